@@ -1,0 +1,28 @@
+-- The scores that the catalog wants shown in rendered rows.
+create or replace function _shown_scores() returns text[] language plpgsql stable as $$
+begin
+    return array(
+        select score
+        from _definitions,
+            lateral (
+                select name where spec ->> 'kind' = 'score'
+                union all
+                select jsonb_object_keys(spec -> 'score_fields') where jsonb_typeof(spec -> 'score_fields') = 'object'
+            ) as produced(score)
+        where kind = 'processor' and spec -> 'render' = 'true');
+end $$;
+
+-- One rendered row for each of `seqs`, in that order, labelled with its id unless `labels` gives handles.
+create or replace function _render_rows(seqs bigint[], max_chars integer default null, labels text[] default null)
+returns text[] language plpgsql stable as $$
+declare
+    shown text[] := _shown_scores();
+begin
+    return array(
+        select memseek.render_row(
+            coalesce(wanted.label, r.id::text), r.occurred_at, r.collection, r.type, r.key,
+            case when r.tombstone then 'retracted' else r.text end, r.content, r.scores, shown, max_chars)
+        from unnest(seqs, labels) with ordinality as wanted(seq, label, place)
+        join _records r using (seq)
+        order by wanted.place);
+end $$;
