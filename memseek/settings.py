@@ -1,0 +1,43 @@
+"""Settings, from the environment or from `.env` in the current folder."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from dotenv import load_dotenv
+from platformdirs import user_data_path
+from pydantic import AliasChoices, Field, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+DEFAULT_OPENAI_MODEL = "openai/gpt-4o-mini"
+
+
+def _model_implied_by_key() -> str | None:
+    return DEFAULT_OPENAI_MODEL if os.environ.get("OPENAI_API_KEY") else None
+
+
+class Settings(BaseSettings):
+    """Each field is read from `MEMSEEK_<NAME>` unless it names other variables."""
+
+    model_config = SettingsConfigDict(env_prefix="MEMSEEK_", env_ignore_empty=True, populate_by_name=True)
+
+    # None means the managed local database: call memseek.local.database_url() for one that always works.
+    database_url: str | None = Field(
+        default=None, validation_alias=AliasChoices("MEMSEEK_DATABASE_URL", "DATABASE_URL"), repr=False
+    )
+    read_database_url: str | None = Field(default=None, repr=False)
+    home: Path = Field(default_factory=lambda: user_data_path("memseek"))
+
+    model: str | None = Field(default_factory=_model_implied_by_key)
+    model_api_base: str | None = None
+    llm_fake: bool = Field(default=False, validation_alias="LLM_FAKE")
+
+    def __init__(self, **values: Any) -> None:
+        # Into the environment, not only into this object: litellm reads providers' keys from there.
+        load_dotenv(".env", encoding="utf-8-sig")
+        super().__init__(**values)
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().absolute()
