@@ -1,0 +1,1 @@
+"""The worker: it takes jobs from each workspace's queue and does what needs a model."""

@@ -1,0 +1,56 @@
+"""The worker's calls to the database. Each is one transaction, so none is open during a model call."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from psycopg import AsyncConnection, sql
+from psycopg.rows import DictRow, dict_row
+from psycopg.types.json import Jsonb
+from psycopg_pool import AsyncConnectionPool
+
+Pool = AsyncConnectionPool[AsyncConnection[DictRow]]
+
+
+def create_pool(url: str) -> Pool:
+    return AsyncConnectionPool(
+        url,
+        connection_class=AsyncConnection[DictRow],
+        # Prepared statements do not survive PgBouncer's transaction mode.
+        kwargs={
+            "autocommit": True,
+            "row_factory": dict_row,
+            "prepare_threshold": None,
+            "application_name": "memseek worker",
+        },
+        min_size=2,
+        max_size=8,
+        timeout=10,
+        # The pool's own back-off grows without limit; starting afresh finds a restarted server sooner.
+        reconnect_timeout=4,
+        open=False,
+    )
+
+
+@dataclass(frozen=True)
+class WorkspaceCalls:
+    """Calls the functions of one schema. They must pin their search path; a dict is sent as jsonb."""
+
+    pool: Pool
+    name: str
+
+    async def rows(self, function: str, *arguments: Any) -> list[DictRow]:
+        query = sql.SQL("select * from {}({})").format(
+            sql.Identifier(self.name, function), sql.SQL(", ").join(sql.Placeholder() * len(arguments))
+        )
+        async with self.pool.connection() as connection:
+            cursor = await connection.execute(
+                query, [Jsonb(a) if isinstance(a, dict) else a for a in arguments]
+            )
+            return await cursor.fetchall()
+
+    async def value(self, function: str, *arguments: Any) -> Any:
+        (row,) = await self.rows(function, *arguments)
+        return row[function]
+
+    async def values(self, function: str, *arguments: Any) -> list[Any]:
+        return [row[function] for row in await self.rows(function, *arguments)]

@@ -1,0 +1,28 @@
+"""The one place that imports litellm, which takes seconds and 200 MB, and so waits until a model is called."""
+
+import asyncio
+import functools
+import logging
+import os
+from types import ModuleType
+
+
+@functools.cache
+def _import_litellm() -> ModuleType:
+    # Left alone, the import downloads a price list and reads whatever .env it finds.
+    os.environ.update(
+        LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_OFFLINE_MODE="true", LITELLM_MODE="PRODUCTION"
+    )
+    import litellm
+
+    vars(litellm).update(telemetry=False, suppress_debug_info=True, turn_off_message_logging=True)
+    # Its log lines quote prompts and replies.
+    logging.getLogger("LiteLLM").disabled = True
+    return litellm
+
+
+async def load_litellm() -> ModuleType:
+    """The module, imported in a thread so that leases are renewed meanwhile."""
+    if _import_litellm.cache_info().currsize:
+        return _import_litellm()
+    return await asyncio.to_thread(_import_litellm)
