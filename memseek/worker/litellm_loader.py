@@ -1,4 +1,4 @@
-"""The one place that imports litellm, which takes seconds and 200 MB, and so waits until a model is called."""
+"""The one place that imports litellm. That takes seconds and 200 MB, so it waits until a model is called."""
 
 import asyncio
 import functools

@@ -90,9 +90,13 @@ begin
     end loop;
 end $$;
 
--- For erasure. A worker that holds one of these jobs finds its lease gone, and writes nothing.
-create or replace function _forget_jobs(entities text[]) returns void
-language sql as $$
-    delete from _job_requests where entity = any ($1);
-    delete from _jobs where entity = any ($1);
-$$;
+-- An entity that erasure has emptied leaves the queue. A worker that holds one of its jobs finds its lease gone.
+create or replace function _erase_jobs(entities text[], ids uuid[]) returns void
+language plpgsql as $$
+declare
+    emptied text[] := array(select e from unnest(entities) e where not exists (select from _records where entity = e));
+begin
+    -- Requests first: one that is being gathered is a job by the time of the second statement.
+    delete from _job_requests where entity = any (emptied);
+    delete from _jobs where entity = any (emptied);
+end $$;
