@@ -20,6 +20,9 @@ FIRST_PORT = 54329
 INITDB_OPTIONS = (
     f"--username={SUPERUSER}",
     "--encoding=UTF8",
+    # PostgreSQL's own collation: quick, and no system upgrade can change it under the indexes.
+    "--locale-provider=builtin",
+    "--builtin-locale=C.UTF-8",
     f"--locale={'en_US' if sys.platform == 'darwin' else 'C'}.UTF-8",
 )
 TUNING = {

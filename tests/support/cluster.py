@@ -1,0 +1,61 @@
+"""Throwaway PostgreSQL clusters for tests and benchmarks, on the binaries that the product uses."""
+
+import os
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from testing.postgresql import Postgresql
+
+from memseek.local.binaries import postgres_binaries
+from memseek.local.cluster import INITDB_OPTIONS, TUNING, server_account
+
+# testing.postgresql cannot start a program under another account, which root has to.
+RUN_AS = """#!/bin/sh
+exec "{python}" -ISc 'import os, sys
+os.chdir("/"); os.setgroups([]); os.setgid({gid}); os.setuid({uid}); os.execv(sys.argv[1], sys.argv[1:])
+' "{program}" "$@"
+"""
+
+
+class ThrowawayCluster(Postgresql):
+    DEFAULT_BOOT_TIMEOUT = 120
+    DEFAULT_KILL_TIMEOUT = 120
+
+    def initialize_database(self):
+        if account := server_account():
+            for folder in (".", *self.subdirectories):
+                os.chown(Path(self.base_dir, folder), account.pw_uid, account.pw_gid)
+        super().initialize_database()
+
+
+def _program(name, wrappers):
+    program = postgres_binaries() / name
+    if account := server_account():
+        script = RUN_AS.format(python=sys.executable, uid=account.pw_uid, gid=account.pw_gid, program=program)
+        program = Path(wrappers, name)
+        program.write_text(script)
+        program.chmod(0o700)
+    return str(program)
+
+
+@contextmanager
+def throwaway_cluster(*, fsync=False, **settings):
+    """A running testing.postgresql cluster, tuned like the managed one; `settings` go to the server.
+
+    `.url()` is its superuser's URL. `.terminate()` and `.start()` restart it on the same port.
+    """
+    settings = {**TUNING, "max_connections": 200, "fsync": "on" if fsync else "off", **settings}
+    with (
+        TemporaryDirectory() as wrappers,
+        ThrowawayCluster(
+            initdb=_program("initdb", wrappers),
+            initdb_args=" ".join([*INITDB_OPTIONS, "--auth=trust", "--no-sync"]),
+            postgres=_program("postgres", wrappers),
+            postgres_args=" ".join(
+                ["-h 127.0.0.1", *(f"-c {name}={value}" for name, value in settings.items())]
+            ),
+        ) as cluster,
+    ):
+        yield cluster
