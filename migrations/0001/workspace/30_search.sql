@@ -1,0 +1,82 @@
+-- Search's tables. They hold hashes of words (memseek.term) and never the words, and can all be
+-- rebuilt from _records.
+
+-- One row per searchable record. The erasure trigger removes it, because it needs `terms` to find the postings.
+create table _indexed (
+    seq bigint primary key,
+    -- The record's conversation and its place there, for collections that declare a `context`.
+    thread bigint,
+    turn double precision,
+    entity_id integer not null,
+    length integer not null,
+    author bigint[],
+    -- Sorted. Each is a term with its count in the low byte.
+    terms bigint[] not null
+);
+alter table _indexed alter terms set storage external,
+    alter terms set statistics 0, alter author set statistics 0, alter thread set statistics 0;
+create index _indexed_by_turn on _indexed (thread, turn, seq) where thread is not null;
+
+-- Records that are not in _postings yet, one row per write. Search reads their terms from _indexed, so a
+-- single write costs one row here and not one per word.
+create table _unposted (
+    entity_id integer not null,
+    seqs bigint[] not null
+) with (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 500);
+create index _unposted_by_entity on _unposted (entity_id);
+
+-- BM25's statistics for what is in _postings. Whoever changes an entity's postings holds its row here.
+create table _posted (
+    entity_id integer primary key,
+    records bigint not null default 0,
+    total_length bigint not null default 0,
+    -- How many times blocks were added, which decides when they are merged.
+    rounds bigint not null default 0
+) with (fillfactor = 50);
+
+-- Blocks of the records that hold a term. Each hit packs a seq, the term's count and the record's length.
+create table _postings (
+    term bigint not null,
+    entity_id integer not null,
+    size integer not null,
+    hits bigint[] not null
+);
+alter table _postings alter hits set storage external, alter hits set statistics 0, alter term set statistics 0;
+create index _postings_by_term on _postings (entity_id, term);
+
+-- Vectors are comparable only inside one space. Search reads the active one while another is being filled.
+create table _spaces (
+    space_id integer generated always as identity primary key,
+    dimensions integer not null,
+    active boolean not null default false,
+    name text not null unique,
+    -- What all word vectors have in common, and so says nothing about a query.
+    word_mean vector
+);
+create unique index _spaces_one_active on _spaces (active) where active;
+
+-- One row per chunk: substr(text, start + 1, length) of its record.
+create table _vectors (
+    seq bigint not null references _records on delete cascade,
+    entity_id integer not null,
+    space_id integer not null,
+    start integer not null,
+    length integer not null,
+    embedding halfvec not null,
+    primary key (seq, space_id, start)
+) with (toast_tuple_target = 8160);  -- An exact scan is several times slower over vectors stored out of line.
+alter table _vectors alter embedding set statistics 0;
+create index _vectors_by_entity on _vectors (entity_id, space_id);
+
+-- The vectors of single words, from which a query's vector is made. Entity 0 holds the general vocabulary;
+-- other words belong to the entity that wrote them, and leave with its last record that has their term.
+create table _word_vectors (
+    word bigint not null,
+    term bigint not null,
+    entity_id integer not null,
+    space_id integer not null,
+    embedding halfvec not null,
+    primary key (entity_id, space_id, word)
+) with (toast_tuple_target = 8160);
+alter table _word_vectors
+    alter word set statistics 0, alter term set statistics 0, alter embedding set statistics 0;
