@@ -1,0 +1,128 @@
+"""What happens at each of Claude Code's events."""
+
+from __future__ import annotations
+
+import os
+import time
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from memseek_plugin.brief import as_task, fit
+from memseek_plugin.masking import mask
+from memseek_plugin.project import find_project
+from memseek_plugin.server import Server, ServerError
+from memseek_plugin.session import Session
+from memseek_plugin.settings import capture_mode, setting, state_folder
+from memseek_plugin.spool import Spool
+
+_WRITING_RULES = {
+    "conversation": "Both sides of this conversation are saved for you; do not repeat them with `remember`.",
+    "explicit": "Nothing is saved unless the user asks you to remember it; then call `remember`.",
+    "off": "Saving is off: never call `remember`.",
+}
+
+
+def handle(event_name: str, event: dict[str, Any]) -> dict[str, Any]:
+    hook = _Hook(event)
+    steps = {"SessionStart": hook.start, "UserPromptSubmit": hook.prompt, "Stop": hook.stop}
+    try:
+        # PreCompact and SessionEnd cannot speak to the model, and only send what is waiting.
+        context = steps[event_name]() if event_name in steps else None
+    finally:
+        hook.session.save()
+        hook.spool.deliver_in_background()
+    output: dict[str, Any] = {}
+    if hook.notice:
+        output["systemMessage"] = hook.notice
+    if context:
+        output["hookSpecificOutput"] = {"hookEventName": event_name, "additionalContext": fit(context)}
+    return output
+
+
+class _Hook:
+    def __init__(self, event: dict[str, Any]) -> None:
+        self.event = event
+        self.server = Server(float(setting("MEMSEEK_TIMEOUT_SECONDS", "1.2")))
+        self.deadline = time.monotonic() + self.server.timeout
+        self.mode = capture_mode()
+        # `cwd` follows Claude's shell, which may have wandered into another repository.
+        self.project = find_project(Path(os.environ.get("CLAUDE_PROJECT_DIR") or event.get("cwd") or "."))
+        self.spool = Spool.of(state_folder(), self.project.entity)
+        self.session = Session(state_folder(), event["session_id"])
+        self.session.state.update(url=self.server.url, entity=self.project.entity, capture_mode=self.mode)
+        self.notice = ""
+
+    def start(self) -> str:
+        self.session.remove_stale_sessions()
+        self.spool.retry_refused()
+        self._check_server()
+        problem = self.session.state["problem"]
+        self.notice = f"Memseek: {problem}" if problem else f"Memseek connected for {self.project.entity}."
+        context = (
+            f"{self.notice}\nIts tools take entity `{self.project.entity}`, "
+            f"skill `{self.project.skill_entity}` and session_id `{self.session.id}`.\n"
+            f"Capture mode: {self.mode}. {_WRITING_RULES[self.mode]}"
+        )
+        if self.event.get("source") == "compact" and "task" in self.session.state:
+            context += "\n\n" + self._brief(self.session.state["task"])
+        return context
+
+    def prompt(self) -> str | None:
+        prompt = self.event.get("prompt") or ""
+        # Our own commands are not conversation, and feedback must find the brief that came before it.
+        if prompt.startswith("/memseek-"):
+            self._check_server()
+            return None
+        text = mask(prompt, self.server.key)
+        if not text.strip():
+            return None
+        self._capture("user", text)
+        if self.mode == "conversation":
+            self.session.state["task"] = as_task(text)
+        return self._brief(as_task(text))
+
+    def stop(self) -> None:
+        text = self.event.get("last_assistant_message") or ""
+        if text.strip():
+            self._capture("assistant", mask(text, self.server.key))
+
+    def _capture(self, role: str, text: str) -> None:
+        if self.mode != "conversation":
+            return
+        if record := self.session.next_message(self.project.entity, role, text, self.event.get("prompt_id")):
+            self.spool.add("/records", {"records": [record]})
+
+    def _check_server(self) -> None:
+        try:
+            health = self.server.request("/health", deadline=self.deadline)
+            # /health takes no key, so it says nothing about ours.
+            self.server.request("/tools", deadline=self.deadline)
+            stalled = health.get("worker") == "stalled"
+            problem = "the worker is stalled, so nothing new is being learnt" if stalled else None
+        except ServerError as error:
+            problem = str(error)
+        self.session.state["problem"] = problem
+
+    def _brief(self, task: str) -> str:
+        try:
+            brief = self._render(
+                {"entity": self.project.entity, "task": task, "skill": self.project.skill_entity}
+            )
+        except ServerError as error:
+            # Said once, not at every prompt of an outage.
+            if str(error) != self.session.state.get("problem"):
+                self.notice = f"Memseek: no memory brief; {error}"
+            self.session.state["problem"] = str(error)
+            return ""
+        self.session.state["problem"] = None
+        return brief
+
+    def _render(self, parameters: dict[str, str]) -> str:
+        artifact = "/artifacts/" + quote(setting("MEMSEEK_CONTEXT_ARTIFACT", "agent_context"))
+        # A use is a write: it lets feedback name this very brief, and a read-only key cannot make one.
+        if self.mode == "off":
+            return str(self.server.request(f"{artifact}/render", parameters, self.deadline)["rendered"])
+        use = self.server.request(f"{artifact}/uses", {"parameters": parameters}, self.deadline)
+        self.session.state["use_id"] = use["id"]
+        return str(use["content"])
