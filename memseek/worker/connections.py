@@ -3,12 +3,19 @@
 from dataclasses import dataclass
 from typing import Any
 
-from psycopg import AsyncConnection, sql
+from psycopg import AsyncConnection, OperationalError, sql
 from psycopg.rows import DictRow, dict_row
 from psycopg.types.json import Jsonb
 from psycopg_pool import AsyncConnectionPool
+from tenacity import retry, retry_if_exception, stop_after_delay, wait_exponential
+
+from memseek.worker.logs import log_notice
 
 Pool = AsyncConnectionPool[AsyncConnection[DictRow]]
+
+
+async def _log_warnings(connection: AsyncConnection[DictRow]) -> None:
+    connection.add_notice_handler(log_notice)
 
 
 def create_pool(url: str) -> Pool:
@@ -22,6 +29,7 @@ def create_pool(url: str) -> Pool:
             "prepare_threshold": None,
             "application_name": "memseek worker",
         },
+        configure=_log_warnings,
         min_size=2,
         max_size=8,
         timeout=10,
@@ -31,6 +39,11 @@ def create_pool(url: str) -> Pool:
     )
 
 
+def is_passing(error: BaseException) -> bool:
+    """A lost connection, a server that is restarting, a deadlock or a serialization failure."""
+    return isinstance(error, OperationalError) and (error.sqlstate or "08").startswith(("08", "57P", "40"))
+
+
 @dataclass(frozen=True)
 class WorkspaceCalls:
     """Calls the functions of one schema. They must pin their search path; a dict is sent as jsonb."""
@@ -38,6 +51,13 @@ class WorkspaceCalls:
     pool: Pool
     name: str
 
+    # A call that did commit before the connection went is safe to repeat: the job's fence refuses it.
+    @retry(
+        retry=retry_if_exception(is_passing),
+        wait=wait_exponential(0.02, max=1),
+        stop=stop_after_delay(15),
+        reraise=True,
+    )
     async def rows(self, function: str, *arguments: Any) -> list[DictRow]:
         query = sql.SQL("select * from {}({})").format(
             sql.Identifier(self.name, function), sql.SQL(", ").join(sql.Placeholder() * len(arguments))

@@ -1,9 +1,13 @@
--- A worker's heartbeat. It answers with the workspaces to serve, so that an idle worker asks one question less.
-create or replace function memseek._report_worker(worker text) returns setof text
+create or replace function memseek._workspace_names() returns setof text
+language sql stable as $$
+    select name from memseek.workspaces order by name;
+$$;
+
+-- A worker's heartbeat.
+create or replace function memseek._report_worker(worker text) returns void
 language sql as $$
     delete from memseek.workers where seen_at < now() - interval '1 day';
     insert into memseek.workers values ($1, now()) on conflict (worker) do update set seen_at = now();
-    select name from memseek.workspaces order by name;
 $$;
 
 create or replace function memseek._retire_worker(worker text) returns void

@@ -22,17 +22,17 @@ begin
     );
 end $$;
 
-create or replace function _job_schedule(kinds text[]) returns table (kind text, due_in float8, running boolean)
-language plpgsql set search_path from current as $$
+create or replace function _job_schedule(kinds text[]) returns table (kind text, due_in float8)
+language plpgsql set search_path from current set lock_timeout = '1s' as $$
 begin
     perform _gather_jobs();
-    return query
-    select k, _seconds_until_due(k), exists (select from _jobs j where j.kind = k and j.state = 'running')
-    from unnest(kinds) k;
+    return query select k, _seconds_until_due(k) from unnest(kinds) k;
 end $$;
 
 create or replace function _claim_jobs(kind text, wanted integer, worker text, lease interval) returns jsonb
-language plpgsql set search_path from current set enable_bitmapscan = off set enable_seqscan = off set jit = off as $$
+language plpgsql set search_path from current set lock_timeout = '1s'
+-- Whatever the statistics say, the way to the next job is the index in order.
+set enable_bitmapscan = off set enable_seqscan = off set jit = off as $$
 declare
     -- A job that takes its worker down with it must not do so for ever.
     most_attempts constant integer := 10;
@@ -75,18 +75,27 @@ language sql set search_path from current as $$
     select token from _jobs where id = any ($1) and token = any ($2);
 $$;
 
--- Someone is waiting for the queue to empty, so there is no later write to debounce for.
-create or replace function _end_debounce() returns boolean
-language sql set search_path from current as $$
-    with hurried as (
-        update _jobs set quiet_until = clock_timestamp()
-        where id in (
-            select id from _jobs where state = 'waiting' and quiet_until > clock_timestamp() for update skip locked
-        )
-        returning 1
-    )
-    select exists (select from hurried);
-$$;
+-- Whether a worker that is draining the queue should stay. It waits for jobs that others hold and through a
+-- few short back-offs, but not for a long outage, a model to be set or tomorrow's budget.
+create or replace function _drain_continues(kinds text[]) returns boolean
+language plpgsql set search_path from current as $$
+begin
+    perform _gather_jobs();
+    if exists (select from _startable_jobs where kind = any (kinds) and deferrals <= 5
+               and (state = 'running' or due_at <= clock_timestamp())) then
+        return true;
+    end if;
+    -- All else is done, so there is no later write to debounce for.
+    update _jobs set quiet_until = clock_timestamp()
+    where id in (
+        select id from _jobs where state = 'waiting' and kind = any (kinds) and quiet_until > clock_timestamp()
+        for update skip locked
+    );
+    return exists (
+        select from _startable_jobs
+        where kind = any (kinds) and deferrals <= 5 and due_at <= clock_timestamp() + interval '10 seconds'
+    );
+end $$;
 
 -- What deferred jobs wait for may have come: a worker has started with other settings, or the catalog changed.
 create or replace function _resume_jobs() returns void

@@ -1,0 +1,50 @@
+"""Structured logs: one JSON object a line, holding names, ids and numbers, and never record text or keys."""
+
+import json
+import logging
+import traceback
+from datetime import UTC, datetime
+from pathlib import Path
+
+import psycopg
+
+_logger = logging.getLogger("memseek.worker")
+
+
+def log(level: int, event: str, **fields: object) -> None:
+    _logger.log(level, event, extra={"fields": fields})
+
+
+def describe(error: BaseException) -> str:
+    """An exception's class and origin. Its message is left out, as it may quote a record or a key."""
+    if isinstance(error, psycopg.Error) and error.sqlstate:
+        return " ".join(filter(None, ["SQLSTATE", error.sqlstate, error.diag.constraint_name]))
+    frames = traceback.extract_tb(error.__traceback__)
+    origin = f" at {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
+    return type(error).__name__ + origin
+
+
+def log_notice(notice: psycopg.errors.Diagnostic) -> None:
+    if notice.severity_nonlocalized == "WARNING":
+        log(logging.WARNING, "database_warning", message=notice.message_primary)
+
+
+class JsonFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            # Without its arguments, which is where other libraries put requests and replies.
+            "event": str(record.msg),
+            **getattr(record, "fields", {}),
+        }
+        return json.dumps(line, default=str)
+
+
+def log_as_json(level: str) -> None:
+    """Send Memseek's logs from `level` up, and other libraries' warnings, to standard error."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(JsonFormatter())
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.getLogger("memseek").setLevel(level.upper())

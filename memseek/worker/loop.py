@@ -1,0 +1,207 @@
+"""The worker's life: listen, poll, tick and renew, until it is stopped or the queue is drained."""
+
+import asyncio
+import logging
+import math
+import os
+import secrets
+import socket
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any
+
+import psycopg
+
+from memseek.errors import MemseekError
+from memseek.settings import Settings
+from memseek.worker.connections import WorkspaceCalls, create_pool, is_passing
+from memseek.worker.handlers import all_handlers
+from memseek.worker.job import Handler
+from memseek.worker.lane import Claimant, Lane
+from memseek.worker.logs import describe, log
+
+_TICK_SECONDS = 10
+_STOP_GRACE_SECONDS = 5
+
+
+async def run_worker(
+    url: str,
+    *,
+    workspace: str | None = None,
+    drain: bool = False,
+    limit: int | None = None,
+    stop: asyncio.Event | None = None,
+    settings: Settings | None = None,
+    handlers: Sequence[Handler] | None = None,
+) -> int:
+    """Serve `workspace`, or every workspace, and return the number of jobs that ran to their end.
+
+    It returns when `stop` is set, when `limit` jobs have been tried, or with `drain` once nothing that it
+    can do is left.
+    """
+    settings = settings or Settings()
+    # The pool would keep a wrong URL to itself, and try for ever.
+    await (await psycopg.AsyncConnection.connect(url)).close()
+    async with create_pool(url) as pool:
+        claimant = Claimant(
+            name=f"{socket.gethostname()}:{os.getpid()}:{secrets.token_hex(2)}",
+            pool=pool,
+            lease=timedelta(seconds=settings.worker_lease_seconds),
+            allowance=math.inf if limit is None else limit,
+        )
+        handlers = all_handlers(settings) if handlers is None else handlers
+        worker = _Worker(url, workspace, settings, claimant, handlers)
+        await worker.run(stop or asyncio.Event(), drain=drain)
+    return claimant.jobs_run
+
+
+class _Worker:
+    def __init__(
+        self, url: str, only: str | None, settings: Settings, claimant: Claimant, handlers: Sequence[Handler]
+    ) -> None:
+        self._url = url
+        self._only = only
+        self._settings = settings
+        self._claimant = claimant
+        self._shared = WorkspaceCalls(claimant.pool, "memseek")
+        self._lanes = {handler.kind: Lane(handler, claimant) for handler in handlers}
+        self._workspaces: dict[str, WorkspaceCalls] = {}
+
+    async def run(self, stop: asyncio.Event, *, drain: bool) -> None:
+        await self._find_workspaces()
+        if self._only and not self._workspaces:
+            raise MemseekError("workspace_not_found", f"there is no workspace named {self._only!r}", 404)
+        log(logging.INFO, "worker_started", worker=self._claimant.name, workspaces=len(self._workspaces))
+        duties: list[Awaitable[object]] = [
+            stop.wait(),
+            self._listen(),
+            _every(self._settings.worker_poll_seconds, self._poll),
+            _every(self._settings.worker_lease_seconds / 4, self._renew_leases),
+            self._drain() if drain else _every(_TICK_SECONDS, self._tick),
+        ]
+        if not drain:
+            duties.append(_every(_TICK_SECONDS, self._report))
+        if self._claimant.allowance < math.inf:
+            duties.append(self._use_allowance())
+        lanes = [asyncio.create_task(lane.serve()) for lane in self._lanes.values()]
+        tasks = [*lanes, *map(asyncio.ensure_future, duties)]
+        try:
+            ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            for task in ended:
+                task.result()
+            for lane in self._lanes.values():
+                lane.close()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_STOP_GRACE_SECONDS):
+                    await asyncio.gather(*lanes)
+                    await asyncio.gather(*self._running())
+        finally:
+            await _cancel(tasks)
+            await _cancel(self._running())
+            with suppress(psycopg.Error, TimeoutError):
+                async with asyncio.timeout(1):
+                    await self._shared.value("_retire_worker", self._claimant.name)
+            log(logging.INFO, "worker_stopped", worker=self._claimant.name, jobs=self._claimant.jobs_run)
+
+    def _running(self) -> list[asyncio.Task[bool]]:
+        return [task for lane in self._lanes.values() for task in lane.running]
+
+    async def _find_workspaces(self) -> None:
+        known = self._workspaces
+        self._workspaces = {
+            name: WorkspaceCalls(self._claimant.pool, name)
+            for name in await self._shared.values("_workspace_names")
+            if self._only in (None, name)
+        }
+        await _in_each([w for w in self._workspaces.values() if w.name not in known], _resume)
+
+    async def _listen(self) -> None:
+        while True:
+            with suppress(psycopg.OperationalError):
+                async with await psycopg.AsyncConnection.connect(
+                    self._url, autocommit=True, application_name="memseek worker"
+                ) as connection:
+                    await connection.execute("listen memseek_jobs")
+                    # Whatever was announced while nobody listened.
+                    await _in_each(list(self._workspaces.values()), self._read_schedule)
+                    async for notification in connection.notifies():
+                        workspace, _, kind = notification.payload.rpartition(" ")
+                        if workspace not in self._workspaces and not self._only:
+                            await self._find_workspaces()
+                        if workspace in self._workspaces and kind in self._lanes:
+                            self._lanes[kind].expect(workspace)
+            await asyncio.sleep(1)
+
+    async def _poll(self) -> None:
+        await self._find_workspaces()
+        await _in_each(list(self._workspaces.values()), self._read_schedule)
+
+    async def _read_schedule(self, workspace: WorkspaceCalls) -> None:
+        for row in await workspace.rows("_job_schedule", list(self._lanes)):
+            if row["due_in"] is not None:
+                self._lanes[row["kind"]].expect(workspace.name, row["due_in"])
+
+    async def _report(self) -> None:
+        await self._shared.value("_report_worker", self._claimant.name)
+
+    async def _tick(self) -> None:
+        await _in_each(list(self._workspaces.values()), lambda workspace: workspace.value("tick"))
+
+    async def _renew_leases(self) -> None:
+        await asyncio.gather(*(lane.renew_leases() for lane in self._lanes.values()))
+
+    async def _use_allowance(self) -> None:
+        # A claim in flight has borrowed from the allowance, and may yet give it back.
+        while self._claimant.allowance or self._running() or any(lane.claiming for lane in self._lanes.values()):
+            await asyncio.sleep(0.02)
+
+    async def _drain(self) -> None:
+        ticked = False
+        while True:
+            try:
+                waiting = [w for w in list(self._workspaces.values()) if await self._drain_continues(w)]
+                if ticked and not waiting:
+                    return
+                # Scheduled work comes last, when there is most to tidy, and may itself add jobs.
+                if ticked := not waiting:
+                    await self._tick()
+                    continue
+                await _in_each(waiting, self._read_schedule)
+            except psycopg.Error as error:
+                if not is_passing(error):
+                    raise
+            await asyncio.sleep(0.02)
+            if running := self._running():
+                await asyncio.wait(running, timeout=1)
+
+    async def _drain_continues(self, workspace: WorkspaceCalls) -> bool:
+        return bool(await workspace.value("_drain_continues", list(self._lanes)))
+
+
+async def _resume(workspace: WorkspaceCalls) -> None:
+    await workspace.value("_resume_jobs")
+
+
+async def _in_each(workspaces: list[WorkspaceCalls], act: Callable[[WorkspaceCalls], Awaitable[object]]) -> None:
+    """One workspace that is broken, locked or just dropped does not keep the others from their turn."""
+    for workspace in workspaces:
+        try:
+            await act(workspace)
+        except psycopg.Error as error:
+            log(logging.WARNING, "workspace_skipped", workspace=workspace.name, error=describe(error))
+
+
+async def _every(seconds: float, act: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        try:
+            await act()
+        except psycopg.Error as error:
+            log(logging.WARNING, "database_unavailable", error=describe(error))
+        await asyncio.sleep(seconds)
+
+
+async def _cancel(tasks: Sequence[asyncio.Future[Any]]) -> None:
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)
