@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from dotenv import load_dotenv
 from platformdirs import user_data_path
@@ -31,6 +31,13 @@ class Settings(BaseSettings):
     model: str | None = Field(default_factory=_model_implied_by_key)
     model_api_base: str | None = None
     llm_fake: bool = Field(default=False, validation_alias="LLM_FAKE")
+
+    # Notifications wake the worker at once; the poll is for where they do not arrive, as behind PgBouncer.
+    worker_poll_seconds: float = Field(default=5, gt=0)
+    worker_lease_seconds: float = Field(default=15, gt=0)
+    # How many common words get a vector, for queries whose words no record holds.
+    vocabulary_size: int = Field(default=20_000, ge=0)
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     def __init__(self, **values: Any) -> None:
         # Into the environment, not only into this object: litellm reads providers' keys from there.

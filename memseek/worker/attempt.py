@@ -19,7 +19,16 @@ async def attempt(handler: Handler, job: Job) -> bool:
 
     def report(level: int, event: str, **fields: object) -> None:
         ms = round((time.monotonic() - started) * 1000)
-        log(level, event, workspace=job.workspace.name, job=job.id, kind=job.kind, name=job.name, ms=ms, **fields)
+        log(
+            level,
+            event,
+            workspace=job.workspace.name,
+            job=job.id,
+            kind=job.kind,
+            name=job.name,
+            ms=ms,
+            **fields,
+        )
 
     try:
         try:
@@ -30,7 +39,9 @@ async def attempt(handler: Handler, job: Job) -> bool:
             report(logging.INFO, "job_deferred", waiting_for=wait.waiting_for, detail=wait.detail)
             return False
         except JobFailedError as failure:
-            await job.workspace.value("_fail_job", job.id, job.token, failure.kind, failure.detail, failure.final)
+            await job.workspace.value(
+                "_fail_job", job.id, job.token, failure.kind, failure.detail, failure.final
+            )
             report(logging.WARNING, "job_failed", error_kind=failure.kind, detail=failure.detail)
             return False
         await job.workspace.value("_finish_job", job.id, job.token)
@@ -56,7 +67,11 @@ async def _run(handler: Handler, job: Job) -> None:
         raise
     except Exception as error:
         if is_passing(error) or isinstance(error, psycopg.errors.LockNotAvailable):
-            raise JobDeferredError("database", f"The database was busy or away ({describe(error)}).") from error
+            raise JobDeferredError(
+                "database", f"The database was busy or away ({describe(error)})."
+            ) from error
         if isinstance(error, psycopg.Error) and error.diag.constraint_name == "lease_lost":
-            raise JobFailedError("lease_lost", "The job was taken over by another worker, or erased.") from error
+            raise JobFailedError(
+                "lease_lost", "The job was taken over by another worker, or erased."
+            ) from error
         raise JobFailedError("internal_error", describe(error)) from error

@@ -64,7 +64,9 @@ class Lane:
                 self.claiming = False
                 continue
             with suppress(TimeoutError):
-                async with asyncio.timeout(min((at - now for at in self._due.values() if at > now), default=None)):
+                async with asyncio.timeout(
+                    min((at - now for at in self._due.values() if at > now), default=None)
+                ):
                     await self._changed.wait()
 
     def _room_for(self, load: int, rivals: int) -> int:
@@ -80,7 +82,9 @@ class Lane:
         del self._due[name]
         claimant.allowance -= room
         try:
-            claim = await workspace.value("_claim_jobs", self.handler.kind, room, claimant.name, claimant.lease)
+            claim = await workspace.value(
+                "_claim_jobs", self.handler.kind, room, claimant.name, claimant.lease
+            )
         except psycopg.Error as error:
             log(logging.WARNING, "claim_failed", workspace=name, error=describe(error))
             claim = {"jobs": [], "due_in": None}

@@ -153,7 +153,9 @@ class _Worker:
 
     async def _use_allowance(self) -> None:
         # A claim in flight has borrowed from the allowance, and may yet give it back.
-        while self._claimant.allowance or self._running() or any(lane.claiming for lane in self._lanes.values()):
+        while (
+            self._claimant.allowance or self._running() or any(lane.claiming for lane in self._lanes.values())
+        ):
             await asyncio.sleep(0.02)
 
     async def _drain(self) -> None:
@@ -183,7 +185,9 @@ async def _resume(workspace: WorkspaceCalls) -> None:
     await workspace.value("_resume_jobs")
 
 
-async def _in_each(workspaces: list[WorkspaceCalls], act: Callable[[WorkspaceCalls], Awaitable[object]]) -> None:
+async def _in_each(
+    workspaces: list[WorkspaceCalls], act: Callable[[WorkspaceCalls], Awaitable[object]]
+) -> None:
     """One workspace that is broken, locked or just dropped does not keep the others from their turn."""
     for workspace in workspaces:
         try:
