@@ -1,0 +1,181 @@
+-- The block structure of a markdown page: its front matter, its title, and what is left without code blocks.
+-- Patterns run under the C collation, so that a page parses alike in every database.
+
+create or replace function memseek.with_plain_newlines(body text) returns text
+language sql immutable parallel safe
+return replace(replace(ltrim(body, U&'\FEFF'), E'\r\n', E'\n'), E'\r', E'\n');
+
+-- The front matter with both of its rules, or ''. A page that merely opens with a rule has none.
+create or replace function memseek.front_matter(page text) returns text
+language sql immutable parallel safe
+return case when starts_with(page, '---') then coalesce(substring(page collate "C" from
+    '^---[ \t]*?\n(?:[ \t]*(?:#[^\n]*)?\n)*[^\s#:][^\n:]*:(?=\s).*?\n(?:---|\.\.\.)[ \t]*(?:\n|$)'), '') else '' end;
+
+-- The value of a top-level property as a list. It reads the YAML that note editors write: a scalar,
+-- [a, "b"], or one `- item` a line.
+create or replace function memseek.front_matter_values(front_matter text, property text) returns text[]
+language plpgsql immutable parallel safe as $$
+declare
+    start integer := strpos(front_matter, E'\n' || property || ':');
+    written text collate "C";
+    items text[];
+begin
+    if start = 0 then
+        return '{}';
+    end if;
+    written := btrim(substring(substr(front_matter, start + length(property) + 2) collate "C"
+        from '^[^\n]*(?:\n(?:[ \t]|- )[^\n]*)*'), E' \t\n');
+    items := case
+        when starts_with(written, '- ') then regexp_split_to_array(written, '(?:^|\n)\s*- ')
+        when starts_with(written, '[') then array(
+            select item[1] from regexp_matches(written, $re$"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|#[^\n]*|[^][,\s"'#][^],\n]*$re$, 'g') item)
+        else array[written]
+    end;
+    return array(
+        select value
+        from unnest(items) raw, btrim(raw, E' \t\n') item, lateral (select case left(item, 1)
+            when '"' then replace(replace(substring(item from '^"((?:[^"\\]|\\.)*)'), '\"', '"'), '\\', '\')
+            when '''' then replace(substring(item from $re$^'((?:[^']|'')*)$re$), '''''', '''')
+            else btrim(split_part(' ' || item, ' #', 1), E' \t\n>|')
+        end) unquoted (value)
+        where value <> '');
+end $$;
+
+-- The text with its code blocks, comments and raw <pre>, <script> and <style> blocks emptied. It follows
+-- CommonMark far enough to tell code from a list's indented content, in quotes too.
+create or replace function memseek.without_code_blocks(markdown text) returns text
+language plpgsql immutable parallel safe as $$
+declare
+    lines text[];
+    line text collate "C";
+    n integer := 0;
+    rest text collate "C";
+    prefix text;
+    indent integer;
+    quotes integer;
+    margin integer;
+    marker text;
+    item_margins integer[] := '{}';
+    in_paragraph boolean := false;
+    closer text;
+    block_margin integer;
+    block_quotes integer;
+begin
+    if markdown collate "C" !~ '```|~~~|    |\t|<(?:!--|pre|script|style)' then
+        return markdown;
+    end if;
+    lines := string_to_array(markdown, E'\n');
+    foreach line in array string_to_array(markdown, E'\n') loop
+        n := n + 1;
+        rest := ltrim(line, E' \t>');
+        if rest = '' then
+            in_paragraph := false;
+            if block_quotes > 0 and strpos(line, '>') = 0 then
+                closer := null;
+            end if;
+            continue;
+        end if;
+        if octet_length(rest) = octet_length(line) then
+            indent := 0;
+            quotes := 0;
+            margin := 0;
+        else
+            prefix := replace(left(line, octet_length(line) - octet_length(rest)), E'\t', '    ');
+            indent := length(prefix);
+            quotes := indent - length(replace(prefix, '>', ''));
+            margin := case when quotes = 0 then 0 else least(indent, length(rtrim(prefix)) + 1) end;
+        end if;
+
+        if closer is not null then
+            if quotes >= block_quotes and indent >= block_margin then
+                lines[n] := '';
+                if left(closer, 1) in ('`', '~') then
+                    if starts_with(rest, closer) and quotes = block_quotes and indent < greatest(margin, block_margin) + 4
+                        and btrim(rest, left(closer, 1) || E' \t') = '' then
+                        closer := null;
+                    end if;
+                elsif strpos(line, closer) > 0 then
+                    lines[n] := ltrim(substr(line, strpos(line, closer) + length(closer)));
+                    closer := null;
+                end if;
+                continue;
+            end if;
+            closer := null;
+        end if;
+
+        marker := case when ascii(rest) < 58 then substring(rest from '^(?:(?:[-*+]|[0-9]{1,9}[.)])(?:[ \t]{1,4}|$))+') end;
+        -- Running text may lose its indentation without leaving its list item.
+        if marker is not null or not in_paragraph or left(rest, 1) in ('`', '~', '#', '<') then
+            while item_margins[cardinality(item_margins)] > indent loop
+                item_margins := trim_array(item_margins, 1);
+            end loop;
+        end if;
+        if indent >= greatest(margin, item_margins[cardinality(item_margins)]) + 4 then
+            if not in_paragraph then
+                lines[n] := '';
+            end if;
+            continue;
+        end if;
+        if marker is not null then
+            item_margins := item_margins || indent + length(marker);
+            rest := substr(rest, length(marker) + 1);
+        -- A footnote holds indented paragraphs, as an item does.
+        elsif starts_with(rest, '[^') and strpos(rest, ']:') > 0 then
+            item_margins := item_margins || indent + 4;
+        end if;
+
+        if left(rest, 1) in ('`', '~', '<') then
+            closer := substring(rest from '^(?:```+(?=[^`]*$)|~~~+|<!--|<(?:pre|script|style)\M)');
+            closer := case when closer = '<!--' then '-->' when left(closer, 1) = '<' then '</' || substr(closer, 2) || '>' else closer end;
+            if left(rest, 1) = '<' and strpos(rest, closer) > 0 then
+                closer := null;
+            elsif closer is not null then
+                lines[n] := '';
+                block_margin := coalesce(item_margins[cardinality(item_margins)], 0);
+                block_quotes := quotes;
+            end if;
+        end if;
+        in_paragraph := closer is null and not starts_with(ltrim(rest, '#') || ' ', ' ') and rtrim(rest, '-=*_ ') <> '';
+    end loop;
+    return array_to_string(lines, E'\n');
+end $$;
+
+-- The title that a page gives itself: in its front matter, else in a heading that opens it.
+create or replace function memseek.markdown_title(body text) returns text
+language plpgsql immutable parallel safe as $$
+declare
+    page text := memseek.with_plain_newlines(body);
+    front_matter text := memseek.front_matter(page);
+    opening text := split_part(ltrim(substr(page, length(front_matter) + 1), E' \t\n'), E'\n', 1);
+begin
+    return coalesce(
+        (memseek.front_matter_values(front_matter, 'title'))[1],
+        case when starts_with(opening, '# ') then nullif(btrim(substr(opening, 3), E' \t'), '') end);
+end $$;
+
+-- The list items under each heading of that name, each once, with its continuation lines joined.
+create or replace function memseek.markdown_facts(body text, heading text) returns table (ordinal integer, text text)
+language plpgsql immutable parallel safe rows 5 as $$
+declare
+    page text := memseek.with_plain_newlines(body);
+begin
+    if strpos(lower(page collate "und-x-icu"), lower(heading collate "und-x-icu")) = 0 then
+        return;
+    end if;
+    return query
+    select (row_number() over (order by section_no, item_no))::integer, fact collate "default"
+    from (
+        select distinct on (lower(fact collate "und-x-icu") collate "C") section_no, item_no, fact
+        from regexp_split_to_table(
+                memseek.without_code_blocks(substr(page, length(memseek.front_matter(page)) + 1)) collate "C",
+                '(?:^|\n) {0,3}#(?=#{0,5}[ \t])') with ordinality sections (section, section_no),
+            regexp_matches(section, '^[ \t]*(?:[-*+]|[0-9]{1,9}[.)])[ \t]+(.*(?:\n[ \t]+(?!(?:[-*+]|[0-9]{1,9}[.)])[ \t])\S.*)*)', 'gn')
+                with ordinality items (item, item_no),
+            btrim(regexp_replace(item[1], '\s\s+|[\n\t]', ' ', 'g')) fact
+        where section_no > 1 and starts_with(section, '#')
+            and lower(btrim(split_part(section, E'\n', 1), E'#: \t') collate "und-x-icu") = lower(heading collate "und-x-icu")
+            and btrim(fact, '-*_ ') <> ''
+        order by lower(fact collate "und-x-icu") collate "C", section_no, item_no
+    ) facts
+    order by section_no, item_no;
+end $$;

@@ -1,0 +1,180 @@
+-- The links of a markdown page, each typed by the cues in its own sentence.
+
+-- `cues` is a list of {predicate, pattern}. The predicate of the last cue in the text (or of the first), with
+-- 'mentions' for one that its clause negates; null without a cue.
+create or replace function memseek.cued_predicate(words text, cues jsonb, last boolean) returns text
+language plpgsql immutable parallel safe as $$
+declare
+    cue_start integer;
+    cue_end integer;
+    best_start integer;
+    best_end integer;
+    predicate text;
+    pattern text collate "und-x-icu";
+    occurrence integer;
+begin
+    for i in 0 .. jsonb_array_length(cues) - 1 loop
+        pattern := cues -> i ->> 'pattern';
+        occurrence := case when last then regexp_count(words collate "und-x-icu", pattern, 1, 'i') else 1 end;
+        continue when occurrence = 0;
+        cue_start := regexp_instr(words collate "und-x-icu", pattern, 1, occurrence, 0, 'i');
+        continue when cue_start = 0;
+        cue_end := regexp_instr(words collate "und-x-icu", pattern, 1, occurrence, 1, 'i');
+        if predicate is null or (case when last then cue_end > best_end else cue_start < best_start end) then
+            predicate := cues -> i ->> 'predicate';
+            best_start := cue_start;
+            best_end := cue_end;
+        end if;
+    end loop;
+    -- Before the cue, a negation holds until its clause ends. After it, as in "invested in Beta, not", until the link.
+    if (left(words, best_start - 1) || E'\x01' || case when last then substr(words, best_end) else '' end) collate "C"
+        ~* ('(?:\m(?:not(?! only| just)|never|no|neither|nor|cannot|without|nobody|declined|refused|denied|denies|instead of|rather than)|n[''’]t)\M'
+            '(?:,[^,;]*,)?(?:(?!\m(?:and|but|then|so|because|since|until|when|before|after)\M)[^,;:])*(?:\x01|$)') then
+        return 'mentions';
+    end if;
+    return predicate;
+end $$;
+
+-- One row for each link, in order. `syntax` is wikilink, markdown or bare. `target` has no label, heading or
+-- percent-encoding; `defined_as` is the destination that a reference definition gives a wikilink. `predicate`
+-- is null where the sentence has no cue.
+create or replace function memseek.markdown_links(body text, cues jsonb default '[]', context_chars integer default 240)
+returns table (syntax text, target text, defined_as text, predicate text, context text)
+language plpgsql immutable rows 10 as $$
+declare
+    -- A line break inside a paragraph.
+    wrap constant text := '\n[ \t>]*[^\s>`]';
+    code constant text := '`(?:[^`\n]|``+[^`\n]|' || wrap || ')(?:[^`\n]|``+[^`\n]|' || wrap || ')*`'
+        '|``(?:`?[^`\n]|```+[^`\n]|`?' || wrap || ')+``|```(?:`{0,2}[^`\n])+```';
+    label constant text := '(?:[^][\\`\n]|\\.|`[^`\n]*`|\n[ \t>]*[^][\s>`\\])';
+    destination constant text := '(?:<[^<>\n]*>|(?:[^\s()\\]|\\.|\([^\s()]*\))*)';
+    title constant text := $re$(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.|'\w)*'|\([^()\n]*\))$re$;
+    not_in_path constant text := '][\s<>`(){}"*|,;:!?\\。，、；：！？（）「」“”';
+    definition constant text := '^[ \t>]*\[([^][^\n][^][\n]*)\]:[ \t]*\n?[ \t]*(<[^<>\n]*>|[^\s[<]\S*)(?:\s+' || title || ')?[ \t]*$';
+    -- Whatever can hide a link is a token too, so that one pass finds both. Paths and URLs are matched
+    -- from their first slash: an alternative that opened with any word would be tried again from each of its letters.
+    token_pattern constant text := '(\[\[(?:[^][\n]|\[[^][\n]*\])+\]\]'
+        '|\[(?:' || label || '|\[' || label || '*\])*\]\(\s*' || destination || '(?:\s+' || title || ')?\s*\)'
+        '|\[' || label || '+\](?:\[[^][\n]*\])?'
+        '|' || code || '|\\[][\\`<]'
+        '|<!--(?:[^-\n]|-[^-\n]|--+[^->\n]|-*\n[^-\n])*(?:--+>)?|<(?:code|pre|script|style)\M(?:[^<\n]|<[^/]|\n[^<\n])*'
+        '|</?[a-zA-Z][a-zA-Z0-9-]*(?:\s[^][<>]*)?/?>|://[^\s<>`|。，、]*[^\s<>`|。，、.!?]'
+        '|/[^' || not_in_path || ']*[^' || not_in_path || '.''’_]|Dr\.|Mrs?\.|Ms\.|Prof\.|St\.|[SJ]r\.|e\.g\.|i\.e\.)'
+        -- The end of a sentence, a block or a table cell.
+        '|([.!?]+[*_"”)]*\s|[。！？|]|\n[ \t>]*(?:\n|(?=[-*+][ \t]|[0-9]+[.)][ \t]|#|\[\^)))';
+    any_cue text collate "und-x-icu";
+    page text collate "C" := replace(replace(memseek.with_plain_newlines(body), E'\x01', ' '), E'\x02', ' ');
+    front_matter text collate "C" := memseek.front_matter(page);
+    definitions jsonb;
+    sentence text collate "C";
+    pieces text[] collate "C";
+    token text collate "C";
+    inside text collate "C";
+    before text collate "C";
+    after text collate "C";
+    words text collate "C";
+    has_cue boolean;
+    carried text;
+begin
+    if strpos(page, '[') = 0 and strpos(page, '/') = 0 then
+        return;
+    end if;
+    page := memseek.without_code_blocks(substr(page, length(front_matter) + 1));
+    if strpos(page, ']:') > 0 then
+        select jsonb_object_agg(memseek.fold_name(parts[1]), parts[2] order by n desc) into definitions
+        from regexp_matches(page, definition, 'gn') with ordinality found (parts, n);
+        page := regexp_replace(page, definition, '', 'gn');
+    end if;
+    -- A heading is a sentence. So is each property, with the items listed under it, as in `founded: [[Acme]]`.
+    page := regexp_replace(page, '^ {0,3}#{1,6}[ \t].*', E'\\&\n', 'gn');
+    if front_matter <> '' then
+        page := replace(regexp_replace(front_matter, '\n[ \t]*- ', ', ', 'g'), E'\n', E'\n\n') || page;
+    end if;
+    for i in 0 .. jsonb_array_length(cues) - 1 loop
+        any_cue := concat_ws('|', any_cue, '(?:' || (cues -> i ->> 'pattern') || ')');
+    end loop;
+
+    -- Each token now stands between \x01 and \x02, and an empty one ends a sentence.
+    foreach sentence in array string_to_array(regexp_replace(page, token_pattern, E'\\2\x01\\1\x02', 'g'), E'\x01\x02') loop
+        continue when strpos(sentence, E'\x01[') = 0 and strpos(sentence, E'\x01/') = 0;
+        pieces := string_to_array(replace(sentence, E'\x02', E'\x01'), E'\x01');
+        has_cue := null;
+        carried := null;
+        before := '';
+        words := '';
+        for i in 2 .. cardinality(pieces) by 2 loop
+            token := pieces[i];
+            before := right(before || coalesce(pieces[i - 2], '') || pieces[i - 1], context_chars);
+            words := right(words || pieces[i - 1], context_chars);
+            target := null;
+            defined_as := null;
+            if starts_with(token, '[[') and token like '%]]' then
+                syntax := 'wikilink';
+                inside := substr(left(token, -2), 3);
+                target := btrim(split_part(split_part(replace(inside, '\|', '|'), '|', 1), '#', 1));
+                if definitions is not null then
+                    defined_as := memseek.link_destination(coalesce(
+                        definitions ->> memseek.fold_name(inside), definitions ->> memseek.fold_name(target)));
+                end if;
+                if strpos(target, '://') > 0 then
+                    target := null;
+                end if;
+            elsif starts_with(token, '[') then
+                syntax := 'markdown';
+                if token like '%)' then
+                    target := memseek.link_destination(
+                        substring(ltrim(split_part(token, '](', -1), E' \t\n') from '^' || destination));
+                elsif definitions is not null then
+                    target := memseek.link_destination(definitions ->> memseek.fold_name(replace(
+                        left(split_part(replace(token, '][]', ']'), '[', -1), -1), E'\n', ' ')));
+                end if;
+            elsif starts_with(token, '/') then
+                syntax := 'bare';
+                inside := substring(right(pieces[i - 1], 100) from '[^' || not_in_path || ']+$');
+                target := ltrim(inside, '''_') || regexp_replace(token, '#.*|[''’]s$', '');
+                words := left(words, -coalesce(length(inside), 0));
+            end if;
+            if coalesce(target, '') = '' then
+                words := words || ' ';
+                continue;
+            end if;
+
+            after := left(pieces[i + 1], context_chars);
+            has_cue := coalesce(has_cue, sentence collate "und-x-icu" ~* any_cue, false);
+            predicate := null;
+            if has_cue then
+                predicate := coalesce(
+                    memseek.cued_predicate(case when carried = 'mentions' and split_part(ltrim(words, ', '), ' ', 1) in ('or', 'nor') then 'not ' else '' end || words, cues, true),
+                    -- "founded [[a]] and [[b]]" types both links; "founded [[a]] with [[b]]" only the first.
+                    case when carried is not null and words ~* '(?:^|[,&/]|\m(?:and|n?or|as well as|then))(?:\W|\m(?:the|in|at|also)\M)*$' then carried end,
+                    -- A cue that leads up to another link is that link's.
+                    case when i + 1 = cardinality(pieces) then
+                        memseek.cued_predicate(regexp_replace(after, '(?:;|\m(?:and|but|while)\M).*', '', 'i'), cues, false) end);
+            end if;
+            -- "and/or" and "founder/CEO" look like bare links, and must not take a cue away from a real one.
+            if syntax = 'bare' and (strpos(target, '/') < 5 or target <> lower(target)) then
+                words := words || target;
+            else
+                words := '';
+                carried := predicate;
+            end if;
+
+            after := concat(pieces[i + 1], pieces[i + 2], pieces[i + 3], pieces[i + 4], pieces[i + 5], pieces[i + 6], pieces[i + 7]);
+            context := right(before, greatest(context_chars / 2, context_chars - length(token) - length(after)));
+            context := left(btrim(replace(context || token || left(after, context_chars), E'\n', ' '), E' \t>|'), context_chars);
+            return next;
+        end loop;
+    end loop;
+end $$;
+
+-- The page that a markdown destination names, or null if it leads outside.
+create or replace function memseek.link_destination(destination text) returns text
+language plpgsql immutable strict as $$
+begin
+    destination := btrim(destination, '<>');
+    if destination collate "C" ~ '^(?:[a-zA-Z][a-zA-Z0-9+.-]*:|//|www\.)' then
+        return null;
+    end if;
+    destination := replace(replace(split_part(split_part(destination, '#', 1), '?', 1), '&amp;', '&'), '\', '');
+    return case when strpos(destination, '%') > 0 then memseek.percent_decoded(destination) else destination end;
+end $$;
