@@ -1,0 +1,6 @@
+collections:
+  snapshots:
+    description: Rendered prompts, kept on request exactly as an agent saw them.
+    mode: keyed
+    default_type: prompt
+    searchable: false

@@ -1,0 +1,14 @@
+collections:
+  pages:
+    description: Markdown pages, one current version for each key.
+    mode: keyed
+    default_type: page
+    answerable: true
+    schema:
+      properties:
+        title: {type: string}
+        body: {type: string, description: The page as markdown}
+        type: {type: string, description: "What the page is about: person, company, meeting..."}
+    defaults:
+      title: "{{key}}"
+      text: ["{{title}}\n\n{{body}}", "{{title}}"]

@@ -1,0 +1,20 @@
+"""How questions are answered, and where saved answers and feedback are kept."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from memseek.catalog.models.base import Identifier, Model, Name, Positive
+
+
+class Answers(Model):
+    collection: Name = "syntheses"
+    entity: str = "answer"
+    type: Name = "synthesis"
+    model: Identifier | None = None
+    k: Annotated[int, Field(ge=1, le=100)] = 20
+    max_tokens: Positive = 6000
+
+
+class Feedback(Model):
+    collection: Name = "learning_signals"

@@ -1,0 +1,129 @@
+"""Collections: what a record may hold."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from memseek.catalog.errors import shown
+from memseek.catalog.models.base import Identifier, JsonSchema, Model, Name, Versioned
+
+ScalarType = Literal["string", "number", "integer", "boolean", "datetime"]
+FieldType = ScalarType | Annotated[list[ScalarType], Field(min_length=1, max_length=1)]
+RESERVED_TYPES = ("run", "erasure")
+
+
+class CollectionField(Model):
+    """A value that searches can filter on, sort by or return."""
+
+    path: str = ""
+    type: FieldType = "string"
+    filter: bool = False
+    sort: bool = False
+    project: bool = False
+
+
+class Context(Model):
+    """The content properties that place a record in a conversation."""
+
+    thread: str | None = None
+    order: str | None = None
+    author: str | None = None
+
+
+class Collection(Versioned):
+    mode: Literal["event", "keyed", "mixed"] = "mixed"
+    schema_: JsonSchema = Field(default_factory=dict, alias="schema")
+    fields: dict[str, CollectionField] = {}
+    default_type: Name = "record"
+    # Property -> templates over content and `key`; the first whose values are all present is used.
+    defaults: dict[str, str | list[str]] = {}
+    text_projection: str | None = None
+    required_processors: list[Identifier] = []
+    optional_processors: list[Identifier] = []
+    searchable: bool = True
+    answerable: bool = False
+    context: Context | None = None
+    search_profile: Name | None = None
+    allowed_search_profiles: list[Name] = []
+
+    @property
+    def properties(self) -> dict[str, Any]:
+        """The schema of each content property, `text` included."""
+        properties: dict[str, Any] = self.schema_["properties"]
+        return properties
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.default_type in RESERVED_TYPES:
+            self.fail("schema", f"the record type {shown(self.default_type)} is reserved", "default_type")
+        self._complete_schema()
+        self._complete_fields()
+        self.defaults = {name: [t] if isinstance(t, str) else t for name, t in self.defaults.items()}
+        return self
+
+    def _complete_schema(self) -> None:
+        schema = self.schema_
+        if schema.setdefault("type", "object") != "object":
+            self.fail("schema", "a collection's schema has `type: object`", "schema", "type")
+        properties, required = schema.get("properties", {}), schema.get("required", [])
+        if not isinstance(properties, dict):
+            self.fail("schema", "`properties` maps each name to its schema", "schema", "properties")
+        if not isinstance(required, list):
+            self.fail("schema", "`required` is a list of property names", "schema", "required")
+        properties = {name: _expand_shorthand(value) for name, value in properties.items()}
+        text = properties.get("text", {"type": "string"})
+        if not isinstance(text, dict) or text.get("type", "string") != "string":
+            self.fail("schema", "the property `text` is always a string", "schema", "properties", "text")
+        schema["properties"] = {"text": text} | properties
+        schema["required"] = required if "text" in required else ["text", *required]
+
+    def _complete_fields(self) -> None:
+        for name, field in self.fields.items():
+            field.path = field.path or f"content.{name}"
+            root, *steps = field.path.split(".")
+            if root not in ("content", "annotations") or not steps or not all(steps):
+                field.fail(
+                    "schema", f"{shown(field.path)} should be content.NAME or annotations.NAME", "path"
+                )
+            if "type" not in field.model_fields_set and root == "content" and len(steps) == 1:
+                field.type = field_type(self.properties.get(steps[0])) or "string"
+            if field.sort and isinstance(field.type, list):
+                field.fail("schema", f"the field {shown(name)} is an array, which cannot sort", "sort")
+        for name, schema in self.properties.items():
+            if name not in (*self.fields, "text", "") and "." not in name and (kind := field_type(schema)):
+                self.fields[name] = CollectionField(
+                    path=f"content.{name}", type=kind, filter=True, sort=isinstance(kind, str), project=True
+                )
+
+
+def _expand_shorthand(schema: Any) -> Any:
+    if schema == "datetime":
+        return {"type": "string", "format": "date-time"}
+    return {"type": schema} if isinstance(schema, str) else schema
+
+
+_TYPE_OF_VALUE = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
+
+
+def field_type(schema: Any) -> FieldType | None:
+    """The one type that a property's non-null values have, if its schema says so."""
+    if not isinstance(schema, dict):
+        return None
+    declared = schema.get("type")
+    if declared is None:
+        values = [schema["const"]] if "const" in schema else schema.get("enum")
+        declared = [_TYPE_OF_VALUE.get(type(v)) for v in values] if isinstance(values, list) else []
+    types = {str(name) for name in (declared if isinstance(declared, list) else [declared])} - {"null"}
+    match sorted(types):
+        case ["string"]:
+            return "datetime" if schema.get("format") == "date-time" else "string"
+        case ["integer"]:
+            return "integer"
+        case ["number"] | ["integer", "number"]:
+            return "number"
+        case ["boolean"]:
+            return "boolean"
+        case ["array"]:
+            item = field_type(schema.get("items"))
+            return [item] if isinstance(item, str) else None
+    return None

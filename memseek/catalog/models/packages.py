@@ -1,0 +1,69 @@
+"""The package that names a catalog, its retention rules, and the tools that it offers to agents."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from memseek.catalog.models.base import Cron, Identifier, Model, Name, Positive, Reference, SemanticVersion
+
+_TARGET_OF_TOOL = {"view": "view", "artifact": "artifact", "ingest": "collection"}
+
+
+class Tool(Model):
+    name: Name
+    kind: Literal["view", "artifact", "ingest", "answer", "record"]
+    # Left out, it is the description of the view, artifact or collection.
+    description: str | None = None
+    title: str | None = None
+    # Once the catalog is loaded, these are exact: name@version.
+    view: Reference | None = None
+    artifact: Reference | None = None
+    collection: Reference | None = None
+
+    @model_validator(mode="after")
+    def _has_its_target(self) -> Self:
+        for kind, key in _TARGET_OF_TOOL.items():
+            if (getattr(self, key) is None) == (kind == self.kind):
+                verb = "needs" if kind == self.kind else "has no"
+                self.fail("schema", f"a tool of kind {self.kind} {verb} `{key}`", key)
+        return self
+
+
+class McpInterface(Model):
+    name: Name = "memory"
+    version: Positive = 1
+    title: str | None = None
+    instructions: str | None = None
+    tools: list[Tool]
+
+    @property
+    def reference(self) -> str:
+        return f"{self.name}@{self.version}"
+
+
+class Retention(Model):
+    name: Name
+    # Once the catalog is loaded, this is exact: name@version.
+    collection: Reference
+    after_days: Annotated[int, Field(ge=1, le=3650)]
+    cron: Cron = "0 3 * * *"
+    max_pages: Annotated[int, Field(ge=1, le=100)] = 25
+
+
+class Package(Model):
+    name: Name = "catalog"
+    version: SemanticVersion = "0.1.0"
+    description: str | None = None
+    collections: list[Reference] = []
+    views: list[Reference] = []
+    artifacts: list[Reference] = []
+    mcp: Reference | None = None
+    processors: list[Identifier] = []
+    triggers: list[Name] = []
+    search_profiles: list[Name] = []
+    optional_search_profiles: list[Name] = []
+    retentions: list[Retention] = []
+
+    @property
+    def reference(self) -> str:
+        return f"{self.name}@{self.version}"

@@ -1,0 +1,100 @@
+"""When a derivation runs."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from memseek.catalog.models.base import Cron, Identifier, Model, Name, NonNegative, Positive
+from memseek.catalog.models.sources import Scope
+
+CONDITIONS = (
+    *("write", "changed", "accumulator", "cron", "read"),
+    *("quiet", "at", "census", "lifecycle", "retraction"),
+)
+
+
+class ScopedCondition(Scope):
+    where: dict[str, Any] = {}
+    ignore_own_outputs: bool = False
+
+
+class Changed(ScopedCondition):
+    transitions: Annotated[list[Literal["added", "changed", "removed"]], Field(min_length=1)] = [
+        "added",
+        "changed",
+        "removed",
+    ]
+    keys: list[str] = []
+
+
+class Quiet(ScopedCondition):
+    after_s: Positive
+
+
+class At(ScopedCondition):
+    field: str
+    offset_s: int = 0
+
+
+class Census(ScopedCondition):
+    threshold: Positive
+
+
+class Metric(Model):
+    scorer: Identifier | None = None
+    annotation: Identifier | None = None
+    path: str | None = None
+    aggregate: Literal["sum", "count", "avg", "max", "min", "distinct_count"] = "sum"
+
+    @model_validator(mode="after")
+    def _names_one_value(self) -> Self:
+        if bool(self.scorer) == bool(self.annotation) or bool(self.annotation) != bool(self.path):
+            self.fail("schema", "a metric has either `scorer`, or `annotation` and `path`")
+        return self
+
+
+class Accumulator(Model):
+    # A score's name, whose values are summed, or `count`.
+    metric: Identifier | Metric
+    threshold: float
+    comparison: Literal["gte", "lte"] = "gte"
+
+
+class CronCondition(Model):
+    expr: Cron
+    entities: Literal["dirty", "any"] = "dirty"
+
+
+class Lifecycle(Model):
+    first_record: bool = False
+    total_records: Positive | None = None
+
+
+class Trigger(Model):
+    """Any one condition queues a run. Written inside a derivation, it is named `<derivation>.default`."""
+
+    name: Name
+    processor: Identifier
+    write: ScopedCondition | None = None
+    changed: Changed | None = None
+    accumulator: Accumulator | None = None
+    cron: CronCondition | None = None
+    read: bool = False
+    quiet: Quiet | None = None
+    at: At | None = None
+    census: Census | None = None
+    lifecycle: Lifecycle | None = None
+    retraction: ScopedCondition | None = None
+    cooldown_s: NonNegative = 0
+    debounce_s: NonNegative = 0
+
+    @property
+    def scoped_conditions(self) -> dict[str, ScopedCondition]:
+        conditions = {key: getattr(self, key) for key in CONDITIONS}
+        return {key: value for key, value in conditions.items() if isinstance(value, ScopedCondition)}
+
+    @model_validator(mode="after")
+    def _has_a_condition(self) -> Self:
+        if not any(getattr(self, key) for key in CONDITIONS):
+            self.fail("schema", f"a trigger needs one of: {', '.join(CONDITIONS)}")
+        return self
