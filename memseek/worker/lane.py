@@ -71,7 +71,7 @@ class Lane:
 
     def _room_for(self, load: int, rivals: int) -> int:
         free = self.handler.concurrency - len(self.running)
-        # A workspace with nothing running may go over the limit, so that another's hanging calls cannot stall it.
+        # A workspace with nothing running may pass the limit, so that no other one can stall it.
         overflow = load == 0 and free > -self.handler.concurrency
         return int(min(max(math.ceil(free / rivals), overflow), self._claimant.allowance))
 

@@ -1,0 +1,1 @@
+"""Vectors for records and for words."""

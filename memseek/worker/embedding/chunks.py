@@ -1,0 +1,22 @@
+"""Cuts text into pieces that an embedding model reads whole."""
+
+from collections.abc import Iterator
+
+CHUNK_CHARS = 1000
+_BREAKS = ("\n\n", "\n\r\n", "\n", ". ", "。", " ")
+
+
+def chunk_spans(text: str, size: int, *, is_end: bool = True) -> Iterator[tuple[int, int]]:
+    """The (start, end) of pieces that cover `text`, each cut at the best break in its second half.
+
+    If more text follows, the last piece is left out. It opens the next slice, so slicing changes no cut.
+    """
+    start = 0
+    while len(text) - start > size:
+        limit = start + size
+        found = (at + len(mark) for mark in _BREAKS if (at := text.rfind(mark, start + size // 2, limit)) >= 0)
+        end = next(found, limit)
+        yield start, end
+        start = end
+    if is_end and start < len(text):
+        yield start, len(text)

@@ -1,0 +1,94 @@
+"""Embedding on this machine, with an ONNX model from the Hugging Face hub or from a folder."""
+
+import asyncio
+import functools
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from memseek.worker.embedding.target import Target, Vectors
+from memseek.worker.job import JobDeferredError
+from memseek.worker.logs import describe
+
+DEFAULT_FILE = "onnx/model_quantized.onnx"
+_MOST_TOKENS = 512
+# Larger passes are no faster, and attention's memory grows with them.
+_TOKENS_PER_PASS = 1024
+_TEXTS_PER_TURN = 256
+
+# The runtime uses every core for one pass, so jobs take turns.
+_turns = ThreadPoolExecutor(1, thread_name_prefix="memseek-embedding")
+
+
+def model_file(model: str, name: str) -> str:
+    """The path of one of the model's files. The network is used only if it is not cached."""
+    if Path(model).is_absolute():
+        return str(Path(model, name))
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    cached = try_to_load_from_cache(model, name)
+    return cached if isinstance(cached, str) else hf_hub_download(model, name)
+
+
+class LocalModel:
+    def __init__(self, model: str, file: str = DEFAULT_FILE, pooling: str = "mean") -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        self._pooling = pooling
+        self._tokenizer = Tokenizer.from_file(model_file(model, "tokenizer.json"))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(_MOST_TOKENS)
+        options = onnxruntime.SessionOptions()
+        # Spinning threads would take the cores that PostgreSQL needs.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self._session = onnxruntime.InferenceSession(model_file(model, file), options, ["CPUExecutionProvider"])
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        tokens = [self._tokenizer.encode(text).ids for text in texts]
+        # Texts of like length share a pass, so that little of it is padding.
+        waiting = sorted(range(len(texts)), key=lambda i: -len(tokens[i]))
+        vectors: dict[int, Vectors] = {}
+        while waiting:
+            count = max(1, _TOKENS_PER_PASS // len(tokens[waiting[0]]))
+            together, waiting = waiting[:count], waiting[count:]
+            vectors.update(zip(together, self._run([tokens[i] for i in together]), strict=True))
+        return np.stack([vectors[i] for i in range(len(texts))])
+
+    def _run(self, tokens: list[list[int]]) -> Vectors:
+        ids = np.zeros((len(tokens), len(tokens[0])), np.int64)
+        mask = np.zeros_like(ids)
+        for row, sequence in enumerate(tokens):
+            ids[row, : len(sequence)] = sequence
+            mask[row, : len(sequence)] = 1
+        offered = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        states = self._session.run(None, {i.name: offered[i.name] for i in self._session.get_inputs()})[0]
+        weights = mask.astype(np.float32)
+        if self._pooling == "cls":
+            weights[:, 1:] = 0
+        pooled: Vectors = np.einsum("btd,bt->bd", states, weights / weights.sum(axis=1, keepdims=True))
+        return pooled
+
+
+_load = functools.lru_cache(maxsize=2)(LocalModel)
+
+
+async def embed_locally(target: Target, texts: Sequence[str]) -> Vectors:
+    file, pooling = target.params.get("file", DEFAULT_FILE), target.params.get("pooling", "mean")
+    try:
+        # Not on the model's own thread, where a slow download would hold up every workspace.
+        model = await asyncio.to_thread(_load, target.model, file, pooling)
+    except Exception as error:
+        raise JobDeferredError(
+            "embedding_unavailable",
+            f"The model {target.model} ({file}) could not be loaded: {describe(error)}. Check the name, and "
+            "that the worker can reach Hugging Face, or give the path of a folder as `embedding.model`.",
+        ) from error
+    run = functools.partial(asyncio.get_running_loop().run_in_executor, _turns, model.embed)
+    turns = range(0, len(texts), _TEXTS_PER_TURN)
+    return np.concatenate([await run(texts[i : i + _TEXTS_PER_TURN]) for i in turns])

@@ -1,0 +1,95 @@
+"""The `embed` job: vectors for the chunks of records."""
+
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any, NamedTuple
+
+from memseek.worker.embedding.chunks import CHUNK_CHARS, chunk_spans
+from memseek.worker.embedding.model import as_halfvecs, embed
+from memseek.worker.embedding.target import Target, read_target
+from memseek.worker.job import Job, JobDeferredError, JobFailedError
+
+_RECORDS_PER_STEP = 256
+_CHARS_PER_STEP = 48_000
+_TURN_SECONDS = 10
+
+
+class _Chunk(NamedTuple):
+    seq: int
+    start: int
+    text: str
+
+
+async def in_steps(job: Job, step: Callable[[Target], Awaitable[bool]]) -> None:
+    """Call `step` until it finds nothing to do. A long backlog yields to other workspaces now and then."""
+    turn_ends = time.monotonic() + _TURN_SECONDS
+    while (target := await read_target(job.workspace)).makes_vectors and await step(target):
+        if time.monotonic() > turn_ends:
+            await job.workspace.value("_continue_job", job.kind)
+            return
+
+
+def wait_for_erasure() -> JobDeferredError:
+    return JobDeferredError("erasure", "Another transaction is erasing these records.")
+
+
+async def embed_records(job: Job) -> None:
+    if job.name:
+        await _embed_record_set_aside(job)
+    else:
+        await in_steps(job, lambda target: _embed_next_records(job, target))
+
+
+async def _embed_next_records(job: Job, target: Target) -> bool:
+    rows = await job.workspace.rows("_texts_to_embed", _RECORDS_PER_STEP, _CHARS_PER_STEP)
+    chunks: list[_Chunk] = []
+    progress = {}
+    for row in rows:
+        pieces = _chunks(target, row["seq"], row["text"], row["start"], is_end=row["is_end"])
+        chunks += pieces
+        done = row["start"] + sum(len(piece.text) for piece in pieces)
+        progress[row["seq"]] = {"done_chars": done, "finished": row["is_end"]}
+    if rows:
+        await _embed_and_store(job, target, chunks, progress)
+    return bool(rows)
+
+
+async def _embed_record_set_aside(job: Job) -> None:
+    target = await read_target(job.workspace)
+    for row in await job.workspace.rows("_text_set_aside", job.name):
+        embedded = set(row["embedded"])
+        missing = [c for c in _chunks(target, row["seq"], row["text"], 0, is_end=True) if c.start not in embedded]
+        statuses = await _embed_and_store(job, target, missing, {row["seq"]: {"done_chars": 0, "finished": True}})
+        what = f"{target.model} answers {min(statuses, default='')} to {len(statuses)} chunk(s) of record {job.name}"
+        if 500 in statuses:
+            raise JobDeferredError("embedding_unavailable", f"{what}, and will be asked again.")
+        if statuses:
+            raise JobFailedError("embedding_refused", f"{what}. It is still found by its words.", final=True)
+
+
+def _chunks(target: Target, seq: int, text: str, offset: int, *, is_end: bool) -> list[_Chunk]:
+    spans = chunk_spans(text, min(CHUNK_CHARS, target.max_text_chars), is_end=is_end)
+    return [_Chunk(seq, offset + start, text[start:end]) for start, end in spans]
+
+
+async def _embed_and_store(
+    job: Job, target: Target, chunks: list[_Chunk], progress: dict[int, dict[str, Any]]
+) -> list[int]:
+    """Returns the status of each chunk that the model refused."""
+    chunks = [chunk for chunk in chunks if chunk.text.strip()]
+    vectors, refusals = await embed(target, [chunk.text for chunk in chunks])
+    refused = {chunks[position].seq for position in refusals}
+    moved = await job.workspace.value(
+        "_store_vectors",
+        job.id,
+        job.token,
+        target.space_id,
+        {"records": [{"seq": seq, "refused": seq in refused, **entry} for seq, entry in progress.items()]},
+        [chunk.seq for chunk in chunks],
+        [chunk.start for chunk in chunks],
+        [len(chunk.text) for chunk in chunks],
+        as_halfvecs(vectors),
+    )
+    if not moved:
+        raise wait_for_erasure()
+    return list(refusals.values())

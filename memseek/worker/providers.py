@@ -1,0 +1,25 @@
+"""From a catalog's name for a model to the arguments of a litellm call."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from memseek.worker.job import JobDeferredError
+
+# Only a new worker can have another environment, and its start resumes the job.
+_UNTIL_RESTART_SECONDS = 3600
+
+
+def litellm_arguments(provider: str, model: str, declared: Mapping[str, Any] | None) -> dict[str, Any]:
+    """`declared` is the catalog's `providers` entry. Without an address there, the provider is litellm's."""
+    declared = declared or {}
+    arguments = {"model": f"{provider}/{model}"}
+    if declared.get("base_url"):
+        # Given no key, litellm would send OPENAI_API_KEY to this address.
+        arguments = {"model": f"openai/{model}", "api_base": declared["base_url"], "api_key": "none"}
+    if variable := declared.get("api_key_env"):
+        if not os.environ.get(variable):
+            detail = f"The provider {provider} needs a key. Set {variable} and restart the worker."
+            raise JobDeferredError("no_api_key", detail, _UNTIL_RESTART_SECONDS)
+        arguments["api_key"] = os.environ[variable]
+    return arguments

@@ -1,0 +1,59 @@
+-- The part of embedding that runs in the writer's transaction.
+
+create or replace function _queue_text(seqs bigint[]) returns void
+language plpgsql as $$
+begin
+    if cardinality(seqs) > 0 then
+        insert into _unembedded (seq) select unnest(seqs);
+        perform _enqueue('embed');
+    end if;
+end $$;
+
+create or replace function _queue_words(seqs bigint[]) returns void
+language plpgsql as $$
+begin
+    if cardinality(seqs) > 0 then
+        insert into _unread_words (seqs)
+        select $1[first : first + 199] from generate_series(1, cardinality($1), 200) as first;
+        perform _enqueue('embed_words');
+    end if;
+end $$;
+
+-- Stores the vectors that came with new records, and queues the other records for the worker.
+create or replace function _accept_vectors(added _records[], embeddings halfvec[]) returns void
+language plpgsql as $$
+declare
+    space _spaces;
+    supplied bigint[] := '{}';
+    width integer;
+begin
+    if exists (select from unnest(embeddings) as embedding where embedding is not null) then
+        select * into space from _target_space;
+        select vector_dims(embedding) into width
+        from unnest(embeddings) as embedding where vector_dims(embedding) <> space.dimensions limit 1;
+        if found then
+            perform memseek.fail(422, 'embedding_dimensions', format(
+                'an embedding has %s dimensions, and this workspace''s model has %s', width, space.dimensions
+            ));
+        end if;
+        with stored as (
+            insert into _vectors (seq, entity_id, space_id, start, length, embedding)
+            select (given.r).seq, (given.r).entity_id, space.space_id, 0, length((given.r).text),
+                   l2_normalize(given.embedding)
+            from (select unnest(added) as r, unnest(embeddings) as embedding) as given
+            where l2_norm(given.embedding) > 0
+              and (select true from _indexed i where i.seq = (given.r).seq)
+            returning seq
+        )
+        select coalesce(array_agg(seq), '{}') into supplied from stored;
+    end if;
+    if (select makes_vectors from _embedding_model) then
+        perform _queue_words(supplied);
+        if cardinality(supplied) < cardinality(added) then
+            perform _queue_text(array(
+                select seq from (select r.seq from unnest(added) as r except select unnest(supplied)) as rest
+                where (select true from _indexed i where i.seq = rest.seq)
+            ));
+        end if;
+    end if;
+end $$;

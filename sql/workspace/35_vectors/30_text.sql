@@ -1,0 +1,97 @@
+-- The `embed` job: records' text in, vectors of its chunks out. The job with no name takes all records in
+-- turn. A record that the model refuses is set aside for a job named by its id, which can die or wait alone.
+
+create or replace function _texts_to_embed(most_records integer, most_chars integer)
+returns table (seq bigint, start integer, text text, is_end boolean)
+language plpgsql set search_path from current set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
+begin
+    for seq, start in
+        select u.seq, u.done_chars from _unembedded u where not u.set_aside order by u.done_chars, u.seq desc
+        limit most_records
+    loop
+        text := (select substr(r.text, start + 1, most_chars + 1) from _records r where r.seq = _texts_to_embed.seq);
+        continue when text is null;
+        is_end := length(text) <= most_chars;
+        return next;
+        most_chars := most_chars - length(text);
+        -- What is left must hold at least a whole chunk.
+        exit when most_chars < 2000;
+    end loop;
+end $$;
+
+create or replace function _text_set_aside(record_id uuid) returns table (seq bigint, text text, embedded integer[])
+language sql stable set search_path from current as $$
+    select r.seq, r.text,
+           array(select start from _vectors v join _target_space using (space_id) where v.seq = r.seq)
+    from _records r join _unembedded u using (seq)
+    where r.id = $1 and u.set_aside;
+$$;
+
+-- Those of these records that are not being erased, which now cannot be until this transaction ends.
+-- It never waits, so it cannot deadlock with an erasure.
+create or replace function _hold_records(seqs bigint[]) returns bigint[]
+language sql as $$
+    select array(select seq from _records where seq = any ($1) for key share skip locked);
+$$;
+
+-- `progress` has an entry {seq, done_chars, finished, refused} for each record; the arrays, one for each chunk.
+-- Returns whether anything moved.
+create or replace function _store_vectors(
+    job_id uuid, token uuid, space_id integer, progress jsonb,
+    seqs bigint[], starts integer[], lengths integer[], embeddings halfvec[]
+) returns boolean
+language plpgsql set search_path from current set enable_seqscan = off set jit = off as $$
+declare
+    held bigint[];
+    finished bigint[];
+    aside record;
+begin
+    if not _hold_space(job_id, token, $3) then
+        return true;
+    end if;
+    held := _hold_records(array(select (entry ->> 'seq')::bigint from jsonb_array_elements(progress -> 'records') entry));
+    insert into _vectors (seq, entity_id, space_id, start, length, embedding)
+    select chunk.seq, i.entity_id, $3, chunk.start, chunk.length, chunk.embedding
+    from unnest(seqs, starts, lengths, embeddings) as chunk (seq, start, length, embedding)
+    join _indexed i using (seq)
+    where chunk.seq = any (held) and l2_norm(chunk.embedding) > 0
+    order by chunk.seq, chunk.start
+    on conflict do nothing;
+
+    with reported as (
+        select * from jsonb_to_recordset(progress -> 'records')
+            as (seq bigint, done_chars integer, finished boolean, refused boolean)
+        where seq = any (held)
+    ), completed as (
+        delete from _unembedded u using reported r
+        where u.seq = r.seq and r.finished and not r.refused and (u.set_aside or not u.refused)
+        returning u.seq
+    ), advanced as (
+        update _unembedded u set done_chars = r.done_chars, refused = u.refused or r.refused
+        from reported r
+        where u.seq = r.seq and not u.set_aside and u.seq not in (select seq from completed)
+    )
+    select array_agg(r.seq order by r.seq) filter (where r.finished) into finished from reported r;
+
+    for aside in
+        update _unembedded u set set_aside = true from _records r
+        where u.seq = any (finished) and not u.set_aside and r.seq = u.seq
+        returning r.id, r.entity
+    loop
+        perform _enqueue('embed', aside.id::text, aside.entity, 'refused');
+    end loop;
+    perform _queue_words(finished);
+    return cardinality(held) > 0;
+end $$;
+
+-- For a job that stops early to give other workspaces their turn.
+create or replace function _continue_job(kind text) returns void
+language sql set search_path from current as $$
+    select _enqueue($1, reason => 'continue');
+$$;
+
+create or replace function _erase_vectors(entities text[], ids uuid[]) returns void
+language sql as $$
+    delete from _job_requests where kind = 'embed' and name = any ($2::text[]);
+    delete from _jobs where kind = 'embed' and name = any ($2::text[]);
+$$;
