@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
+from pgvector.psycopg.halfvec import register_halfvec_info
 from psycopg import AsyncConnection, OperationalError, sql
 from psycopg.rows import DictRow, dict_row
+from psycopg.types import TypeInfo
 from psycopg.types.json import Jsonb
 from psycopg_pool import AsyncConnectionPool
 from tenacity import retry, retry_if_exception, stop_after_delay, wait_exponential
@@ -14,11 +16,15 @@ from memseek.worker.logs import log_notice
 Pool = AsyncConnectionPool[AsyncConnection[DictRow]]
 
 
-async def _log_warnings(connection: AsyncConnection[DictRow]) -> None:
-    connection.add_notice_handler(log_notice)
+async def create_pool(url: str) -> Pool:
+    # On a connection of its own, because the pool would keep a wrong URL to itself and try for ever.
+    async with await AsyncConnection.connect(url) as first:
+        (halfvec,) = await (await first.execute("select * from memseek._halfvec_type()")).fetchall()
 
+    async def configure(connection: AsyncConnection[DictRow]) -> None:
+        connection.add_notice_handler(log_notice)
+        register_halfvec_info(connection, TypeInfo("halfvec", *halfvec))
 
-def create_pool(url: str) -> Pool:
     return AsyncConnectionPool(
         url,
         connection_class=AsyncConnection[DictRow],
@@ -29,7 +35,7 @@ def create_pool(url: str) -> Pool:
             "prepare_threshold": None,
             "application_name": "memseek worker",
         },
-        configure=_log_warnings,
+        configure=configure,
         min_size=2,
         max_size=8,
         timeout=10,

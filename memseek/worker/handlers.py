@@ -1,8 +1,17 @@
 """Every kind of job that the worker does."""
 
+from functools import partial
+
 from memseek.settings import Settings
+from memseek.worker.embedding.records import embed_records
+from memseek.worker.embedding.words import embed_words
 from memseek.worker.job import Handler
 
 
 def all_handlers(settings: Settings) -> list[Handler]:
-    return []
+    return [
+        Handler("embed", embed_records, concurrency=4),
+        Handler(
+            "embed_words", partial(embed_words, wanted_vocabulary=settings.vocabulary_size), concurrency=2
+        ),
+    ]

@@ -41,9 +41,7 @@ async def run_worker(
     can do is left.
     """
     settings = settings or Settings()
-    # The pool would keep a wrong URL to itself, and try for ever.
-    await (await psycopg.AsyncConnection.connect(url)).close()
-    async with create_pool(url) as pool:
+    async with await create_pool(url) as pool:
         claimant = Claimant(
             name=f"{socket.gethostname()}:{os.getpid()}:{secrets.token_hex(2)}",
             pool=pool,

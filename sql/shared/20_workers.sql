@@ -14,3 +14,11 @@ create or replace function memseek._retire_worker(worker text) returns void
 language sql as $$
     delete from memseek.workers w where w.worker = $1;
 $$;
+
+-- The worker sends vectors in binary, for which it needs the type's ids wherever pgvector is installed.
+create or replace function memseek._halfvec_type(out oid oid, out array_oid oid)
+language sql stable as $$
+    select t.oid, t.typarray
+    from pg_type t join pg_extension e on e.extnamespace = t.typnamespace
+    where e.extname = 'vector' and t.typname = 'halfvec';
+$$;

@@ -14,7 +14,9 @@ def chunk_spans(text: str, size: int, *, is_end: bool = True) -> Iterator[tuple[
     start = 0
     while len(text) - start > size:
         limit = start + size
-        found = (at + len(mark) for mark in _BREAKS if (at := text.rfind(mark, start + size // 2, limit)) >= 0)
+        found = (
+            at + len(mark) for mark in _BREAKS if (at := text.rfind(mark, start + size // 2, limit)) >= 0
+        )
         end = next(found, limit)
         yield start, end
         start = end

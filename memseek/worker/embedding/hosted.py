@@ -86,9 +86,13 @@ class _Calls:
     def _unavailable(self, status: int | None) -> JobDeferredError:
         name = f"{self._target.provider}:{self._target.model}"
         if status == 429:
-            return JobDeferredError("rate_limit", f"{name} is limiting requests (429). Work resumes by itself.")
+            return JobDeferredError(
+                "rate_limit", f"{name} is limiting requests (429). Work resumes by itself."
+            )
         if status in (401, 403):
-            return JobDeferredError("no_api_key", f"{name} refused the key ({status}). Correct it and restart the worker.")
+            return JobDeferredError(
+                "no_api_key", f"{name} refused the key ({status}). Correct it and restart the worker."
+            )
         return JobDeferredError(
             "embedding_unavailable",
             f"{name} is failing ({status or 'no answer'}). Work resumes when it is back; if it never worked, "

@@ -47,7 +47,9 @@ class LocalModel:
         options = onnxruntime.SessionOptions()
         # Spinning threads would take the cores that PostgreSQL needs.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(model_file(model, file), options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(
+            model_file(model, file), options, ["CPUExecutionProvider"]
+        )
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         tokens = [self._tokenizer.encode(text).ids for text in texts]

@@ -19,7 +19,9 @@ async def embed(target: Target, texts: Sequence[str]) -> tuple[Vectors, dict[int
     if not texts:
         return vectors, refusals
     is_local = target.provider == LOCAL_PROVIDER and not target.declared_provider
-    outcomes = list(await embed_locally(target, texts)) if is_local else await embed_by_provider(target, texts)
+    outcomes = (
+        list(await embed_locally(target, texts)) if is_local else await embed_by_provider(target, texts)
+    )
     for position, outcome in enumerate(outcomes):
         if isinstance(outcome, int):
             refusals[position] = outcome

@@ -58,8 +58,12 @@ async def _embed_record_set_aside(job: Job) -> None:
     target = await read_target(job.workspace)
     for row in await job.workspace.rows("_text_set_aside", job.name):
         embedded = set(row["embedded"])
-        missing = [c for c in _chunks(target, row["seq"], row["text"], 0, is_end=True) if c.start not in embedded]
-        statuses = await _embed_and_store(job, target, missing, {row["seq"]: {"done_chars": 0, "finished": True}})
+        missing = [
+            c for c in _chunks(target, row["seq"], row["text"], 0, is_end=True) if c.start not in embedded
+        ]
+        statuses = await _embed_and_store(
+            job, target, missing, {row["seq"]: {"done_chars": 0, "finished": True}}
+        )
         what = f"{target.model} answers {min(statuses, default='')} to {len(statuses)} chunk(s) of record {job.name}"
         if 500 in statuses:
             raise JobDeferredError("embedding_unavailable", f"{what}, and will be asked again.")

@@ -31,7 +31,9 @@ def vocabulary_size(target: Target, wanted: int) -> int:
 def _read_words() -> list[str]:
     # The default model's tokenizer lists English words whole, commonest first.
     tokenizer = json.loads(Path(model_file(_DEFAULT.model, "tokenizer.json")).read_bytes())
-    return [word for word in tokenizer["model"]["vocab"] if word.isascii() and word.isalpha() and len(word) > 1]
+    return [
+        word for word in tokenizer["model"]["vocab"] if word.isascii() and word.isalpha() and len(word) > 1
+    ]
 
 
 async def common_words() -> list[str]:

@@ -30,7 +30,14 @@ async def _embed_next_common_words(job: Job, target: Target, vocabulary: list[st
         vectors = as_halfvecs(await common_word_vectors(target, words))
         size = target.vocabulary_size + len(words)
         await job.workspace.value(
-            "_store_vocabulary", job.id, job.token, target.space_id, size, size == len(vocabulary), words, vectors
+            "_store_vocabulary",
+            job.id,
+            job.token,
+            target.space_id,
+            size,
+            size == len(vocabulary),
+            words,
+            vectors,
         )
     return bool(words)
 
