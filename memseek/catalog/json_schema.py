@@ -1,0 +1,146 @@
+"""Checks that a JSON Schema uses only what the compiler can enforce in SQL."""
+
+from collections.abc import Callable
+from typing import Any, NoReturn
+from urllib.parse import unquote
+
+from memseek.catalog.errors import shown, suggestion
+from memseek.catalog.models.base import JsonSchema, Model
+from memseek.catalog.patterns import postgres_pattern
+
+# Counted with each $ref expanded, as the compiler expands it.
+MAX_SUBSCHEMAS = 1000
+MAX_DEPTH = 24
+
+TYPES = ("string", "number", "integer", "boolean", "object", "array", "null")
+# memseek.has_format implements these.
+FORMATS = ("date-time", "date", "time", "duration", "uuid", "email", "uri", "hostname", "ipv4", "ipv6")
+
+_ANNOTATIONS = (
+    *("$schema", "$id", "$comment", "$defs", "definitions", "title", "description", "default", "examples"),
+    *("deprecated", "readOnly", "writeOnly", "contentMediaType", "contentEncoding"),
+)
+_UNSUPPORTED = (
+    *("unevaluatedProperties", "unevaluatedItems", "contentSchema"),
+    *("$anchor", "$dynamicAnchor", "$dynamicRef", "$vocabulary"),
+)
+_ONE_SCHEMA = ("additionalProperties", "propertyNames", "items", "contains", "not", "if", "then", "else")
+_SCHEMA_LISTS = ("prefixItems", "allOf", "anyOf", "oneOf")
+_SCHEMA_MAPS = ("properties", "patternProperties", "dependentSchemas")
+_COUNTS = (
+    *("minLength", "maxLength", "minItems", "maxItems"),
+    *("minContains", "maxContains", "minProperties", "maxProperties"),
+)
+_BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
+
+Path = tuple[str | int, ...]
+
+
+def _is_names(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(name, str) for name in value)
+
+
+_SHAPES: dict[str, tuple[str, Callable[[Any], bool]]] = {
+    "type": ("a type or a list of types", lambda v: isinstance(v, str) or (_is_names(v) and bool(v))),
+    "enum": ("a list of values", lambda v: isinstance(v, list) and bool(v)),
+    "const": ("any value", lambda v: True),
+    "required": ("a list of property names", _is_names),
+    "dependentRequired": (
+        "lists of names",
+        lambda v: isinstance(v, dict) and all(map(_is_names, v.values())),
+    ),
+    "uniqueItems": ("true or false", lambda v: isinstance(v, bool)),
+    "multipleOf": ("a number above 0", lambda v: type(v) in (int, float) and v > 0),
+    **dict.fromkeys(("pattern", "format", "$ref"), ("text", lambda v: isinstance(v, str))),
+    **dict.fromkeys(_COUNTS, ("a whole number, 0 or more", lambda v: type(v) is int and v >= 0)),
+    **dict.fromkeys(_BOUNDS, ("a number", lambda v: type(v) in (int, float))),
+    **dict.fromkeys(_ONE_SCHEMA, ("a schema, true or false", lambda v: isinstance(v, dict | bool))),
+    **dict.fromkeys(_SCHEMA_LISTS, ("a list of schemas", lambda v: isinstance(v, list) and bool(v))),
+    **dict.fromkeys(_SCHEMA_MAPS, ("a map of schemas", lambda v: isinstance(v, dict))),
+}
+
+
+def referenced(root: JsonSchema, reference: str) -> tuple[Any, Path]:
+    """The schema that a local $ref points at, and its path. Raises LookupError if there is none."""
+    if reference != "#" and not reference.startswith("#/"):
+        raise LookupError(reference)
+    target: Any = root
+    path: Path = ()
+    for escaped in unquote(reference).split("/")[1:]:
+        name = escaped.replace("~1", "/").replace("~0", "~")
+        step = int(name) if isinstance(target, list) and name.isdecimal() else name
+        if not isinstance(target, list if isinstance(step, int) else dict):
+            raise LookupError(reference)
+        target, path = target[step], (*path, step)
+    return target, path
+
+
+def check_schema(root: JsonSchema, owner: Model, key: str) -> None:
+    """Refuse the catalog unless `root`, written under `owner`'s `key`, is a schema that can be enforced."""
+    visited = 0
+
+    def fail(message: str, path: Path, reason: str = "schema") -> NoReturn:
+        owner.fail(reason, message, key, *path)
+
+    def check_pattern(pattern: str, path: Path) -> None:
+        try:
+            postgres_pattern(pattern)
+        except ValueError as error:
+            fail(f"the pattern {shown(pattern)} {error}", path)
+
+    def visit(schema: Any, path: Path, ancestors: tuple[Path, ...]) -> None:
+        nonlocal visited
+        visited += 1
+        if visited > MAX_SUBSCHEMAS or len(ancestors) > MAX_DEPTH:
+            fail(f"a schema has at most {MAX_SUBSCHEMAS} parts, nested {MAX_DEPTH} deep", path, "budget")
+        if isinstance(schema, bool):
+            return
+        if not isinstance(schema, dict):
+            fail(f"{shown(schema)} should be a schema, such as {{type: string}}", path)
+        for keyword, value in schema.items():
+            if keyword not in _ANNOTATIONS and not keyword.startswith("x-"):
+                check_keyword(keyword, value, (*path, keyword), (*ancestors, path))
+
+    def check_keyword(keyword: str, value: Any, path: Path, ancestors: tuple[Path, ...]) -> None:
+        if keyword in _UNSUPPORTED:
+            fail(f"the schema keyword {shown(keyword)} is not supported", path, "capability")
+        if keyword not in _SHAPES:
+            fail(
+                f"unknown schema keyword {shown(keyword)}{suggestion(keyword, [*_SHAPES, *_ANNOTATIONS])}",
+                path,
+            )
+        shape, fits = _SHAPES[keyword]
+        if not fits(value):
+            hint = '; put "null" in quotes' if keyword == "type" and "null" in shown(value) else ""
+            fail(f"`{keyword}` is {shown(value)}, but should be {shape}{hint}", path)
+        if keyword in _ONE_SCHEMA:
+            visit(value, path, ancestors)
+        elif keyword in _SCHEMA_LISTS or keyword in _SCHEMA_MAPS:
+            for step, child in value.items() if isinstance(value, dict) else enumerate(value):
+                if keyword == "patternProperties":
+                    check_pattern(step, (*path, step))
+                visit(child, (*path, step), ancestors)
+        elif keyword == "type":
+            for name in [value] if isinstance(value, str) else value:
+                if name not in TYPES:
+                    fail(f"unknown type {shown(name)}{suggestion(name, TYPES)}", path)
+        elif keyword == "format" and value not in FORMATS:
+            fail(
+                f"the format {shown(value)} is not supported{suggestion(value, FORMATS)}", path, "capability"
+            )
+        elif keyword == "pattern":
+            check_pattern(value, path)
+        elif keyword == "$ref":
+            try:
+                target, target_path = referenced(root, value)
+            except LookupError:
+                fail(
+                    f"{shown(value)} points at nothing in this schema; only #/... is followed",
+                    path,
+                    "reference",
+                )
+            if target_path in ancestors:
+                fail(f"{shown(value)} makes the schema recursive, which is not supported", path, "capability")
+            visit(target, target_path, ancestors)
+
+    visit(root, (), ())
