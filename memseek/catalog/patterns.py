@@ -1,4 +1,4 @@
-r"""Python-style regular expressions, translated for PostgreSQL, where `\b` is a backspace and `.` takes newlines."""
+r"""Python-style regular expressions for PostgreSQL, where `\b` is a backspace and `.` takes newlines."""
 
 import re
 from re import _parser  # type: ignore[attr-defined]
@@ -74,7 +74,8 @@ def _node(operator: str, value: Any, flags: int) -> str:
             return _repeat(f"(?:{_sequence(body, flags)})", low, high, lazy=operator == "MIN_REPEAT")
         case "ASSERT" | "ASSERT_NOT":
             direction, body = value
-            return f"(?{'<' if direction < 0 else ''}{'=' if operator == 'ASSERT' else '!'}{_sequence(body, flags)})"
+            opening = ("<" if direction < 0 else "") + ("=" if operator == "ASSERT" else "!")
+            return f"(?{opening}{_sequence(body, flags)})"
     raise ValueError(f"has {_UNSUPPORTED.get(operator, operator.lower())}, which is not supported")
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from memseek.catalog.json_schema import referenced
 from memseek.catalog.models.base import JsonSchema
 from memseek.catalog.patterns import postgres_pattern
-from memseek.compiler.sql import literal
+from memseek.compiler.sql import json_literal, literal
 
 _PASSES = "null::text"
 _ARTICLES = {"integer": "an ", "object": "an ", "array": "an ", "null": ""}
@@ -97,10 +97,6 @@ def _json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _jsonb(value: Any) -> str:
-    return f"{literal(_json(value))}::jsonb"
-
-
 def _violation(schema: JsonSchema | bool, value: _Value) -> str:
     if isinstance(schema, bool):
         return _PASSES if schema else value.fails_when(f"{value.sql} is not null", "is not allowed")
@@ -133,11 +129,11 @@ def _by_type(schema: JsonSchema, value: _Value) -> str:
 def _values(schema: JsonSchema, value: _Value) -> Iterator[str]:
     if "const" in schema:
         yield value.fails_when(
-            f"{value.sql} <> {_jsonb(schema['const'])}", f"must be {_json(schema['const'])}"
+            f"{value.sql} <> {json_literal(schema['const'])}", f"must be {_json(schema['const'])}"
         )
     if "enum" in schema:
         yield value.fails_when(
-            f"{value.sql} not in ({', '.join(map(_jsonb, schema['enum']))})",
+            f"{value.sql} not in ({', '.join(map(json_literal, schema['enum']))})",
             f"must be one of {', '.join(map(_json, schema['enum']))}",
         )
 
