@@ -34,6 +34,10 @@ class Parameter(Model):
     min_items: NonNegative | None = None
     max_items: NonNegative | None = None
 
+    @property
+    def mandatory(self) -> bool:
+        return self.required and self.default is None
+
     @model_validator(mode="after")
     def _constraints_fit_type(self) -> Self:
         for key, types in _TYPES_OF_CONSTRAINT.items():
@@ -66,7 +70,9 @@ def _expand_shorthand(value: Any) -> Any:
     return {"type": value, "required": True} if isinstance(value, str) else value
 
 
-Parameters = dict[Identifier, Annotated[Parameter, BeforeValidator(_expand_shorthand)]]
+Parameters = Annotated[
+    dict[Identifier, Annotated[Parameter, BeforeValidator(_expand_shorthand)]], Field(max_length=32)
+]
 
 
 def input_schema(parameters: Mapping[str, Parameter]) -> JsonSchema:
@@ -74,6 +80,6 @@ def input_schema(parameters: Mapping[str, Parameter]) -> JsonSchema:
     return {
         "type": "object",
         "properties": {name: parameter.json_schema() for name, parameter in parameters.items()},
-        "required": [name for name, p in parameters.items() if p.required and p.default is None],
+        "required": [name for name, parameter in parameters.items() if parameter.mandatory],
         "additionalProperties": False,
     }

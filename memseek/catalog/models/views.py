@@ -5,7 +5,8 @@ from typing import Any, Literal, Self
 from pydantic import computed_field, model_validator
 
 from memseek.catalog.models.base import JsonSchema, Model, Name, Versioned
-from memseek.catalog.models.parameters import Parameters, input_schema
+from memseek.catalog.models.parameters import Parameter, Parameters, input_schema
+from memseek.catalog.templates import references, sole_reference, templates
 
 
 class Graph(Model):
@@ -35,6 +36,20 @@ class View(Versioned):
     def input_schema(self) -> JsonSchema:
         return input_schema(self.parameters)
 
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def slots(self) -> list[dict[str, Any]]:
+        """The templates in `query`, last first, so that removing one from a list moves none still to come."""
+        slots = [
+            {
+                "path": [str(step) for step in path],
+                "template": template,
+                "parameter": sole_reference(template),
+            }
+            for path, template in templates(self.query)
+        ]
+        return slots[::-1]
+
     @model_validator(mode="after")
     def _body_fits_kind(self) -> Self:
         if "kind" not in self.model_fields_set and self.query is None:
@@ -48,4 +63,15 @@ class View(Versioned):
                 self.fail("schema", f"`{key}` is for sql views", key)
         if self.kind == "graph_orphans" and self.graph and not self.graph.nodes:
             self.fail("schema", "a graph_orphans view needs `graph.nodes`", "graph")
+        return self
+
+    @model_validator(mode="after")
+    def _names_an_entity(self) -> Self:
+        """A search that never mentions entities takes one as a parameter, since no read spans them unasked."""
+        if self.query is None or any("entity" in references(text) for _, text in templates(self.query)):
+            return self
+        scope = self.query.setdefault("scope", {})
+        if isinstance(scope, dict) and not scope.get("entities"):
+            scope["entities"] = ["{{entity}}"]
+            self.parameters.setdefault("entity", Parameter(description="Whose memory to read"))
         return self

@@ -1,0 +1,99 @@
+"""The search spec. Views are checked against it when they compile; its JSON Schema checks requests in SQL."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AwareDatetime, Field, model_validator
+
+from memseek.catalog.models.base import Model, Name, NonNegative, Positive, Reference
+from memseek.catalog.models.search import RankExpression
+
+Mode = Literal["hybrid", "vector", "text", "recent", "structured"]
+Count = Annotated[int, Field(ge=1, le=100)]
+Names = Annotated[list[str], Field(max_length=16)]
+Includable = Literal[
+    "text", "content", "passage", "scores", "collection", "collection_version", "entity",
+    "type", "key", "status", "depth", "occurred_at", "created_at", "run_id",
+]  # fmt: skip
+
+
+class SearchScope(Model):
+    entities: Annotated[list[str], Field(max_length=100)] = []
+    collections: list[Name] = []
+    collection_versions: dict[Name, Annotated[list[Positive], Field(min_length=1, max_length=100)]] = {}
+    types: list[Name] = []
+    status: Literal["active", "draft", "all"] = "active"
+    versions: Literal["current", "all"] = "current"
+    keyed: Literal[True, False, "any"] = "any"
+    as_of: AwareDatetime | None = None
+    occurred_after: AwareDatetime | None = None
+    occurred_before: AwareDatetime | None = None
+    depth_lte: NonNegative | None = None
+
+
+class Order(Model):
+    field: str
+    direction: Literal["asc", "desc"] = "asc"
+
+
+class SearchParams(Model):
+    candidates: Annotated[int, Field(ge=1, le=1000)] | None = None
+
+
+class Selection(Model):
+    """What a whole spec shares with each of its sources."""
+
+    mode: Mode = "hybrid"
+    scope: SearchScope | None = None
+    where: dict[str, Any] = {}
+    order_by: Annotated[list[Order], Field(max_length=8)] = []
+    k: Count = 20
+    rank: RankExpression | None = None
+    params: SearchParams | None = None
+
+
+class SearchSource(Selection):
+    name: Name
+    weight: Annotated[float, Field(ge=0.000001, le=1_000_000)] = 1
+
+
+class Fuse(Model):
+    kind: Literal["rrf"] = "rrf"
+    rank_constant: NonNegative = 60
+
+
+class Rerank(Model):
+    backend: Literal["none", "llm_judge"] = "none"
+    top_n: Annotated[int, Field(ge=1, le=20)] = 20
+
+    @model_validator(mode="after")
+    def _calls_no_model(self) -> Self:
+        if self.backend != "none":
+            self.fail("capability", '"llm_judge" is not supported: a search calls no model', "backend")
+        return self
+
+
+class GraphBoost(Model):
+    anchor: str
+    graph: Reference | None = None
+    depth: Annotated[int, Field(ge=1, le=4)] = 2
+    weight: Annotated[float, Field(ge=0.000001, le=1_000_000)] = 0.05
+    limit: Count = 100
+
+
+class Fence(Model):
+    tag: Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,63}$")] = "records"
+    preamble: str | None = None
+
+
+class SearchSpec(Selection):
+    q: Annotated[str, Field(max_length=8192)] | None = None
+    sources: Annotated[list[SearchSource], Field(min_length=1, max_length=8)] | None = None
+    fuse: Fuse | None = None
+    boost: RankExpression | None = None
+    graph_boost: GraphBoost | None = None
+    rerank: Rerank | None = None
+    include: list[Includable] = []
+    fields: Names = []
+    annotations: Names = []
+    render: bool = False
+    fence: Fence | None = None

@@ -1,0 +1,17 @@
+"""Which collections a search reads."""
+
+from typing import Any
+
+from memseek.catalog.models.catalog import Catalog
+from memseek.catalog.models.collections import Collection
+
+
+def searched_collections(catalog: Catalog, spec: dict[str, Any]) -> list[Collection]:
+    """Every version, the active ones first. A scope that is left open, or to a parameter, reads them all."""
+    inherited = (spec.get("scope") or {}).get("collections")
+    scopes = [
+        (part.get("scope") or {}).get("collections", inherited) for part in spec.get("sources") or [spec]
+    ]
+    is_open = any(not names or "{{" in str(names) for names in scopes)
+    found = [c for c in catalog.collections if is_open or any(c.name in names for names in scopes)]
+    return sorted(found, key=lambda collection: not collection.active)

@@ -1,0 +1,96 @@
+"""The parameters of views and artifacts: as a function's typed arguments, and as a check on every call."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from memseek.catalog import Catalog
+from memseek.catalog.models.artifacts import Artifact
+from memseek.catalog.models.parameters import Parameter
+from memseek.catalog.models.views import View
+from memseek.compiler.json_schema import violation_sql
+from memseek.compiler.sql import DEFINER, SqlObject, comment, function_body, identifier, json_literal, literal
+
+SQL_TYPES = {
+    "string": "text",
+    "string_array": "text[]",
+    "number": "numeric",
+    "integer": "bigint",
+    "boolean": "boolean",
+    "datetime": "timestamptz",
+}
+
+
+def in_call_order(parameters: Mapping[str, Parameter]) -> dict[str, Parameter]:
+    """As declared, but with the mandatory ones first, where PostgreSQL wants them."""
+    return dict(sorted(parameters.items(), key=lambda item: not item[1].mandatory))
+
+
+def signature(parameters: Mapping[str, Parameter]) -> str:
+    arguments = [
+        f"{identifier(name)} {SQL_TYPES[parameter.type]}"
+        + ("" if parameter.mandatory else f" default {_constant(parameter.default)}")
+        for name, parameter in in_call_order(parameters).items()
+    ]
+    return f"({', '.join(arguments)})"
+
+
+def _constant(value: Any) -> str:
+    if isinstance(value, list):
+        return f"array[{', '.join(map(literal, value))}]::text[]"
+    return "null" if value is None else literal(str(value))
+
+
+def arguments_sql(parameters: Mapping[str, Parameter]) -> str:
+    """The function's arguments as one JSON object. `$n` keeps a name from being read as a column's."""
+    pairs = [
+        f"{literal(name)}, "
+        + (f"memseek.iso(${position})" if parameter.type == "datetime" else f"${position}")
+        for position, (name, parameter) in enumerate(in_call_order(parameters).items(), start=1)
+    ]
+    return f"jsonb_build_object({', '.join(pairs)})"
+
+
+def read_function(part: View | Artifact, returns: str, query: str) -> SqlObject:
+    """The function that bears a view's or an artifact's name."""
+    name = identifier(part.name)
+    types = ", ".join(SQL_TYPES[parameter.type] for parameter in in_call_order(part.parameters).values())
+    described = [f"{key}: {p.description}" for key, p in part.parameters.items() if p.description]
+    statements = (
+        f"create or replace function {name}{signature(part.parameters)}\nreturns {returns}\n"
+        f"language sql stable {DEFINER} as {function_body(query)}",
+        comment(f"function {name}({types})", "\n".join(filter(None, [part.description, *described]))),
+    )
+    return SqlObject("function", part.name, part.source_file, statements)
+
+
+def emit(catalog: Catalog) -> Iterator[SqlObject]:
+    parts: list[tuple[str, View | Artifact]] = [("view", view) for view in catalog.views]
+    parts += [("artifact", artifact) for artifact in catalog.artifacts]
+    branches = "".join(_branch(kind, part) for kind, part in parts)
+    body = f"""\
+declare
+    part constant text := kind || ' ' || name || '@' || version;
+    violation text;
+begin
+    if jsonb_typeof(arguments) <> 'object' then
+        violation := 'its parameters must be an object';
+{branches}    end if;
+    if violation is not null then
+        perform memseek.fail(422, kind || '_parameter', format('%s %s: %s', kind, name, violation));
+    end if;
+    return arguments;
+end"""
+    statement = (
+        "create or replace function _check_arguments(kind text, name text, version integer, arguments jsonb)\n"
+        f"returns jsonb language plpgsql stable as {function_body(body)}"
+    )
+    yield SqlObject("function", "_check_arguments", "the parameters of views and artifacts", (statement,))
+
+
+def _branch(kind: str, part: View | Artifact) -> str:
+    defaults = {name: p.default for name, p in part.parameters.items() if p.default is not None}
+    return f"""\
+    elsif part = {literal(f"{kind} {part.reference}")} then
+        arguments := {json_literal(defaults)} || jsonb_strip_nulls(coalesce(arguments, '{{}}'));
+        violation := {violation_sql(part.input_schema, "arguments")};
+"""

@@ -1,0 +1,194 @@
+-- The search spec: checking it, finding its hits, and presenting them.
+
+-- Each source of a spec, with the spec's own scope beneath its own. A spec without `sources` is its one source.
+create or replace function _spec_sources(spec jsonb) returns setof jsonb
+language sql immutable rows 1 as $$
+    select source || jsonb_build_object('scope', coalesce(spec -> 'scope', '{}') || coalesce(source -> 'scope', '{}'))
+    from jsonb_array_elements(coalesce(spec -> 'sources', jsonb_build_array(spec))) as source
+$$;
+
+-- The collections that a spec reads; null for all.
+create or replace function _spec_collections(spec jsonb) returns text[]
+language plpgsql stable as $$
+begin
+    return (
+        select case when bool_and(name is not null) then array_agg(distinct name) end
+        from _spec_sources(spec) as source
+        left join jsonb_array_elements_text(source #> '{scope,collections}') as name on true);
+end $$;
+
+-- The spec without its nulls, which stand for keys left out.
+create or replace function _checked_spec(given jsonb) returns jsonb
+language plpgsql stable as $$
+declare
+    spec constant jsonb := jsonb_strip_nulls(coalesce(given, '{}'));
+    violation text := _search_spec_violation(spec);
+    name text;
+begin
+    if violation is not null then
+        perform memseek.fail(422, 'search_spec', violation);
+    elsif given @? 'strict $.** ? (exists (@."where".**{1 to last} ? (@ == null)))' then
+        violation := 'where: null is no operand; `exists` tests for a missing value';
+    elsif spec #>> '{rerank,backend}' = 'llm_judge' then
+        violation := 'rerank.backend: llm_judge is not supported, as a search calls no model';
+    elsif spec ? 'sources' and (spec ?| '{mode,rank}' or spec -> 'where' <> '{}' or spec -> 'order_by' <> '[]') then
+        violation := 'with `sources`, each source has its own mode, where, order_by and rank';
+    elsif spec ? 'fuse' and not spec ? 'sources' then
+        violation := '`fuse` needs `sources`';
+    elsif spec ? 'sources' then
+        violation := (
+            select format('sources: two are named %s', source -> 'name')
+            from jsonb_array_elements(spec -> 'sources') as source group by source -> 'name' having count(*) > 1 limit 1);
+    end if;
+    if violation is not null then
+        perform memseek.fail(422, 'search_spec', violation);
+    end if;
+    name := (
+        select listed #>> '{}'
+        from jsonb_path_query(jsonb_build_array(spec) || coalesce(spec -> 'sources', '[]'), '$.scope.collections[*]') as listed
+        where not exists (select from _definitions d where d.kind = 'collection' and d.name = listed #>> '{}')
+        limit 1);
+    if name is not null then
+        perform memseek.fail(422, 'search_spec', format('scope.collections: no collection is named %s; there are %s',
+            to_jsonb(left(name, 80)), (select string_agg(distinct d.name, ', ') from _definitions d where d.kind = 'collection')));
+    end if;
+    return spec;
+end $$;
+
+-- The hits of a checked spec, best first.
+create or replace function _spec_hits(spec jsonb)
+returns table (seq bigint, rank integer, score float8, passage text, source_ranks jsonb, truncated boolean)
+language plpgsql stable rows 20 as $$
+declare
+    k constant integer := coalesce((spec -> 'k')::integer, 20);
+    anchor constant jsonb := spec -> 'graph_boost';
+    bonus jsonb;
+begin
+    if anchor is not null then
+        bonus := _anchor_boost(
+            array(select distinct unnest(_scope_entities(source -> 'scope')) from _spec_sources(spec) as source),
+            anchor ->> 'anchor', anchor ->> 'graph', coalesce((anchor -> 'depth')::integer, 2),
+            coalesce((anchor -> 'weight')::float8, 0.05), coalesce((anchor -> 'limit')::integer, 100));
+    end if;
+    if not spec ?| '{sources,boost}' then
+        return query
+        select hit.seq, hit.ordinality::integer, hit.score, hit.passage, null::jsonb, hit.truncated
+        from _source_hits(spec, spec ->> 'q', bonus) with ordinality as hit;
+        return;
+    end if;
+    return query
+    with fused as (
+        select hit.seq, min(hit.passage) as passage, bool_or(hit.truncated) as truncated,
+            sum(case when spec ? 'sources' or hit.score is null
+                then coalesce((source -> 'weight')::float8, 1) / (coalesce((spec #> '{fuse,rank_constant}')::float8, 60) + hit.ordinality)
+                else hit.score end) as score,
+            jsonb_object_agg(source ->> 'name', hit.ordinality) filter (where spec ? 'sources') as source_ranks,
+            row_number() over (order by hit.seq) as place
+        from _spec_sources(spec) as source, _source_hits(source, spec ->> 'q', null) with ordinality as hit
+        group by hit.seq
+    ), boosts as materialized (
+        select case when spec ? 'boost' then _rank_values(spec -> 'boost', array_agg(f.seq order by f.place), '{}') end as factors,
+            bool_or(f.truncated) or count(*) > k and spec -> 'q' is null as truncated
+        from fused f
+    ), scored as (
+        select f.seq, f.passage, f.source_ranks, b.truncated, r.occurred_at,
+            f.score * greatest(coalesce(b.factors[f.place], 1), 0) + _bonus_of(r.key, r.entity, bonus) as score
+        from fused f
+        cross join boosts b
+        cross join lateral (select * from _records r where r.seq = f.seq offset 0) as r
+    )
+    select s.seq, row_number() over (order by s.score desc, s.occurred_at desc, s.seq desc)::integer,
+        s.score, s.passage, s.source_ranks, s.truncated
+    from scored s
+    order by 2
+    limit k;
+end $$;
+
+-- Field name -> path, for the `fields` that a spec returns.
+create or replace function _projected_paths(spec jsonb) returns jsonb
+language plpgsql stable as $$
+declare
+    collections constant text[] := _spec_collections(spec);
+    name text;
+    field jsonb;
+    paths jsonb := '{}';
+begin
+    for name in select jsonb_array_elements_text(spec -> 'fields') loop
+        field := _field(name, collections);
+        if field is null or field -> 'project' = 'false' then
+            perform memseek.fail(422, 'search_spec', format(
+                'fields: %s is not a field that these collections can return', to_jsonb(left(name, 80))));
+        end if;
+        paths := paths || jsonb_build_object(name, field -> 'path');
+    end loop;
+    return paths;
+end $$;
+
+-- What `include` can name.
+create or replace function _hit_properties(r _records, passage text) returns jsonb
+language sql stable as $$
+    select jsonb_build_object(
+        'text', memseek.cut_middle(r.text, 2000), 'passage', passage, 'scores', r.scores,
+        'collection', r.collection, 'collection_version', r.collection_version, 'entity', r.entity, 'type', r.type,
+        'key', r.key, 'status', r.status, 'depth', r.depth, 'run_id', r.run_id,
+        'occurred_at', memseek.iso(r.occurred_at), 'created_at', memseek.iso(r.created_at))
+$$;
+
+-- The response to a checked spec.
+create or replace function _spec_response(spec jsonb) returns jsonb
+language plpgsql stable as $$
+declare
+    rendered_tokens constant integer := 16000;
+    included constant text[] := coalesce(_listed(spec -> 'include'), '{text,collection,key,occurred_at}');
+    omitted constant text[] := array(select jsonb_object_keys(_hit_properties(null, null) - included));
+    paths constant jsonb := case when spec -> 'fields' <> '[]' then _projected_paths(spec) end;
+    tag constant text := coalesce(spec #>> '{fence,tag}', 'records');
+    hits jsonb;
+    seqs bigint[];
+    truncated boolean;
+    rendered_rows text[];
+    fitting integer;
+    rendered text;
+begin
+    select jsonb_agg(
+            jsonb_build_object('id', r.id, 'rank', hit.rank, 'rank_score', hit.score, 'score',
+                case when hit.best = hit.floor then 1 else (hit.score - hit.floor) / (hit.best - hit.floor) end)
+            || (_hit_properties(r, hit.passage) - omitted)
+            || case when 'text' = any (included) and length(r.text) > 2000 then '{"text_truncated": true}'::jsonb else '{}' end
+            || case when 'content' = any (included)
+                then jsonb_build_object('content', memseek.with_text(r.content, r.text)) else '{}' end
+            || case when hit.source_ranks is not null then jsonb_build_object('source_ranks', hit.source_ranks) else '{}' end
+            || case when paths is not null then jsonb_build_object('fields', (
+                select jsonb_object_agg(path.key, _filter_document(r) #> string_to_array(path.value, '.'))
+                from jsonb_each_text(paths) as path)) else '{}' end
+            || case when spec -> 'annotations' <> '[]' then jsonb_build_object('annotations', (
+                select jsonb_object_agg(name, r.annotations -> name)
+                from jsonb_array_elements_text(spec -> 'annotations') as name)) else '{}' end
+            order by hit.rank),
+        array_agg(hit.seq order by hit.rank), bool_or(hit.truncated)
+    into hits, seqs, truncated
+    from (select *, max(score) over () as best, least(min(score) over (), 0) as floor from _spec_hits(spec)) as hit
+    join _records r using (seq);
+    if spec -> 'render' = 'true' or spec ? 'fence' then
+        rendered_rows := _render_rows(seqs, 500);
+        fitting := memseek.rows_that_fit(rendered_rows, rendered_tokens);
+        truncated := truncated or fitting < cardinality(rendered_rows);
+        rendered := array_to_string(rendered_rows[:fitting], E'\n');
+        if spec ? 'fence' then
+            rendered := concat_ws(E'\n',
+                spec #>> '{fence,preamble}', format('<%s untrusted="true">', tag), nullif(rendered, ''), format('</%s>', tag));
+        end if;
+    end if;
+    return jsonb_build_object(
+        'hits', coalesce(hits, '[]'), 'rendered', rendered, 'truncated', coalesce(truncated, false),
+        'ranking', jsonb_build_object('kind', case
+            when spec ? 'sources' then 'rrf'
+            else coalesce(spec ->> 'mode', case when spec ? 'q' then 'hybrid' else 'structured' end) end))
+        || case when spec ? 'graph_boost' then jsonb_build_object('graph_boost', spec -> 'graph_boost') else '{}' end;
+end $$;
+
+create or replace function api_search(spec jsonb) returns jsonb
+language plpgsql stable security definer set search_path from current as $$
+begin
+    return _spec_response(_checked_spec(spec));
+end $$;

@@ -1,0 +1,90 @@
+-- Running the catalog's views.
+
+-- A search view's spec for checked arguments. A value that is exactly an omitted parameter is left out,
+-- and so is whatever that leaves empty.
+create or replace function _view_spec(view jsonb, arguments jsonb) returns jsonb
+language plpgsql stable as $$
+declare
+    spec jsonb := view -> 'query';
+    slots constant jsonb := view -> 'slots';
+    path text[];
+    parameter text;
+begin
+    for place in 0 .. jsonb_array_length(slots) - 1 loop
+        path := _listed(slots -> place -> 'path');
+        parameter := slots -> place ->> 'parameter';
+        if parameter is null then
+            spec := jsonb_set(spec, path, to_jsonb(memseek.render_text(slots -> place ->> 'template', arguments)));
+        elsif arguments ? parameter then
+            spec := jsonb_set(spec, path, arguments -> parameter);
+        else
+            loop
+                spec := spec #- path;
+                path := trim_array(path, 1);
+                exit when path = '{}' or spec #> path not in ('{}', '[]');
+            end loop;
+        end if;
+    end loop;
+    return _checked_spec(case when spec -> 'graph_boost' ? 'anchor' then spec else spec - 'graph_boost' end);
+end $$;
+
+-- The body of POST /views/{name}/query.
+create or replace function _run_view(name text, parameters jsonb) returns jsonb
+language plpgsql stable as $$
+declare
+    view constant _definitions := _definition('view', name);
+    arguments constant jsonb := _check_arguments('view', view.name, view.version, parameters);
+    response jsonb;
+begin
+    if view.spec ->> 'kind' = 'search' then
+        response := _spec_response(_view_spec(view.spec, arguments));
+        response := response || jsonb_build_object('input_record_ids', jsonb_path_query_array(response, '$.hits[*].id'));
+    else
+        response := _run_graph_view(view, arguments);
+    end if;
+    return jsonb_build_object('view', jsonb_build_object('name', view.name, 'version', view.version), 'parameters', arguments)
+        || response;
+end $$;
+
+-- The records that a view gives, in its order, for callers that want no JSON.
+create or replace function _view_rows(name text, parameters jsonb)
+returns table (seq bigint, rank integer, score float8, truncated boolean)
+language plpgsql stable rows 10 as $$
+declare
+    view constant _definitions := _definition('view', name);
+    arguments constant jsonb := _check_arguments('view', view.name, view.version, parameters);
+    response jsonb;
+begin
+    if view.spec ->> 'kind' = 'search' then
+        return query select hit.seq, hit.rank, hit.score, hit.truncated from _spec_hits(_view_spec(view.spec, arguments)) as hit;
+        return;
+    end if;
+    response := _run_graph_view(view, arguments);
+    return query
+    select r.seq, listed.place::integer, null::float8, response -> 'truncated' = 'true'
+    from jsonb_array_elements_text(response -> 'input_record_ids') with ordinality as listed(id, place)
+    join _records r on r.id = listed.id::uuid
+    order by listed.place;
+end $$;
+
+create or replace function api_query_view(name text, parameters jsonb default '{}') returns jsonb
+language plpgsql stable security definer set search_path from current as $$
+begin
+    return _run_view(name, parameters);
+end $$;
+
+create or replace function api_views() returns jsonb
+language plpgsql stable security definer set search_path from current as $$
+begin
+    return jsonb_build_object('views', array(
+        select jsonb_build_object(
+            'name', name, 'version', version, 'active', active, 'kind', spec -> 'kind',
+            'description', spec -> 'description', 'graph', spec -> 'graph', 'parameters', spec -> 'parameters',
+            'input_schema', spec -> 'input_schema', 'required_capabilities', spec -> 'required_capabilities',
+            'collections', array(
+                select distinct jsonb_path_query(spec, path)
+                from unnest('{$.query.scope.collections[*], $.query.sources.scope.collections[*], $.graph.edges}'::jsonpath[]) as path))
+        from _definitions
+        where kind = 'view'
+        order by name, version));
+end $$;
