@@ -1,0 +1,38 @@
+"""Collections, views and artifacts become SQL objects, whose names must be free."""
+
+import re
+from functools import cache
+
+from memseek.catalog.errors import shown
+from memseek.catalog.models.base import Versioned
+from memseek.catalog.models.catalog import Catalog
+from memseek.resources import MIGRATIONS, SQL
+
+LONGEST_SQL_NAME = 63
+
+
+@cache
+def _built_in() -> dict[str, set[str]]:
+    """Read from the engine's own SQL, so that the list cannot fall behind it."""
+    files = [*SQL.glob("workspace/**/*.sql"), *MIGRATIONS.glob("*/workspace/*.sql")]
+    sql = re.sub(r"--.*", "", "\n".join(path.read_text(encoding="utf-8") for path in files))
+    relations = re.findall(r"\b(?:view|create table|create type) (?:if not exists )?([a-z]\w*)", sql)
+    # Those that it calls count too: a function in the workspace could be chosen over PostgreSQL's own.
+    functions = re.findall(r"(?<!as )(?<![\w.])([a-z]\w*)\(", sql)
+    return {"relation": {*relations, "vector", "halfvec"}, "function": set(functions)}
+
+
+def check(catalog: Catalog) -> None:
+    claims: list[tuple[str, Versioned, str]] = [("relation", c, "collection") for c in catalog.collections]
+    claims += [("relation", view, "view") for view in catalog.views if view.kind == "sql"]
+    claims += [("function", view, "view") for view in catalog.views]
+    claims += [("function", artifact, "artifact") for artifact in catalog.artifacts]
+    holders: dict[tuple[str, str], str] = {}
+    for namespace, part, kind in claims:
+        name = f"the {kind} {shown(part.name)}"
+        if len(part.name) > LONGEST_SQL_NAME:
+            part.fail("schema", f"{name} has a name longer than PostgreSQL's {LONGEST_SQL_NAME} characters", "name")
+        if part.name in _built_in()[namespace]:
+            part.fail("duplicate", f"{name} has the name of a built-in SQL {namespace}; rename it", "name")
+        if (holder := holders.setdefault((namespace, part.name), kind)) != kind:
+            part.fail("duplicate", f"{name} would have the same SQL name as the {holder}; rename one", "name")
