@@ -32,6 +32,9 @@ class Settings(BaseSettings):
     model_api_base: str | None = None
     llm_fake: bool = Field(default=False, validation_alias="LLM_FAKE")
 
+    # The model providers that a catalog sent over HTTP may name, separated by commas.
+    upload_providers: str = "openai"
+
     # Notifications wake the worker at once; the poll is for where they do not arrive, as behind PgBouncer.
     worker_poll_seconds: float = Field(default=5, gt=0)
     worker_lease_seconds: float = Field(default=15, gt=0)

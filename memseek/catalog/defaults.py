@@ -1,15 +1,18 @@
 """Fills in the defaults that depend on other parts of the catalog, and makes references exact."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from memseek.catalog.errors import shown
+from memseek.catalog.models.artifacts import Artifact
 from memseek.catalog.models.base import JsonSchema, Model, Versioned
 from memseek.catalog.models.catalog import Catalog, V, by_reference
 from memseek.catalog.models.collections import Collection
 from memseek.catalog.models.derivations import Derivation, Emit
+from memseek.catalog.models.parameters import Parameter
+from memseek.catalog.models.sources import ViewSource
 from memseek.catalog.models.tasks import LlmTask
-from memseek.catalog.yaml_reader import locate
+from memseek.catalog.models.views import View
 
 
 def complete(catalog: Catalog) -> None:
@@ -20,6 +23,8 @@ def complete(catalog: Catalog) -> None:
         _choose_active(parts)
     for derivation in catalog.derivations:
         _complete_derivation(catalog, derivation)
+    for artifact in catalog.artifacts:
+        _complete_artifact(catalog, artifact)
     for processor in catalog.processors:
         processor.input.collections = processor.input.collections or sorted(
             {
@@ -55,7 +60,7 @@ def _refuse_duplicates(catalog: Catalog) -> None:
         for part in parts:
             name = getattr(part, "reference", part.name)
             if name in seen:
-                part.fail("duplicate", f"{shown(name)} is already declared at {locate(seen[name]._written)}")
+                part.fail("duplicate", f"{shown(name)} is already declared at {seen[name].place}")
             seen[name] = part
 
 
@@ -70,7 +75,29 @@ def _choose_active(parts: Sequence[Versioned]) -> None:
             undecided[-1].active = True
 
 
+def _pass_on(view: View, arguments: dict[str, Any], available: Iterable[str]) -> None:
+    """A call that leaves out the entity, or a mandatory parameter, hands on its own value of that name."""
+    for name in available:
+        if name in view.parameters and (name == "entity" or view.parameters[name].mandatory):
+            arguments.setdefault(name, "{{" + name + "}}")
+
+
+def _complete_artifact(catalog: Catalog, artifact: Artifact) -> None:
+    views = [
+        (resolve(b, "view", b.view, catalog.views, "view"), b) for b in artifact.blocks.values() if b.view
+    ]
+    if any(b.document and "entity" not in b.document.model_fields_set for b in artifact.blocks.values()):
+        artifact.parameters.setdefault("entity", Parameter(required=True, description="Whose memory to read"))
+    for view, block in views:
+        if "entity" in view.parameters and "entity" not in block.args:
+            artifact.parameters.setdefault("entity", view.parameters["entity"])
+        _pass_on(view, block.args, artifact.parameters)
+
+
 def _complete_derivation(catalog: Catalog, derivation: Derivation) -> None:
+    for source in derivation.sources.values():
+        if isinstance(source, ViewSource):
+            _pass_on(resolve(source, "view", source.view, catalog.views, "view"), source.params, ["entity"])
     emit = derivation.emit
     reference = emit.collection + (f"@{emit.collection_version}" if emit.collection_version else "")
     collection = resolve(emit, "collection", reference, catalog.collections, "collection")

@@ -5,13 +5,16 @@ import re
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
+from memseek.catalog.checks import check
 from memseek.catalog.defaults import complete
 from memseek.catalog.errors import CatalogError, Place, shown, suggestion
 from memseek.catalog.layout import gather
 from memseek.catalog.models.catalog import Catalog
 from memseek.catalog.models.packages import Package
+from memseek.catalog.untrusted import confine
 from memseek.catalog.validation import validated
 from memseek.resources import CATALOGS
+from memseek.settings import Settings
 
 MAX_FILES = 256
 MAX_FILE_BYTES = 512 * 1024
@@ -76,7 +79,10 @@ def parse_catalog(files: Mapping[str, str], *, trusted: bool, package: str | Non
     if not catalog.collections:
         place = Place(next(iter(files)) if len(files) == 1 else "")
         raise CatalogError("schema", "a catalog needs at least one collection, under `collections:`", place)
+    if not trusted:
+        confine(catalog, Settings().upload_providers.replace(",", " ").split())
     complete(catalog)
+    check(catalog)
     return catalog
 
 

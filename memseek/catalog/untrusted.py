@@ -42,7 +42,9 @@ def _hand_providers_to_operator(models: Models) -> None:
                 _refuse(provider, f"choose a provider's `{key}` ({shown(value)})", key)
         models.providers[_OPENAI] = models.providers.pop(name)
         for alias in models.aliases.values():
-            alias.targets = [_OPENAI + t.removeprefix(name) if t.startswith(f"{name}:") else t for t in alias.targets]
+            alias.targets = [
+                _OPENAI + t.removeprefix(name) if t.startswith(f"{name}:") else t for t in alias.targets
+            ]
         if models.embedding.provider == name:
             models.embedding.provider = _OPENAI
 
@@ -52,7 +54,9 @@ def _check_provider_names(models: Models, allowed: Collection[str]) -> None:
 
     def require_allowed(part: Model, provider: str, *path: str | int) -> None:
         if provider not in usable:
-            _refuse(part, f"use the provider {shown(provider)} unless MEMSEEK_UPLOAD_PROVIDERS lists it", *path)
+            _refuse(
+                part, f"use the provider {shown(provider)} unless MEMSEEK_UPLOAD_PROVIDERS lists it", *path
+            )
 
     for alias in models.aliases.values():
         for index, target in enumerate(alias.targets):

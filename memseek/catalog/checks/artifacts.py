@@ -23,7 +23,9 @@ def check(catalog: Catalog) -> None:
 
 def _check_blocks(catalog: Catalog, artifact: Artifact) -> None:
     parameters = dict.fromkeys(artifact.parameters, ())
-    used = check_templates(artifact, artifact.template, parameters | dict.fromkeys(artifact.blocks, ()), "template")
+    used = check_templates(
+        artifact, artifact.template, parameters | dict.fromkeys(artifact.blocks, ()), "template"
+    )
     for name, block in artifact.blocks.items():
         if name not in used:
             artifact.fail("template", f"the template never uses the block {shown(name)}", "blocks", name)
@@ -33,22 +35,33 @@ def _check_blocks(catalog: Catalog, artifact: Artifact) -> None:
         elif document := block.document:
             check_templates(document, document.entity, parameters, "entity")
             for index, collection in enumerate(document.collections):
-                document.require_known("collection", collection, catalog.collection_names, "collections", index)
+                document.require_known(
+                    "collection", collection, catalog.collection_names, "collections", index
+                )
 
 
 def _check_snapshot(catalog: Catalog, artifact: Artifact) -> None:
     if snapshot := artifact.snapshot:
         check_templates(snapshot, snapshot.spec(), dict.fromkeys(artifact.parameters, ()))
-        if resolve(snapshot, "collection", snapshot.collection, catalog.collections, "collection").mode == "event":
-            snapshot.fail("schema", f"a snapshot has a key, and {snapshot.collection} holds events", "collection")
+        if (
+            resolve(snapshot, "collection", snapshot.collection, catalog.collections, "collection").mode
+            == "event"
+        ):
+            snapshot.fail(
+                "schema", f"a snapshot has a key, and {snapshot.collection} holds events", "collection"
+            )
 
 
 def _check_review(catalog: Catalog, artifact: Artifact) -> None:
     if name := artifact.candidate_processor:
-        artifact.require_known("derivation", name, [d.name for d in catalog.derivations], "candidate_processor")
+        artifact.require_known(
+            "derivation", name, [d.name for d in catalog.derivations], "candidate_processor"
+        )
         emit = catalog.derivation(name).emit
         if not (emit.complete and emit.review and set(emit.keys) == set(artifact.complete_keys)):
-            message = f"{name} must emit exactly `complete_keys`, with `complete: true` and `review: required`"
+            message = (
+                f"{name} must emit exactly `complete_keys`, with `complete: true` and `review: required`"
+            )
             artifact.fail("reference", message, "candidate_processor")
     if learning := artifact.learning:
         documents = [name for name, block in artifact.blocks.items() if block.document]

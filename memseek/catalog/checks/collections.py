@@ -33,7 +33,10 @@ def _check_content(collection: Collection) -> None:
     for key, name in collection.context or ():
         if name is not None:
             collection.require_known("property", name, collection.properties, "context", key)
-    if collection.schema_.get("additionalProperties") is False and "patternProperties" not in collection.schema_:
+    if (
+        collection.schema_.get("additionalProperties") is False
+        and "patternProperties" not in collection.schema_
+    ):
         for index, name in enumerate(collection.schema_["required"]):
             collection.require_known("property", name, collection.properties, "schema", "required", index)
         for field in collection.fields.values():

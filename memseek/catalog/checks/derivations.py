@@ -40,7 +40,9 @@ def _check_scope(catalog: Catalog, scope: Scope) -> None:
     for name, versions in scope.collection_versions.items():
         scope.require_known("collection of this scope", name, scope.collections, "collection_versions", name)
         for version in versions:
-            resolve(scope, "collection", f"{name}@{version}", catalog.collections, "collection_versions", name)
+            resolve(
+                scope, "collection", f"{name}@{version}", catalog.collections, "collection_versions", name
+            )
     collections = [collection for collection in catalog.collections if collection.name in scope.collections]
     check_where(scope, getattr(scope, "where", {}), collections, "where")
     if isinstance(scope, At):
@@ -51,7 +53,9 @@ def _check_sources(catalog: Catalog, derivation: Derivation) -> None:
     for source in derivation.sources.values():
         if isinstance(source, ViewSource):
             check_templates(source, source.params, _RUN_VALUES, "params")
-            check_call(source, resolve(source, "view", source.view, catalog.views, "view"), source.params, "params")
+            check_call(
+                source, resolve(source, "view", source.view, catalog.views, "view"), source.params, "params"
+            )
         elif isinstance(source, RecordSource):
             version = f"@{source.collection_version}" if source.collection_version else ""
             resolve(source, "collection", source.collection + version, catalog.collections, "collection")
@@ -122,7 +126,9 @@ def _check_trigger(catalog: Catalog, trigger: Trigger) -> None:
             read = getattr(derivation.driver, listing)
             for index, name in enumerate(getattr(condition, listing)):
                 if read and name not in read:
-                    message = f"the trigger watches {shown(name)}, which the source {derivation.driver_name} omits"
+                    message = (
+                        f"the trigger watches {shown(name)}, which the source {derivation.driver_name} omits"
+                    )
                     condition.fail("reference", message, listing, index)
     if accumulator := trigger.accumulator:
         metric = accumulator.metric
@@ -131,4 +137,6 @@ def _check_trigger(catalog: Catalog, trigger: Trigger) -> None:
         elif metric.scorer:
             metric.require_known("score", metric.scorer, catalog.score_names, "scorer")
         elif metric.annotation:
-            metric.require_known("processor", metric.annotation, [p.name for p in catalog.processors], "annotation")
+            metric.require_known(
+                "processor", metric.annotation, [p.name for p in catalog.processors], "annotation"
+            )

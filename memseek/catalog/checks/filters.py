@@ -9,7 +9,11 @@ from memseek.catalog.models.collections import Collection, CollectionField
 
 _JSON_TYPES = {"string": str, "datetime": str, "boolean": bool, "integer": int | float, "number": int | float}
 _OPERATORS = ("eq", "in", "gt", "gte", "lt", "lte", "exists", "contains_any", "contains_all")
-_BUILT_IN = {"filter": ("key", "type", "collection"), "sort": ("key", "occurred_at", "created_at"), "project": ()}
+_BUILT_IN = {
+    "filter": ("key", "type", "collection"),
+    "sort": ("key", "occurred_at", "created_at"),
+    "project": (),
+}
 
 
 def check_field(
@@ -27,7 +31,9 @@ def check_field(
     return declared[0] if len({str(field.type) for field in declared}) == 1 else None
 
 
-def check_where(owner: Model, where: dict[str, Any], collections: Sequence[Collection], *path: str | int) -> None:
+def check_where(
+    owner: Model, where: dict[str, Any], collections: Sequence[Collection], *path: str | int
+) -> None:
     for name, condition in where.items():
         field = check_field(owner, name, "filter", collections, *path, name)
         if condition is None or condition == {}:

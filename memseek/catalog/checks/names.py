@@ -31,7 +31,9 @@ def check(catalog: Catalog) -> None:
     for namespace, part, kind in claims:
         name = f"the {kind} {shown(part.name)}"
         if len(part.name) > LONGEST_SQL_NAME:
-            part.fail("schema", f"{name} has a name longer than PostgreSQL's {LONGEST_SQL_NAME} characters", "name")
+            part.fail(
+                "schema", f"{name} has a name longer than PostgreSQL's {LONGEST_SQL_NAME} characters", "name"
+            )
         if part.name in _built_in()[namespace]:
             part.fail("duplicate", f"{name} has the name of a built-in SQL {namespace}; rename it", "name")
         if (holder := holders.setdefault((namespace, part.name), kind)) != kind:

@@ -10,7 +10,10 @@ def check(catalog: Catalog) -> None:
         "collections": ("collection", by_reference(catalog.collections)),
         "views": ("view", by_reference(catalog.views)),
         "artifacts": ("artifact", by_reference(catalog.artifacts)),
-        "processors": ("processor", [p.name for p in catalog.processors] + [d.name for d in catalog.derivations]),
+        "processors": (
+            "processor",
+            [p.name for p in catalog.processors] + [d.name for d in catalog.derivations],
+        ),
         "triggers": ("trigger", [trigger.name for trigger in catalog.triggers]),
         "search_profiles": ("search profile", catalog.profile_names),
         "optional_search_profiles": ("search profile", catalog.profile_names),

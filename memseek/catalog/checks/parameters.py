@@ -3,7 +3,16 @@
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from pydantic import AwareDatetime, Field, StrictBool, StrictFloat, StrictInt, StrictStr, TypeAdapter, ValidationError
+from pydantic import (
+    AwareDatetime,
+    Field,
+    StrictBool,
+    StrictFloat,
+    StrictInt,
+    StrictStr,
+    TypeAdapter,
+    ValidationError,
+)
 
 from memseek.catalog.errors import shown
 from memseek.catalog.models.base import Model
@@ -14,7 +23,9 @@ from memseek.catalog.models.views import View
 def check_parameters(parameters: Mapping[str, Parameter]) -> None:
     for parameter in parameters.values():
         if parameter.default is not None and not _accepts(parameter, parameter.default):
-            parameter.fail("schema", f"the default {shown(parameter.default)} does not fit its parameter", "default")
+            parameter.fail(
+                "schema", f"the default {shown(parameter.default)} does not fit its parameter", "default"
+            )
         for index, value in enumerate(parameter.enum or []):
             if not _accepts(parameter, value):
                 parameter.fail("schema", f"{shown(value)} does not fit its parameter", "enum", index)
@@ -24,7 +35,9 @@ def check_call(owner: Model, view: View, arguments: Mapping[str, Any], key: str)
     for name, value in arguments.items():
         owner.require_known(f"parameter of {view.name}", name, view.parameters, key, name)
         if value is not None and "{{" not in str(value) and not _accepts(view.parameters[name], value):
-            owner.fail("schema", f"{shown(value)} does not fit the parameter {name} of {view.name}", key, name)
+            owner.fail(
+                "schema", f"{shown(value)} does not fit the parameter {name} of {view.name}", key, name
+            )
     for name, parameter in view.parameters.items():
         if parameter.mandatory and name not in arguments:
             owner.fail("reference", f"the view {view.name} needs the parameter {shown(name)}", key)
@@ -33,7 +46,9 @@ def check_call(owner: Model, view: View, arguments: Mapping[str, Any], key: str)
 def _accepts(parameter: Parameter, value: Any) -> bool:
     bounds = Field(ge=parameter.minimum, le=parameter.maximum)
     types: dict[str, Any] = {
-        "string": Annotated[StrictStr, Field(min_length=parameter.min_length, max_length=parameter.max_length)],
+        "string": Annotated[
+            StrictStr, Field(min_length=parameter.min_length, max_length=parameter.max_length)
+        ],
         "string_array": Annotated[
             list[StrictStr], Field(min_length=parameter.min_items, max_length=parameter.max_items)
         ],
@@ -46,4 +61,6 @@ def _accepts(parameter: Parameter, value: Any) -> bool:
         TypeAdapter(types[parameter.type]).validate_python(value)
     except ValidationError:
         return False
-    return value in (parameter.enum or [value]) and not (parameter.item_enum and set(value) - set(parameter.item_enum))
+    return value in (parameter.enum or [value]) and not (
+        parameter.item_enum and set(value) - set(parameter.item_enum)
+    )

@@ -48,7 +48,9 @@ def check_spec(
     for index, name in enumerate(_written_list(spec, "fields")):
         check_field(owner, name, "project", searched_collections(catalog, spec), key, "fields", index)
     for index, name in enumerate(_written_list(spec, "annotations")):
-        owner.require_known("processor", name, [p.name for p in catalog.processors], key, "annotations", index)
+        owner.require_known(
+            "processor", name, [p.name for p in catalog.processors], key, "annotations", index
+        )
     check_scores(catalog, owner, _written_list(spec, "boost"), key, "boost")
     boost = spec.get("graph_boost")
     if isinstance(boost, dict) and "{{" not in (graph := boost.get("graph") or "{{"):
@@ -70,7 +72,9 @@ def _check_selection(
         names = (scope or {}).get(listing)
         for index, name in enumerate(names if isinstance(names, list | dict) else []):
             if "{{" not in name:
-                owner.require_known("collection", name, catalog.collection_names, *path, "scope", listing, index)
+                owner.require_known(
+                    "collection", name, catalog.collection_names, *path, "scope", listing, index
+                )
     collections = searched_collections(catalog, {"scope": spec.get("scope"), "sources": [{"scope": scope}]})
     if isinstance(where := part.get("where"), dict):
         check_where(owner, where, collections, *path, "where")

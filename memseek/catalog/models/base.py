@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from memseek.catalog.errors import CatalogError, shown, suggestion
+from memseek.catalog.errors import CatalogError, Place, shown, suggestion
 from memseek.catalog.yaml_reader import locate
 
 
@@ -79,7 +79,15 @@ class Model(BaseModel):
     @property
     def source_file(self) -> str:
         """The catalog file that this was written in; empty for a default."""
-        return locate(self._written).file
+        return self.place.file
+
+    @property
+    def place(self) -> Place:
+        return locate(self._written)
+
+    def written(self, key: str) -> Any:
+        """The value under `key` as it was read, with its lines."""
+        return self._written.get(key)
 
     def fail(self, reason: str, message: str, *path: str | int) -> NoReturn:
         """Refuse the catalog, pointing at the line of `path` below this part."""

@@ -61,6 +61,26 @@ class Catalog(Model):
         """The YAML that this was read from, by path."""
         return self._files
 
+    @property
+    def collection_names(self) -> list[str]:
+        return [collection.name for collection in self.collections]
+
+    @property
+    def score_names(self) -> list[str]:
+        return [name for processor in self.processors for name in processor.score_names]
+
+    @property
+    def profile_names(self) -> list[str]:
+        """Every profile is PostgreSQL, so a catalog that declares none may use any names."""
+        used = [
+            name for c in self.collections for name in (c.search_profile, *c.allowed_search_profiles) if name
+        ]
+        return list(self.profiles) or [
+            *used,
+            *self.package.search_profiles,
+            *self.package.optional_search_profiles,
+        ]
+
     def collection(self, reference: str) -> Collection:
         return by_reference(self.collections)[reference]
 

@@ -2,13 +2,14 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AwareDatetime, Field, model_validator
+from pydantic import AwareDatetime, ConfigDict, Field, model_validator
 
 from memseek.catalog.models.base import Model, Name, NonNegative, Positive, Reference
 from memseek.catalog.models.search import RankExpression
 
 Mode = Literal["hybrid", "vector", "text", "recent", "structured"]
 Count = Annotated[int, Field(ge=1, le=100)]
+Moment = Annotated[AwareDatetime, Field(strict=False)]
 Names = Annotated[list[str], Field(max_length=16)]
 Includable = Literal[
     "text", "content", "passage", "scores", "collection", "collection_version", "entity",
@@ -16,7 +17,12 @@ Includable = Literal[
 ]  # fmt: skip
 
 
-class SearchScope(Model):
+class SpecModel(Model):
+    # A spec reaches SQL as it was written, where "5" is no number.
+    model_config = ConfigDict(strict=True)
+
+
+class SearchScope(SpecModel):
     entities: Annotated[list[str], Field(max_length=100)] = []
     collections: list[Name] = []
     collection_versions: dict[Name, Annotated[list[Positive], Field(min_length=1, max_length=100)]] = {}
@@ -24,22 +30,22 @@ class SearchScope(Model):
     status: Literal["active", "draft", "all"] = "active"
     versions: Literal["current", "all"] = "current"
     keyed: Literal[True, False, "any"] = "any"
-    as_of: AwareDatetime | None = None
-    occurred_after: AwareDatetime | None = None
-    occurred_before: AwareDatetime | None = None
+    as_of: Moment | None = None
+    occurred_after: Moment | None = None
+    occurred_before: Moment | None = None
     depth_lte: NonNegative | None = None
 
 
-class Order(Model):
+class Order(SpecModel):
     field: str
     direction: Literal["asc", "desc"] = "asc"
 
 
-class SearchParams(Model):
+class SearchParams(SpecModel):
     candidates: Annotated[int, Field(ge=1, le=1000)] | None = None
 
 
-class Selection(Model):
+class Selection(SpecModel):
     """What a whole spec shares with each of its sources."""
 
     mode: Mode = "hybrid"
@@ -56,12 +62,12 @@ class SearchSource(Selection):
     weight: Annotated[float, Field(ge=0.000001, le=1_000_000)] = 1
 
 
-class Fuse(Model):
+class Fuse(SpecModel):
     kind: Literal["rrf"] = "rrf"
     rank_constant: NonNegative = 60
 
 
-class Rerank(Model):
+class Rerank(SpecModel):
     backend: Literal["none", "llm_judge"] = "none"
     top_n: Annotated[int, Field(ge=1, le=20)] = 20
 
@@ -72,7 +78,7 @@ class Rerank(Model):
         return self
 
 
-class GraphBoost(Model):
+class GraphBoost(SpecModel):
     anchor: str
     graph: Reference | None = None
     depth: Annotated[int, Field(ge=1, le=4)] = 2
@@ -80,7 +86,7 @@ class GraphBoost(Model):
     limit: Count = 100
 
 
-class Fence(Model):
+class Fence(SpecModel):
     tag: Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,63}$")] = "records"
     preamble: str | None = None
 
@@ -93,7 +99,9 @@ class SearchSpec(Selection):
     graph_boost: GraphBoost | None = None
     rerank: Rerank | None = None
     include: list[Includable] = []
-    fields: Names = []
-    annotations: Names = []
+    fields: Moment = Annotated[AwareDatetime, Field(strict=False)]
+Names = []
+    annotations: Moment = Annotated[AwareDatetime, Field(strict=False)]
+Names = []
     render: bool = False
     fence: Fence | None = None
