@@ -22,7 +22,7 @@ _WRONG_TYPE = ("int_type", "float_type", "bool_type", "list_type", "dict_type", 
 def check_spec(
     catalog: Catalog, owner: Model, key: str, written: dict[str, Any], samples: Mapping[str, Any] | None
 ) -> None:
-    """`samples` has a value of the right type for each name that is not a string; None if no type is known."""
+    """`samples` has a value of the right type for each name; None if the types are not known."""
     spec = _filled(written, samples or {}, owner.written(key))
     try:
         SearchSpec.model_validate(spec)

@@ -99,9 +99,7 @@ class SearchSpec(Selection):
     graph_boost: GraphBoost | None = None
     rerank: Rerank | None = None
     include: list[Includable] = []
-    fields: Moment = Annotated[AwareDatetime, Field(strict=False)]
-Names = []
-    annotations: Moment = Annotated[AwareDatetime, Field(strict=False)]
-Names = []
+    fields: Names = []
+    annotations: Names = []
     render: bool = False
     fence: Fence | None = None

@@ -67,7 +67,7 @@ class View(Versioned):
 
     @model_validator(mode="after")
     def _names_an_entity(self) -> Self:
-        """A search that never mentions entities takes one as a parameter, since no read spans them unasked."""
+        """A search that never mentions entities takes one as a parameter: no read spans them unasked."""
         if self.query is None or any("entity" in references(text) for _, text in templates(self.query)):
             return self
         scope = self.query.setdefault("scope", {})
