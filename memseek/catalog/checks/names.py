@@ -16,9 +16,11 @@ def _built_in() -> dict[str, set[str]]:
     """Read from the engine's own SQL, so that the list cannot fall behind it."""
     files = [*SQL.glob("workspace/**/*.sql"), *MIGRATIONS.glob("*/workspace/*.sql")]
     sql = re.sub(r"--.*", "", "\n".join(path.read_text(encoding="utf-8") for path in files))
-    relations = re.findall(r"\b(?:view|create table|create type) (?:if not exists )?([a-z]\w*)", sql)
+    relations = re.findall(
+        r"create (?:or replace |materialized )?(?:view|table|type) (?:if not exists )?([a-z]\w*)", sql
+    )
     # Those that it calls count too: a function in the workspace could be chosen over PostgreSQL's own.
-    functions = re.findall(r"(?<!as )(?<![\w.])([a-z]\w*)\(", sql)
+    functions = re.findall(r"(?<!as )(?<![\w.%$])([a-z]\w*)\(", sql)
     return {"relation": {*relations, "vector", "halfvec"}, "function": set(functions)}
 
 

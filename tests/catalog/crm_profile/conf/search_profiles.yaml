@@ -1,0 +1,2 @@
+profiles:
+  pg_default: {backend: pg}
