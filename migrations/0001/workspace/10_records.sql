@@ -48,6 +48,7 @@ alter table _entities alter entity set statistics 0;
 create index _records_by_entity on _records (entity, collection, seq);
 -- A slot's versions in order.
 create index _records_by_slot on _records (entity, collection, key, effective_at, seq) where key is not null;
+create unique index _records_by_revision on _records (entity, collection, key, revision) where key is not null;
 -- A slot has at most one current record.
 create unique index _records_heads on _records (entity, collection, key) where key is not null and is_current;
 create unique index _records_by_dedupe_key on _records (entity, dedupe_key) where dedupe_key is not null;
@@ -70,3 +71,13 @@ create unlogged table _staged (
     primary key (transaction_id, position)
 );
 alter table _staged alter record set statistics 0;
+
+-- A record that has passed validation, with what was asked of it besides being stored.
+create type _admitted as (
+    record _records,
+    place text,
+    derived_from uuid[],
+    supersedes uuid[],
+    expected_id uuid,
+    embedding halfvec
+);

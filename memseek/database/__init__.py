@@ -1,0 +1,1 @@
+"""What only a database's owner does: installing, migrating and publishing."""

@@ -1,0 +1,130 @@
+-- How a record takes its place among the ones already stored. Callers hold the entity's lock.
+
+create or replace function _same_statement(a _records, b _records) returns boolean
+language sql immutable as $$
+    select (a.collection, a.type, a.status, a.tombstone, a.text, a.content)
+        = (b.collection, b.type, b.status, b.tombstone, b.text, b.content)
+        and a.entity = b.entity and a.key is not distinct from b.key
+$$;
+
+-- The stored record that already has this one's dedupe key, or failing that its id.
+create or replace function _duplicate_of(r _records, place text) returns uuid
+language plpgsql as $$
+declare
+    stored _records;
+    clash text := 'dedupe_key: ' || memseek.shown(r.dedupe_key);
+begin
+    select * into stored from _records where entity = r.entity and dedupe_key = r.dedupe_key;
+    if not found then
+        select * into stored from _records where id = r.id;
+        clash := 'id: ' || r.id;
+    end if;
+    if found and not _same_statement(stored, r) then
+        perform memseek.fail(409, 'dedupe_conflict', format(
+            '%s.%s already belongs to record %s, which has different content', place, clash, stored.id));
+    end if;
+    return stored.id;
+end $$;
+
+create or replace function _cited_ids(citing_seq bigint) returns uuid[]
+language sql stable as $$
+    select coalesce(array_agg(cited.id order by cited.seq), '{}')
+    from _citations c join _records cited on cited.seq = c.cited_seq
+    where c.record_seq = citing_seq
+$$;
+
+-- Ends records without writing a successor of their own. They stay in history.
+create or replace function _retire(seqs bigint[], successor_id uuid, ended_at timestamptz default clock_timestamp())
+returns void language plpgsql as $$
+begin
+    update _records set valid_until = greatest(ended_at, effective_at), superseded_by = successor_id
+    where seq = any(seqs) and (valid_until is null or valid_until > ended_at);
+end $$;
+
+-- Whether writing this would tell nothing that the head does not. A dedupe key or a date of its own makes a
+-- repeat worth keeping, because replays and backfills depend on them.
+create or replace function _repeats(head _records, incoming _admitted) returns boolean
+language plpgsql stable as $$
+declare
+    r _records := incoming.record;
+begin
+    return head.valid_until is null and _same_statement(head, r) and head.collection_version = r.collection_version
+        and r.dedupe_key is null and incoming.supersedes is null and r.status = 'active'
+        and coalesce(r.occurred_at = head.occurred_at, true)
+        and head.scores @> r.scores and head.annotations @> r.annotations
+        and (incoming.derived_from is null
+            or _cited_ids(head.seq) @> incoming.derived_from and _cited_ids(head.seq) <@ incoming.derived_from);
+end $$;
+
+-- Gives a keyed record its revision and its span of time, and cuts short the version before it.
+-- Returns the head itself when the record would only repeat it.
+create or replace function _place_version(r _records, incoming _admitted) returns _records
+language plpgsql as $$
+declare
+    head _records;
+    earlier _records;
+begin
+    select * into head from _records
+    where entity = r.entity and collection = r.collection and key = r.key and status = r.status
+    order by effective_at desc, seq desc limit 1;
+
+    if incoming.expected_id <> head.id or incoming.expected_id is not null and head.id is null then
+        perform memseek.fail(409, 'revision_conflict', format('%s.expected_id: %s %s, not %s; read it again',
+            incoming.place, memseek.shown(r.key),
+            coalesce('is now at revision ' || head.revision || ' (' || head.id || ')', 'has no record'),
+            incoming.expected_id));
+    end if;
+    if head.seq is not null and _repeats(head, incoming) then
+        return head;
+    end if;
+
+    select coalesce(max(revision), 0) + 1 into r.revision
+    from _records where entity = r.entity and collection = r.collection and key = r.key;
+    if incoming.expected_id is not null or (incoming.record).occurred_at is null then
+        r.effective_at := greatest(r.effective_at, head.effective_at);
+    end if;
+
+    earlier := head;
+    if r.effective_at < head.effective_at then
+        select effective_at, id into r.valid_until, r.superseded_by from _records
+        where entity = r.entity and collection = r.collection and key = r.key and status = r.status
+            and effective_at > r.effective_at
+        order by effective_at, seq limit 1;
+        select * into earlier from _records
+        where entity = r.entity and collection = r.collection and key = r.key and status = r.status
+            and effective_at <= r.effective_at
+        order by effective_at desc, seq desc limit 1;
+    end if;
+    -- Whatever ended the earlier version ends this one too, even if it has been erased since.
+    if earlier.valid_until > r.effective_at and earlier.valid_until < coalesce(r.valid_until, 'infinity')
+        and incoming.expected_id is null
+    then
+        r.valid_until := earlier.valid_until;
+        r.superseded_by := earlier.superseded_by;
+    end if;
+    if earlier.seq is not null then
+        perform _retire(array[earlier.seq], r.id, r.effective_at);
+    end if;
+    return r;
+end $$;
+
+create or replace function _supersede(r _records, incoming _admitted) returns void
+language plpgsql as $$
+declare
+    target record;
+begin
+    for target in
+        select wanted, old.seq, old.valid_until, old.superseded_by
+        from unnest(incoming.supersedes) as wanted
+        left join _records old on old.id = wanted and old.entity = r.entity
+    loop
+        if target.seq is null then
+            perform _refuse(incoming.place, 'supersedes', format(
+                'entity %s has no record %s', memseek.shown(r.entity), target.wanted), 'parent_not_found');
+        elsif target.valid_until is not null and target.superseded_by is distinct from r.id then
+            perform memseek.fail(409, 'revision_conflict', format(
+                '%s.supersedes: %s is already superseded%s', incoming.place, target.wanted, ' by ' || target.superseded_by));
+        end if;
+        perform _retire(array[target.seq], r.id, r.effective_at);
+    end loop;
+end $$;

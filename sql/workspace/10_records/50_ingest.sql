@@ -1,0 +1,89 @@
+-- Every way in ends here. Records are stored in runs: a run ends where a record depends on one that is not stored
+-- yet, so each behaves as if it had been written alone, in order.
+create or replace function _ingest(
+    records jsonb, embeddings halfvec[] default null, derived_by text default null, run_id uuid default null,
+    first_index bigint default 0
+) returns table (id uuid, duplicate boolean)
+language plpgsql as $$
+declare
+    given jsonb;
+    place text;
+    named text;
+    collection _definitions;
+    incoming _admitted;
+    claims text[];
+    run _admitted[] := '{}';
+    run_claims text[] := '{}';
+    run_ids uuid[] := '{}';
+begin
+    if jsonb_typeof(records) = 'object' then
+        records := jsonb_build_array(records);
+    elsif jsonb_typeof(records) is distinct from 'array' then
+        perform _refuse('records', null, 'must be a list of records');
+    end if;
+    if cardinality(embeddings) <> jsonb_array_length(records) then
+        perform _refuse('embeddings', null, 'must have one entry for each record');
+    end if;
+
+    for i in 0 .. jsonb_array_length(records) - 1 loop
+        given := records -> i;
+        place := format('records[%s]', first_index + i);
+        if jsonb_typeof(given) <> 'object' then
+            perform _refuse(place, null, 'must be an object, not ' || jsonb_typeof(given));
+        end if;
+        if named is distinct from concat(given -> 'collection', '@', given -> 'collection_version') then
+            named := concat(given -> 'collection', '@', given -> 'collection_version');
+            collection := _admit_collection(given, place);
+        end if;
+        incoming := _admit(given, collection, place, derived_by, run_id);
+        incoming.embedding := coalesce(embeddings[i + 1], incoming.embedding);
+
+        -- A chance match between two different claims only ends a run early.
+        claims := array_remove(array[
+            (incoming.record).key || ' ' || collection.name || ' ' || (incoming.record).entity,
+            (incoming.record).dedupe_key || ' ' || (incoming.record).entity], null);
+        if cardinality(run) = 500 or claims && run_claims
+            or (incoming.derived_from || incoming.supersedes || (incoming.record).id) && run_ids
+        then
+            if cardinality(run) = i then
+                -- Later runs need locks too. Taking them all now keeps their order sorted.
+                perform _lock_entities(array_agg(entity #>> '{}'))
+                from jsonb_path_query(records, '$[*] ? (@.key != null || exists(@.supersedes[*]) || exists(@.derived_from[*])).entity
+                    ? (@ like_regex "^.{1,255}$")') as entity;
+            end if;
+            return query select * from _store(run);
+            run := '{}';
+            run_claims := '{}';
+            run_ids := '{}';
+        end if;
+        run := array_append(run, incoming);
+        run_claims := run_claims || claims;
+        run_ids := array_append(run_ids, (incoming.record).id);
+    end loop;
+    return query select * from _store(run);
+end $$;
+
+create or replace function ingest(records jsonb, embeddings halfvec[] default null)
+returns table (id uuid, duplicate boolean)
+language plpgsql security definer set search_path from current as $$
+begin
+    return query select * from _ingest(records, embeddings);
+end $$;
+comment on function ingest is 'Stores a list of records, all or none. One row comes back for each, in order.';
+
+create or replace function api_ingest(records jsonb) returns jsonb
+language plpgsql security definer set search_path from current as $$
+declare
+    ids uuid[];
+    duplicates boolean[];
+begin
+    select array_agg(id), array_agg(duplicate) into ids, duplicates from _ingest(records);
+    return (
+        select jsonb_build_object(
+            'inserted', coalesce(jsonb_agg(entry) filter (where not duplicate), '[]'),
+            'duplicates', coalesce(jsonb_agg(entry) filter (where duplicate), '[]'))
+        from unnest(ids, duplicates) with ordinality as written (id, duplicate, position),
+            jsonb_build_object('index', position - 1, 'id', written.id,
+                'ready', (select _is_ready(r.seq) from _records r where r.id = written.id)) as entry
+    );
+end $$;

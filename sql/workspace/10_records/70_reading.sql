@@ -1,0 +1,117 @@
+create or replace view records as
+select r.id, r.seq, r.entity, r.collection, r.collection_version, r.type, r.key, r.revision, r.status, r.text,
+    memseek.with_text(r.content, r.text) as content, r.tombstone, r.is_current, r.occurred_at, r.created_at,
+    r.effective_at, r.valid_until, r.superseded_by,
+    array(
+        select cited.id from _citations c join _records cited on cited.seq = c.cited_seq
+        where c.record_seq = r.seq order by c.cited_seq
+    ) as derived_from,
+    r.derived_by, r.run_id, r.depth, r.dedupe_key, r.scores, r.annotations
+from _records r;
+comment on view records is 'Every stored record, past versions, drafts and retractions included.';
+comment on column records.is_current is 'Whether default reads show it: not superseded, retracted or a draft.';
+comment on column records.effective_at is 'When it began to hold: the earlier of occurred_at and the time it was written.';
+comment on column records.valid_until is 'When it stopped holding, or null.';
+comment on column records.derived_from is 'The ids of the records that it cites.';
+
+create or replace function _held_at(r _records, moment timestamptz) returns boolean
+language sql immutable as $$
+    select r.status = 'active' and not r.tombstone and r.effective_at <= moment
+        and (r.valid_until is null or r.valid_until > moment)
+$$;
+
+create or replace function as_of(moment timestamptz, entity text, collection text default null) returns setof records
+language plpgsql stable security definer set search_path from current as $$
+begin
+    perform _require_collections(array_remove(array[$3], null));
+    return query
+    select v.* from _records r join records v using (seq)
+    where r.entity = $2 and ($3 is null or r.collection = $3) and _held_at(r, $1)
+    order by r.effective_at, r.seq;
+end $$;
+comment on function as_of is 'The records of an entity that held at a moment, oldest first.';
+
+create or replace function history(entity text, collection text, key text) returns setof records
+language plpgsql stable security definer set search_path from current as $$
+begin
+    perform _require_collections(array[$2]);
+    return query
+    select * from records r where r.entity = $1 and r.collection = $2 and r.key = $3
+    order by r.effective_at desc, r.seq desc;
+end $$;
+comment on function history is 'Every version of a slot, newest first.';
+
+create or replace function _record(wanted uuid) returns _records
+language plpgsql stable as $$
+declare
+    r _records;
+begin
+    select * into r from _records where id = wanted;
+    if not found then
+        perform memseek.fail(404, 'record_not_found', format('there is no record %s', wanted));
+    end if;
+    return r;
+end $$;
+
+-- The last record in the chain of supersessions that starts here.
+create or replace function _latest_successor(r _records) returns _records
+language plpgsql stable as $$
+declare
+    successor _records;
+begin
+    loop
+        select * into successor from _records where id = r.superseded_by;
+        exit when not found;
+        r := successor;
+    end loop;
+    return r;
+end $$;
+
+create or replace function lineage(id uuid) returns setof records
+language sql stable security definer set search_path from current as $$
+    with recursive chain (id, steps) as (
+        select (_latest_successor(_record($1))).id, 0
+        union all
+        select r.id, chain.steps + 1 from chain join _records r on r.superseded_by = chain.id
+    )
+    select r.* from chain join records r using (id) order by chain.steps, r.seq desc
+$$;
+comment on function lineage is 'A record with all that it replaced and all that replaced it, newest first.';
+
+-- Depth first. Evidence that several claims share is listed under each, but opened only once, or the tree could
+-- grow exponentially.
+create or replace function explain(record_id uuid) returns table (
+    depth integer, id uuid, cited_by uuid, entity text, collection text, key text, text text, content jsonb,
+    occurred_at timestamptz, is_current boolean, derived_by text
+) language plpgsql stable security definer set search_path from current as $$
+declare
+    seqs bigint[] := array[(_record(record_id)).seq];
+    depths integer[] := '{0}';
+    citers uuid[] := '{null}';
+    top integer := 1;
+    opened bigint[] := '{}';
+    visited bigint;
+    evidence bigint;
+begin
+    while top > 0 loop
+        visited := seqs[top];
+        depth := depths[top];
+        cited_by := citers[top];
+        top := top - 1;
+        select r.id, r.entity, r.collection, r.key, r.text, r.content, r.occurred_at, r.is_current, r.derived_by
+        into id, entity, collection, key, text, content, occurred_at, is_current, derived_by
+        from records r where r.seq = visited;
+        return next;
+        continue when visited = any(opened);
+        for evidence in select c.cited_seq from _citations c where c.record_seq = visited order by 1 desc loop
+            top := top + 1;
+            seqs[top] := evidence;
+            depths[top] := depth + 1;
+            citers[top] := id;
+        end loop;
+        if found then
+            opened := array_append(opened, visited);
+        end if;
+    end loop;
+end $$;
+comment on function explain is 'A record and the tree of what it cites, down to the evidence.';

@@ -1,0 +1,102 @@
+-- Records as the SDK, HTTP and MCP return them.
+
+create or replace function _record_json(r records) returns jsonb
+language sql stable as $$
+    select to_jsonb(r) || jsonb_build_object(
+        'citations', r.derived_from, 'ready', _is_ready(r.seq),
+        'occurred_at', memseek.iso(r.occurred_at), 'created_at', memseek.iso(r.created_at),
+        'effective_at', memseek.iso(r.effective_at), 'valid_until', memseek.iso(r.valid_until))
+$$;
+
+-- One more item than fits tells that there is another page.
+create or replace function _page_size(wanted integer) returns integer
+language plpgsql stable as $$
+begin
+    if wanted is null or wanted not between 1 and 1000 then
+        perform memseek.fail(422, 'request_schema', format('limit: must be 1 to 1,000, not %s', wanted));
+    end if;
+    return wanted + 1;
+end $$;
+
+create or replace function _page(name text, items jsonb[], size integer) returns jsonb
+language sql stable as $$
+    select jsonb_build_object(name, items[:size], 'truncated', cardinality(items) > size,
+        'next_before_seq', case when cardinality(items) > size then items[size] -> 'seq' end)
+$$;
+
+create or replace function api_record(id uuid) returns jsonb
+language sql stable security definer set search_path from current as $$
+    select _record_json(r) from records r where r.seq = (select (_record($1)).seq)
+$$;
+
+create or replace function api_explain(id uuid) returns jsonb
+language sql stable security definer set search_path from current as $$
+    select jsonb_build_object('records', jsonb_agg(
+        to_jsonb(node) || jsonb_build_object('occurred_at', memseek.iso(node.occurred_at))))
+    from explain($1) as node
+$$;
+
+create or replace function api_timeline(
+    entity text, collections text[] default null, types text[] default null, status text default 'active',
+    include_system boolean default false, "limit" integer default 100, before_seq bigint default null
+) returns jsonb language plpgsql stable security definer set search_path from current as $$
+begin
+    perform _require_collections(collections);
+    if status not in ('active', 'draft', 'all') then
+        perform memseek.fail(422, 'request_schema', format('status: %s is not active, draft or all', memseek.shown(status)));
+    end if;
+    -- Collection by collection, because that is the order of the index.
+    return _page('records', array(
+        select _record_json(v) - 'content'
+        from (
+            select newest.seq
+            from (select distinct name from _definitions where kind = 'collection') c,
+            lateral (
+                select r.seq from _records r
+                where r.entity = $1 and r.collection = c.name and r.seq < coalesce(before_seq, 9223372036854775807)
+                    and $4 in (r.status, 'all') and (coalesce(types, '{}') = '{}' or r.type = any(types))
+                order by r.seq desc limit _page_size("limit")
+            ) newest
+            where coalesce(collections, '{}') = '{}' or c.name = any(collections)
+            order by 1 desc limit _page_size("limit")
+        ) page join records v using (seq)
+        order by v.seq desc
+    ), "limit");
+end $$;
+
+create or replace function api_document_history(
+    entity text, collection text, key text, "limit" integer default 100, before_seq bigint default null
+) returns jsonb language plpgsql stable security definer set search_path from current as $$
+begin
+    perform _require_collections(array[$2]);
+    return _page('versions', array(
+        select _record_json(r) from records r
+        where r.entity = $1 and r.collection = $2 and r.key = $3
+            and (before_seq is null
+                or (r.effective_at, r.seq) < (select b.effective_at, b.seq from _records b where b.seq = before_seq))
+        order by r.effective_at desc, r.seq desc limit _page_size("limit")
+    ), "limit");
+end $$;
+
+create or replace function api_entities("limit" integer default 100, after text default '') returns jsonb
+language sql stable security definer set search_path from current as $$
+    select _page('entities', array(
+        select jsonb_build_object('entity', e.entity, 'records', (
+            select count(*) from _records r where r.entity = e.entity and r.is_current))
+        from _entities e where e.entity > after order by e.entity limit _page_size("limit")
+    ), "limit") - 'next_before_seq'
+$$;
+
+create or replace function api_catalog() returns jsonb
+language sql stable security definer set search_path from current as $$
+    select _require_catalog();
+    select jsonb_build_object('workspace', current_schema(), 'source', 'workspace', 'catalog_hash', catalog_hash,
+        'package', jsonb_build_object('name', package_name, 'version', package_version), 'files', files)
+    from _catalog
+$$;
+
+create or replace function api_collections() returns jsonb
+language sql stable security definer set search_path from current as $$
+    select jsonb_build_object('collections', coalesce(jsonb_agg(spec order by name, version), '[]'))
+    from _definitions where kind = 'collection'
+$$;
