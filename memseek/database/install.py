@@ -65,7 +65,7 @@ def is_installed(connection: Connection, schema: str) -> bool:
 
 def enter_schema(connection: Connection, schema: str) -> None:
     """Set this transaction's search path to the one that the schema's functions are pinned to."""
-    path = dict.fromkeys([schema, *prepare_server(connection), "pg_temp"])
+    path = dict.fromkeys([schema, prepare_server(connection), "pg_temp"])
     connection.execute(sql.SQL("set local search_path = {}").format(sql.SQL(", ").join(map(sql.Identifier, path))))
     # Functions call each other across files, and some call ones that the compiler writes later.
     connection.execute("set local check_function_bodies = off")

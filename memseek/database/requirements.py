@@ -1,17 +1,16 @@
 """What Memseek needs of a server, checked with messages that say what to do."""
 
-from psycopg import errors, sql
+from psycopg import errors
 
 from memseek.database.connections import Connection
 from memseek.errors import MemseekError
 
 OLDEST_POSTGRESQL = 16
 OLDEST_PGVECTOR = (0, 8)
-EXTENSIONS = ("vector", "pg_trgm", "unaccent")
 
 
-def prepare_server(connection: Connection) -> list[str]:
-    """Check the server, create the extensions that are missing, and return the schemas that hold them."""
+def prepare_server(connection: Connection) -> str:
+    """Check the server, create pgvector if it is missing, and return the schema that holds it."""
     major = connection.info.server_version // 10_000
     if major < OLDEST_POSTGRESQL:
         raise _unsuitable(
@@ -21,20 +20,15 @@ def prepare_server(connection: Connection) -> list[str]:
     encoding = connection.info.parameter_status("server_encoding")
     if encoding != "UTF8":
         raise _unsuitable(f"this database is encoded in {encoding}; create one with ENCODING 'UTF8'")
-    return list(dict.fromkeys(_extension_schema(connection, name) for name in EXTENSIONS))
-
-
-def _extension_schema(connection: Connection, name: str) -> str:
     installed = connection.execute(
         "select nspname, extversion from pg_extension join pg_namespace n on n.oid = extnamespace "
-        "where extname = %s",
-        [name],
+        "where extname = 'vector'"
     ).fetchone()
     if installed is None:
-        _create_extension(connection, name)
-        return _extension_schema(connection, name)
+        _create_pgvector(connection)
+        return prepare_server(connection)
     schema, version = installed
-    if name == "vector" and tuple(map(int, version.split(".")[:2])) < OLDEST_PGVECTOR:
+    if tuple(map(int, version.split(".")[:2])) < OLDEST_PGVECTOR:
         raise _unsuitable(
             f"this database has pgvector {version}, and Memseek needs 0.8 or later. Install a newer one on the "
             "server, then run ALTER EXTENSION vector UPDATE"
@@ -42,16 +36,13 @@ def _extension_schema(connection: Connection, name: str) -> str:
     return str(schema)
 
 
-def _create_extension(connection: Connection, name: str) -> None:
-    # pgvector goes where users will look for its types; the others are ours alone.
-    schema = sql.SQL("" if name == "vector" else "schema memseek")
+def _create_pgvector(connection: Connection) -> None:
     try:
-        connection.execute(sql.SQL("create extension {} {}").format(sql.Identifier(name), schema))
+        connection.execute("create extension vector schema public")
     except (errors.FeatureNotSupported, errors.UndefinedFile) as error:
-        package = "pgvector 0.8 or later" if name == "vector" else "PostgreSQL's contrib modules"
-        raise _unsuitable(f"the server lacks the {name} extension. Install {package} on it") from error
+        raise _unsuitable("the server lacks the vector extension. Install pgvector 0.8 or later on it") from error
     except errors.InsufficientPrivilege as error:
-        raise _unsuitable(f"ask an administrator to run CREATE EXTENSION {name} in this database") from error
+        raise _unsuitable("ask an administrator to run CREATE EXTENSION vector in this database") from error
 
 
 def _unsuitable(detail: str) -> MemseekError:

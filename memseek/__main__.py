@@ -1,0 +1,3 @@
+from memseek.cli.main import main
+
+main()

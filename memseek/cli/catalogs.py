@@ -1,0 +1,63 @@
+"""Commands that compile, publish and migrate."""
+
+from typing import Annotated, Any
+
+import typer
+
+from memseek.cli.common import AsJson, Workspace, database_url, say, say_json
+
+app = typer.Typer()
+Source = Annotated[str, typer.Argument(metavar="CATALOG", help="A bundled name, a folder or one YAML file.")]
+
+
+@app.command("compile")
+def compile_command(source: Source, workspace: Workspace = "main") -> None:
+    """Check a catalog and print its SQL. Needs no database."""
+    from memseek.catalog import load_catalog
+    from memseek.compiler import compile_script
+
+    say(compile_script(load_catalog(source), workspace))
+
+
+@app.command("publish")
+def publish_command(
+    source: Source,
+    workspace: Workspace = "main",
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Install a catalog in a workspace, creating the workspace if need be."""
+    from memseek.catalog import load_catalog
+    from memseek.database.publish import publish
+
+    catalog = load_catalog(source)
+    result = publish(database_url(), workspace, catalog, dry_run=dry_run)
+    if as_json:
+        say_json(result)
+    else:
+        _say_outcome(result, dry_run)
+    if dry_run and not result["publishable"]:
+        raise typer.Exit(1)
+
+
+def _say_outcome(result: dict[str, Any], dry_run: bool) -> None:
+    package = f"{result['package']['name']}@{result['package']['version']}"
+    if result["verdict"] == "unchanged":
+        say(f"{package} is already published in {result['workspace']}")
+        return
+    for change in result["changes"]:
+        if dry_run or change["change"] != "added":
+            say(f"  {change['change']} {change['kind']} {change['name']}")
+    for blocker in result["blockers"]:
+        say(f"  blocked: {blocker}")
+    outcome = "Published" if not dry_run else "Can publish" if result["publishable"] else "Cannot publish"
+    say(f"{outcome} {package} in {result['workspace']}")
+
+
+@app.command("migrate")
+def migrate_command() -> None:
+    """Bring the database and every workspace up to this release."""
+    from memseek.database.publish import migrate
+
+    migrated = migrate(database_url())
+    say(f"Migrated {', '.join(migrated)}" if migrated else "The database is up to date")

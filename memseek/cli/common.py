@@ -1,0 +1,52 @@
+"""Options, connections and output that commands share."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from memseek.sdk import SyncMemseekClient
+
+Workspace = Annotated[str, typer.Option("--workspace", "-w", envvar="MEMSEEK_WORKSPACE", help="The workspace.")]
+Entity = Annotated[str | None, typer.Option("--entity", "-e", help="Whose memory.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+# Control characters, and the marks that reorder text: either lets stored text redraw a terminal.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def database_url() -> str:
+    from memseek import local
+
+    return local.database_url()
+
+
+def open_client(workspace: str) -> "SyncMemseekClient":
+    from memseek.sdk import SyncMemseekClient
+    from memseek.settings import Settings
+
+    return SyncMemseekClient(database_url(), workspace=workspace, read_url=Settings().read_database_url)
+
+
+def say(text: str = "", *, error: bool = False) -> None:
+    """Print text as text."""
+    typer.echo(_UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", text), err=error)
+
+
+def say_json(value: Any) -> None:
+    say(json.dumps(value, indent=2, ensure_ascii=False, default=str))
+
+
+def say_table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    lines = [heading, *([one_line("" if cell is None else str(cell)) for cell in row] for row in rows)]
+    widths = [max(len(line[column]) for line in lines) for column in range(len(heading))]
+    for line in lines:
+        say("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
+
+
+def one_line(text: str, width: int = 120) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= width else line[: width - 1] + "…"

@@ -1,0 +1,28 @@
+"""The list of commands, and how an error ends one."""
+
+import sys
+
+import typer
+
+from memseek.cli import catalogs, reading
+from memseek.cli.common import say
+from memseek.errors import MemseekError
+
+app = typer.Typer(
+    help="Memory for AI agents that lives inside PostgreSQL.",
+    no_args_is_help=True,
+    add_completion=False,
+    # Rich would triple the time of --help, and its tracebacks print local variables, keys among them.
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(catalogs.app)
+app.add_typer(reading.app)
+
+
+def main() -> None:
+    try:
+        app()
+    except MemseekError as error:
+        say(f"error: {error.detail}", error=True)
+        sys.exit(1)

@@ -1,0 +1,56 @@
+"""Commands that read records."""
+
+from typing import Annotated
+
+import typer
+
+from memseek.cli.common import AsJson, Entity, Workspace, one_line, open_client, say, say_json
+
+app = typer.Typer()
+
+
+@app.command()
+def search(
+    query: str,
+    entity: Entity = None,
+    collection: Annotated[list[str] | None, typer.Option(help="Only this collection; repeatable.")] = None,
+    k: Annotated[int, typer.Option("-k", "--k", help="How many results.")] = 10,
+    mode: Annotated[str, typer.Option(help="hybrid, text, vector or recent.")] = "hybrid",
+    workspace: Workspace = "main",
+    as_json: AsJson = False,
+) -> None:
+    """Search an entity's memory."""
+    include = ["text", "entity", "collection", "key", "occurred_at"]
+    with open_client(workspace) as client:
+        hits = client.search(
+            query=query, entity=entity, collections=collection, k=k, mode=mode, include=include, render=False
+        )["hits"]
+    if as_json:
+        say_json(hits)
+        return
+    for hit in hits:
+        slot = " ".join(filter(None, [hit["collection"], hit["key"], hit["occurred_at"][:10]]))
+        say(f"{hit['rank']:>2}. {one_line(hit['text'], 200)}\n    {hit['id']}  {slot}")
+    if not hits:
+        say("Nothing found.", error=True)
+
+
+@app.command()
+def explain(record_id: str, workspace: Workspace = "main", as_json: AsJson = False) -> None:
+    """Draw a record's citations, down to the evidence."""
+    with open_client(workspace) as client:
+        nodes = client.explain(record_id)["records"]
+    if as_json:
+        say_json(nodes)
+        return
+    last_child = {node["cited_by"]: index for index, node in enumerate(nodes)}
+    rails: list[str] = []
+    for index, node in enumerate(nodes):
+        branch = ""
+        if depth := node["depth"]:
+            last = last_child[node["cited_by"]] == index
+            rails[depth - 1 :] = ["   " if last else "│  "]
+            branch = "".join(rails[:-1]) + ("└─ " if last else "├─ ")
+        state = None if node["is_current"] else "(not current)"
+        about = " ".join(filter(None, [node["collection"], node["key"], node["occurred_at"][:10], state]))
+        say(f"{branch}{one_line(node['text'])}  [{about}] {node['id']}")

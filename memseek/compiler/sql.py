@@ -1,0 +1,53 @@
+"""What compiler passes produce, and the only two ways in which a catalog's text enters SQL."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlglot import exp
+
+DIALECT = "postgres"
+DEFINER = "security definer set search_path from current"
+
+
+@dataclass(frozen=True)
+class SqlObject:
+    """One thing in the workspace, with the statements that make it, its comments and its own triggers.
+
+    The statements use `create or replace` where there is one; whatever cannot be replaced is dropped first.
+    Names are unqualified. A trigger is one on `_records`.
+    """
+
+    kind: Literal["function", "view", "materialized view", "trigger", "index"]
+    name: str
+    source: str
+    statements: tuple[str, ...]
+
+    @property
+    def script(self) -> str:
+        header = " ".join(f"{self.kind} {self.name}, from {self.source}".split())
+        return f"-- {header}\n" + "".join(f"{statement};\n" for statement in self.statements)
+
+
+def identifier(name: str) -> str:
+    return exp.to_identifier(name, quoted=True).sql(DIALECT)
+
+
+def literal(text: str) -> str:
+    return exp.Literal.string(text).sql(DIALECT)
+
+
+def json_literal(value: Any) -> str:
+    return literal(json.dumps(value, ensure_ascii=False)) + "::jsonb"
+
+
+def function_body(body: str) -> str:
+    """The body in dollar quotes that nothing inside it can close."""
+    tag = "$body$"
+    while tag in body:
+        tag = f"${tag[1:-1]}_$"
+    return f"{tag}\n{body}\n{tag}"
+
+
+def comment(target: str, description: str | None) -> str:
+    return f"comment on {target} is {literal(description) if description else 'null'}"

@@ -1,0 +1,58 @@
+"""Turning what Python callers pass into plain JSON that PostgreSQL can hold."""
+
+import re
+from collections.abc import Mapping, Set
+from typing import Any
+
+import orjson
+
+from memseek.errors import MemseekError
+from memseek.sdk.operation import Json
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def plain_json(request: Json) -> tuple[Json, list[str]]:
+    """The request as JSON values, and the paths at which a NUL or a lone surrogate was replaced by U+FFFD."""
+    cleaned: list[str] = []
+    try:
+        encoded = _encode(request)
+    except MemseekError:
+        encoded = None
+    # Walking the request in Python costs ten times as much, so it is done only when there may be a need.
+    if encoded is None or b"\\u0000" in encoded:
+        try:
+            encoded = _encode(_clean(request, "", cleaned))
+        except RecursionError:
+            raise MemseekError("request_schema", "the request is nested too deeply") from None
+    return orjson.loads(encoded), cleaned
+
+
+def _encode(request: Json) -> bytes:
+    try:
+        return orjson.dumps(request, default=_as_json, option=orjson.OPT_SERIALIZE_NUMPY)
+    except orjson.JSONEncodeError as error:
+        raise MemseekError("request_schema", f"the request cannot be written as JSON: {error}") from error
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, Set):
+        return list(value)
+    raise TypeError
+
+
+def _clean(value: Any, path: str, cleaned: list[str]) -> Any:
+    if isinstance(value, str) and _UNSTORABLE.search(value):
+        # By way of UTF-16, two halves of one emoji join up and a lone half is replaced.
+        whole = value.encode("utf-16", "surrogatepass").decode("utf-16", "replace").replace("\x00", "\ufffd")
+        if whole.count("\ufffd") > value.count("\ufffd"):
+            cleaned.append(path.lstrip("."))
+        return whole
+    if isinstance(value, Mapping):
+        named = ((_clean(key, path, cleaned), item) for key, item in value.items())
+        return {key: _clean(item, f"{path}.{key}", cleaned) for key, item in named}
+    if isinstance(value, list | tuple):
+        return [_clean(item, f"{path}[{index}]", cleaned) for index, item in enumerate(value)]
+    return value

@@ -1,0 +1,194 @@
+"""The async client. Each method is one operation, with the same result over PostgreSQL and over HTTP."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Self
+from uuid import UUID
+
+from memseek.sdk.cleaning import plain_json
+from memseek.sdk.operation import Json
+from memseek.sdk.operations import OPERATIONS
+from memseek.sdk.transport import Transport, open_transport
+
+Id = str | UUID
+Time = str | datetime
+
+
+class MemseekClient:
+    """`url` is `postgresql://`, or `http(s)://` with an `api_key`. `read_url` names a replica for reads."""
+
+    _blocking = False
+
+    def __init__(
+        self,
+        url: str | Transport,
+        api_key: str | None = None,
+        *,
+        workspace: str = "main",
+        read_url: str | None = None,
+    ) -> None:
+        self._transport = (
+            open_transport(url, workspace=workspace, read_url=read_url, blocking=self._blocking)
+            if isinstance(url, str)
+            else url
+        )
+        self.catalog = CatalogCalls(self)
+        self.records = RecordCalls(self)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.aclose()
+
+    async def aclose(self) -> None:
+        await self._transport.close()
+
+    async def call(self, operation: str, /, **request: Any) -> Json:
+        """Any operation by name. `cleaned` in the result lists where text had to be made storable."""
+        plain, cleaned = plain_json(request)
+        called = OPERATIONS[operation]
+        result = await self._transport.call(called, called.checked(plain))
+        return {**result, "cleaned": cleaned} if cleaned else result
+
+    async def record(self, record_id: Id) -> Json:
+        return await self.call("record", id=record_id)
+
+    async def explain(self, record_id: Id) -> Json:
+        return await self.call("explain", id=record_id)
+
+    async def entities(self, **parameters: Any) -> Json:
+        return await self.call("entities", **parameters)
+
+    async def timeline(self, *, entity: str, **parameters: Any) -> Json:
+        return await self.call("timeline", entity=entity, **_split_lists(parameters))
+
+    async def document(self, *, entity: str, **parameters: Any) -> Json:
+        return await self.call("document", entity=entity, **_split_lists(parameters))
+
+    async def document_history(self, *, entity: str, collection: str, key: str, **parameters: Any) -> Json:
+        return await self.call("document_history", entity=entity, collection=collection, key=key, **parameters)
+
+    async def search(
+        self,
+        *,
+        query: str,
+        collections: Sequence[str] = (),
+        entity: str | None = None,
+        mode: str = "hybrid",
+        k: int = 20,
+        **options: Any,
+    ) -> Json:
+        """`options` are further keys of the search spec."""
+        scope = dict(options.pop("scope", {}))
+        if collections:
+            scope["collections"] = [collections] if isinstance(collections, str) else collections
+        if entity is not None:
+            scope["entities"] = [entity]
+        spec = {"q": query, "mode": mode, "k": k, "scope": scope, "render": True}
+        return await self.call("search", spec={**spec, "include": ["text", "collection", "entity"], **options})
+
+    async def views(self) -> Json:
+        return await self.call("views")
+
+    async def query_view(self, name: str, /, **parameters: Any) -> Json:
+        return await self.call("query_view", name=name, parameters=parameters)
+
+    async def render_artifact(self, name: str, /, **parameters: Any) -> Json:
+        return await self.call("render_artifact", name=name, parameters=parameters)
+
+    async def artifact_use(self, use_id: Id) -> Json:
+        return await self.call("artifact_use", id=use_id)
+
+    async def answer(
+        self,
+        *,
+        question: str,
+        entities: Sequence[str] = (),
+        anchor: str | None = None,
+        graph: str | None = None,
+        since: Time | None = None,
+        until: Time | None = None,
+        rewrite: bool = False,
+        save: bool = False,
+    ) -> Json:
+        return await self.call(
+            "answer",
+            question=question,
+            entities=entities or None,
+            anchor=anchor,
+            graph=graph,
+            since=since,
+            until=until,
+            rewrite=rewrite,
+            save=save,
+        )
+
+    async def run_processor(self, name: str, *, entity: str) -> Json:
+        return await self.call("run_processor", name=name, entity=entity)
+
+    async def job(self, job_id: Id) -> Json:
+        return await self.call("job", job_id=job_id)
+
+    async def retry_job(self, job_id: Id) -> Json:
+        return await self.call("retry_job", job_id=job_id)
+
+    async def run(self, run_id: Id, **parameters: Any) -> Json:
+        return await self.call("run", id=run_id, **parameters)
+
+    async def runs(self, *, entity: str | None = None, limit: int = 20, **parameters: Any) -> Json:
+        return await self.call("runs", entity=entity, limit=limit, **parameters)
+
+    async def promote(self, *, entity: str, source_run_id: Id, artifact: str | None = None) -> Json:
+        return await self.call("promote", entity=entity, source_run_id=source_run_id, artifact=artifact)
+
+    async def erase(
+        self, *, entity: str | None = None, record_ids: Sequence[Id] = (), dry_run: bool = False
+    ) -> Json:
+        return await self.call("erase", entity=entity, record_ids=record_ids or None, dry_run=dry_run)
+
+
+class Calls:
+    """A group of a client's methods."""
+
+    def __init__(self, client: MemseekClient) -> None:
+        self._client = client
+
+
+class RecordCalls(Calls):
+    async def ingest(self, **record: Any) -> Json:
+        return await self.ingest_many([record])
+
+    async def ingest_many(self, records: Iterable[Mapping[str, Any]]) -> Json:
+        return await self._client.call("ingest", records=list(records))
+
+
+class CatalogCalls(Calls):
+    async def publish(self, *, directory: str | Path, package: str | None = None, dry_run: bool = False) -> Json:
+        """`directory` is a folder, one file, or the name of a bundled catalog."""
+        from memseek.catalog import read_catalog_files
+
+        return await self.publish_files(package=package, files=read_catalog_files(directory), dry_run=dry_run)
+
+    async def publish_files(
+        self, *, files: Mapping[str, str], package: str | None = None, dry_run: bool = False
+    ) -> Json:
+        return await self._client.call("publish", package=package, files=files, dry_run=dry_run)
+
+    async def check(self, *, directory: str | Path, package: str | None = None) -> Json:
+        return await self.publish(package=package, directory=directory, dry_run=True)
+
+    async def retrieve(self) -> Json:
+        return await self._client.call("catalog")
+
+    async def compatibility(self) -> Json:
+        return await self._client.call("compatibility")
+
+
+def _split_lists(parameters: Json) -> Json:
+    """These two may be written as in a query string: "persona,scenes"."""
+    return {
+        name: value.split(",") if name in ("collections", "types") and isinstance(value, str) else value
+        for name, value in parameters.items()
+    }

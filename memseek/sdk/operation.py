@@ -1,0 +1,104 @@
+"""What an operation is, and how a request is checked against one."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Any
+from uuid import UUID
+
+from memseek.errors import MemseekError
+
+Json = dict[str, Any]
+
+
+def _exactly(*kinds: type) -> Callable[[Any], Any]:
+    def read(value: Any) -> Any:
+        if type(value) not in kinds:
+            raise ValueError
+        return value
+
+    return read
+
+
+def _list_of(read: Callable[[Any], Any]) -> Callable[[Any], list[Any]]:
+    """One string stands for a list of one, and callers' lists, tuples and sets are all lists by now."""
+    return lambda value: [read(item) for item in ([value] if isinstance(value, str) else _exactly(list)(value))]
+
+
+def _uuid(value: Any) -> str:
+    return str(UUID(_exactly(str)(value)))
+
+
+def _time(value: Any) -> str:
+    moment = datetime.fromisoformat(_exactly(str)(value))
+    if moment.tzinfo is None:
+        raise ValueError
+    return moment.isoformat()
+
+
+@dataclass(frozen=True)
+class Kind:
+    """The type of a request's field: in SQL, in JSON Schema and in words."""
+
+    sql: str
+    schema: Json
+    expected: str
+    read: Callable[[Any], Any]
+    error_code: str = "request_schema"
+
+
+TEXT = Kind("text", {"type": "string"}, "a string", _exactly(str))
+TEXTS = Kind("text[]", {"type": "array", "items": TEXT.schema}, "a list of strings", _list_of(TEXT.read))
+ID = Kind("uuid", {"type": "string", "format": "uuid"}, "an id (a UUID)", _uuid, "invalid_id")
+IDS = Kind("uuid[]", {"type": "array", "items": ID.schema}, "a list of ids", _list_of(_uuid), "invalid_id")
+INTEGER = Kind("integer", {"type": "integer"}, "a whole number", _exactly(int))
+SEQUENCE = Kind("bigint", INTEGER.schema, INTEGER.expected, INTEGER.read)
+NUMBER = Kind("double precision", {"type": "number"}, "a number", _exactly(int, float))
+BOOLEAN = Kind("boolean", {"type": "boolean"}, "true or false", _exactly(bool))
+TIME = Kind("timestamptz", {"type": "string", "format": "date-time"}, "an ISO 8601 time with a zone", _time)
+OBJECT = Kind("jsonb", {"type": "object"}, "an object", _exactly(dict))
+OBJECTS = Kind("jsonb", {"type": "array", "items": OBJECT.schema}, "a list of objects", _exactly(list))
+
+
+@dataclass(frozen=True)
+class Operation:
+    """One route, served by the workspace's SQL function `api_<name>`, whose arguments are named as the fields.
+
+    A route with free-form fields names the jsonb argument that takes them in `rest`. An omitted field leaves the
+    function's own default in force.
+    """
+
+    name: str
+    method: str
+    path: str
+    summary: str
+    required: Mapping[str, Kind] = field(default_factory=dict)
+    optional: Mapping[str, Kind] = field(default_factory=dict)
+    rest: str | None = None
+    writes: bool = False
+    status: int = 200
+
+    @cached_property
+    def fields(self) -> dict[str, Kind]:
+        return {**self.required, **self.optional, **({self.rest: OBJECT} if self.rest else {})}
+
+    def checked(self, request: Json) -> Json:
+        """The function's arguments. Free-form fields arrive already gathered under `rest`; null means omitted."""
+        arguments = {}
+        for name, value in request.items():
+            kind = self.fields.get(name)
+            if kind is None:
+                nearest = "".join(f"; did you mean {n}?" for n in get_close_matches(name[:80], self.fields, 1))
+                raise MemseekError("request_schema", f"{name[:80]!r} is not a field of this request{nearest}")
+            if value is not None:
+                try:
+                    arguments[name] = kind.read(value)
+                except ValueError:
+                    detail = f"{name}: must be {kind.expected}, not {repr(value)[:80]}"
+                    raise MemseekError(kind.error_code, detail) from None
+        for name in self.required:
+            if name not in arguments:
+                raise MemseekError("request_schema", f"{name}: is required")
+        return arguments

@@ -1,0 +1,115 @@
+"""An async and a blocking connection pool behind one interface, each opened on first use."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol, TypeVar
+
+import psycopg
+from psycopg_pool import AsyncConnectionPool, ConnectionPool
+
+from memseek.database.connections import CONNECTION_OPTIONS
+
+T = TypeVar("T")
+_POOL_OPTIONS: dict[str, Any] = {
+    "kwargs": CONNECTION_OPTIONS,
+    "min_size": 1,
+    "max_size": 10,
+    "timeout": 15,
+    # A pool's back-off grows without limit; starting afresh finds a restarted server sooner.
+    "reconnect_timeout": 4,
+}
+
+
+class Pool(Protocol):
+    async def value(self, query: str, parameters: Sequence[Any]) -> Any:
+        """The first column of the first row."""
+
+    async def sleep(self, seconds: float) -> None: ...
+
+    async def offload(self, work: Callable[[], T]) -> T:
+        """Run blocking work without holding up other callers."""
+
+    async def close(self) -> None: ...
+
+
+class AsyncPool:
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._pool: AsyncConnectionPool[Any] | None = None
+        self._opening = asyncio.Lock()
+
+    async def value(self, query: str, parameters: Sequence[Any]) -> Any:
+        pool = self._pool or await self._open()
+        try:
+            async with pool.connection() as connection:
+                cursor = await connection.execute(query, parameters)
+                return (await cursor.fetchone())[0]
+        except psycopg.OperationalError as error:
+            if is_disconnection(error):
+                await pool.check()
+            raise
+
+    async def _open(self) -> AsyncConnectionPool[Any]:
+        async with self._opening:
+            if self._pool is None:
+                # A pool would hide a wrong password or port behind its own time-out.
+                await (await psycopg.AsyncConnection.connect(self._url)).close()
+                pool = AsyncConnectionPool(self._url, open=False, **_POOL_OPTIONS)
+                await pool.open(wait=True)
+                self._pool = pool
+            return self._pool
+
+    async def sleep(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+
+    async def offload(self, work: Callable[[], T]) -> T:
+        return await asyncio.to_thread(work)
+
+    async def close(self) -> None:
+        pool, self._pool = self._pool, None
+        if pool:
+            await pool.close()
+
+
+class BlockingPool:
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._pool: ConnectionPool[Any] | None = None
+        self._opening = threading.Lock()
+
+    async def value(self, query: str, parameters: Sequence[Any]) -> Any:
+        pool = self._pool or self._open()
+        try:
+            with pool.connection() as connection:
+                return connection.execute(query, parameters).fetchone()[0]
+        except psycopg.OperationalError as error:
+            if is_disconnection(error):
+                pool.check()
+            raise
+
+    def _open(self) -> ConnectionPool[Any]:
+        with self._opening:
+            if self._pool is None:
+                psycopg.connect(self._url).close()
+                pool = ConnectionPool(self._url, open=True, **_POOL_OPTIONS)
+                pool.wait()
+                self._pool = pool
+            return self._pool
+
+    async def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)
+
+    async def offload(self, work: Callable[[], T]) -> T:
+        return work()
+
+    async def close(self) -> None:
+        pool, self._pool = self._pool, None
+        if pool:
+            pool.close()
+
+
+def is_disconnection(error: psycopg.Error) -> bool:
+    """Whether the connection broke, in which case the pool's idle ones probably have too."""
+    return type(error) is psycopg.OperationalError or (error.sqlstate or "").startswith("57P")

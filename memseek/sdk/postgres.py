@@ -1,0 +1,94 @@
+"""Operations as calls of a workspace's SQL functions."""
+
+import random
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import count
+from typing import Any
+
+import orjson
+import psycopg
+from psycopg import sql
+
+from memseek.database.connections import RETRYABLE, explained_errors
+from memseek.database.install import check_workspace_name
+from memseek.errors import MemseekError
+from memseek.sdk.operation import Json, Operation
+from memseek.sdk.pools import AsyncPool, BlockingPool, Pool, is_disconnection
+
+_RETRIES = 8
+
+
+class Database:
+    """A primary server and perhaps a replica for reads. Any number of workspaces can share one."""
+
+    def __init__(self, url: str, read_url: str | None = None, *, blocking: bool = False) -> None:
+        pool = BlockingPool if blocking else AsyncPool
+        self.url = url
+        self.primary: Pool = pool(url)
+        self._replica: Pool = pool(read_url) if read_url else self.primary
+
+    async def value(self, query: str, parameters: Sequence[Any] = (), *, writes: bool) -> Any:
+        """Run one statement, again if it lost a race with another. The first column of its first row."""
+        pool = self.primary if writes else self._replica
+        with explained_errors():
+            for attempt in count():
+                try:
+                    return await pool.value(query, parameters)
+                except RETRYABLE:
+                    if attempt == _RETRIES:
+                        raise
+                    await pool.sleep(random.uniform(0, 0.005 * 2**attempt))
+                except psycopg.OperationalError as error:
+                    # A write whose connection broke may have committed, so only its caller can repeat it.
+                    if writes or attempt or not is_disconnection(error):
+                        raise
+
+    async def close(self) -> None:
+        await self.primary.close()
+        await self._replica.close()
+
+
+class PostgresTransport:
+    """`trusted` says that catalogs come from the operator, and may hold SQL and providers."""
+
+    def __init__(self, database: Database, workspace: str, *, trusted: bool = True) -> None:
+        check_workspace_name(workspace)
+        self._database = database
+        self._workspace = workspace
+        self._trusted = trusted
+
+    async def call(self, operation: Operation, arguments: Json) -> Json:
+        if operation.name == "publish":
+            return await self._database.primary.offload(lambda: self._publish(**arguments))
+        return await self._call_function(operation, arguments)
+
+    async def close(self) -> None:
+        await self._database.close()
+
+    async def _call_function(self, operation: Operation, arguments: Json) -> Json:
+        types = tuple((name, operation.fields[name].sql) for name in arguments)
+        values = [
+            orjson.dumps(value).decode() if sql_type == "jsonb" else value
+            for (_, sql_type), value in zip(types, arguments.values(), strict=True)
+        ]
+        query = _query(self._workspace, operation.name, types)
+        result: Json = orjson.loads(await self._database.value(query, values, writes=operation.writes))
+        return result
+
+    def _publish(self, files: Json, package: str | None = None, dry_run: bool = False) -> Json:
+        # Imported here because pydantic and sqlglot take longer to load than most calls take to run.
+        from memseek.catalog import parse_catalog
+        from memseek.database.publish import publish
+
+        if not all(isinstance(text, str) for text in files.values()):
+            raise MemseekError("request_schema", "files: must map each path to its YAML text")
+        catalog = parse_catalog(files, trusted=self._trusted, package=package)
+        return publish(self._database.url, self._workspace, catalog, dry_run=dry_run)
+
+
+@lru_cache(maxsize=1024)
+def _query(workspace: str, operation: str, types: tuple[tuple[str, str], ...]) -> str:
+    arguments = (sql.SQL("{} => %s::{}").format(sql.Identifier(name), sql.SQL(kind)) for name, kind in types)
+    function = sql.Identifier(workspace, f"api_{operation}")
+    return sql.SQL("select {}({})::text").format(function, sql.SQL(", ").join(arguments)).as_string()

@@ -1,0 +1,37 @@
+"""How a client reaches Memseek."""
+
+from collections.abc import Coroutine
+from typing import Any, Protocol, TypeVar
+
+from memseek.errors import MemseekError
+from memseek.sdk.operation import Json, Operation
+
+T = TypeVar("T")
+
+
+class Transport(Protocol):
+    """A blocking transport has the same coroutines, but they finish without ever suspending."""
+
+    async def call(self, operation: Operation, arguments: Json) -> Json: ...
+
+    async def close(self) -> None: ...
+
+
+def run_blocking(coroutine: Coroutine[Any, Any, T]) -> T:
+    """Run a coroutine that never suspends. It needs no event loop, and so also works inside one."""
+    try:
+        coroutine.send(None)
+    except StopIteration as finished:
+        result: T = finished.value
+        return result
+    raise RuntimeError("a blocking call tried to wait on an event loop")
+
+
+def open_transport(url: str, *, workspace: str, read_url: str | None, blocking: bool) -> Transport:
+    if url.startswith(("postgresql://", "postgres://")):
+        # Imported here so that importing the SDK loads no driver.
+        from memseek.sdk.postgres import Database, PostgresTransport
+
+        database = Database(url, read_url, blocking=blocking)
+        return PostgresTransport(database, workspace)
+    raise MemseekError("database_url", "the URL must start with postgresql://, http:// or https://")
