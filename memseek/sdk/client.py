@@ -167,9 +167,9 @@ class RecordCalls(Calls):
 class CatalogCalls(Calls):
     async def publish(self, *, directory: str | Path, package: str | None = None, dry_run: bool = False) -> Json:
         """`directory` is a folder, one file, or the name of a bundled catalog."""
-        from memseek.catalog import read_catalog_files
+        from memseek.catalog import read_files
 
-        return await self.publish_files(package=package, files=read_catalog_files(directory), dry_run=dry_run)
+        return await self.publish_files(package=package, files=read_files(directory), dry_run=dry_run)
 
     async def publish_files(
         self, *, files: Mapping[str, str], package: str | None = None, dry_run: bool = False

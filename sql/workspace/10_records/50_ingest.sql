@@ -16,6 +16,8 @@ declare
     run_claims text[] := '{}';
     run_ids uuid[] := '{}';
 begin
+    -- Waits out a publish, so that nothing is validated under one catalog and stored under another.
+    lock table _catalog in row share mode;
     if jsonb_typeof(records) = 'object' then
         records := jsonb_build_array(records);
     elsif jsonb_typeof(records) is distinct from 'array' then

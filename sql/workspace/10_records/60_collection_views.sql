@@ -92,7 +92,7 @@ begin
     end if;
     fields := target || fields || jsonb_build_object(
         'content', content || properties, 'id', coalesce(fields -> 'id', to_jsonb(gen_random_uuid())));
-    if fields ? 'key' and id is null then
+    if fields ? 'key' and id is null and tg_op = 'INSERT' then
         id := _repeated_head(fields);
     end if;
     perform _stage(fields);
@@ -107,10 +107,11 @@ declare
     batch_bytes bigint := 0;
     done bigint := 0;
 begin
-    -- A null closes the last batch.
+    -- Retractions go first, so that rows can take over each other's keys. A null closes the last batch.
     for staged in
         with taken as (delete from _staged where transaction_id = pg_current_xact_id() returning position, record)
-        select record from (table taken union all select null, null) as in_order order by position
+        select record from (table taken union all select null, null) as in_order
+        order by not record ? 'tombstone', position
     loop
         if staged is not null then
             batch := array_append(batch, staged);

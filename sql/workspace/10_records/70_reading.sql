@@ -1,4 +1,5 @@
-create or replace view records as
+-- `properties` is the content as stored, without the text.
+create or replace view _shown_records as
 select r.id, r.seq, r.entity, r.collection, r.collection_version, r.type, r.key, r.revision, r.status, r.text,
     memseek.with_text(r.content, r.text) as content, r.tombstone, r.is_current, r.occurred_at, r.created_at,
     r.effective_at, r.valid_until, r.superseded_by,
@@ -6,8 +7,14 @@ select r.id, r.seq, r.entity, r.collection, r.collection_version, r.type, r.key,
         select cited.id from _citations c join _records cited on cited.seq = c.cited_seq
         where c.record_seq = r.seq order by c.cited_seq
     ) as derived_from,
-    r.derived_by, r.run_id, r.depth, r.dedupe_key, r.scores, r.annotations
+    r.derived_by, r.run_id, r.depth, r.dedupe_key, r.scores, r.annotations, r.content as properties
 from _records r;
+
+create or replace view records as
+select id, seq, entity, collection, collection_version, type, key, revision, status, text, content, tombstone,
+    is_current, occurred_at, created_at, effective_at, valid_until, superseded_by, derived_from, derived_by, run_id,
+    depth, dedupe_key, scores, annotations
+from _shown_records;
 comment on view records is 'Every stored record, past versions, drafts and retractions included.';
 comment on column records.is_current is 'Whether default reads show it: not superseded, retracted or a draft.';
 comment on column records.effective_at is 'When it began to hold: the earlier of occurred_at and the time it was written.';

@@ -1,0 +1,108 @@
+"""Each collection as a typed view of its current records, which takes INSERT, COPY, UPDATE and DELETE."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from sqlglot import exp
+
+from memseek.catalog import Catalog
+from memseek.catalog.models.collections import Collection, field_type
+from memseek.compiler.content_rules import templated_properties
+from memseek.compiler.sql import DIALECT, SqlObject, comment, identifier, literal
+
+_LONGEST_NAME_BYTES = 63
+_RECORD_FIELDS = {
+    "id": "The record's id.",
+    "entity": "Whose memory it is.",
+    "key": "The slot that it is the current version of; null for an event.",
+    "text": "What search reads.",
+    "occurred_at": "When it happened; by default, when it was written.",
+    "content": "All of its properties, as JSON.",
+    "type": "The record's type.",
+    "created_at": "When it was written.",
+    "dedupe_key": "Makes writing it twice harmless.",
+    "derived_from": "The ids of the records that it cites.",
+}
+_JSON_READERS = {
+    "integer": "memseek.as_bigint",
+    "number": "memseek.as_numeric",
+    "boolean": "memseek.as_boolean",
+}
+
+
+class _Column(NamedTuple):
+    name: str
+    value: exp.Expr
+    description: str | None
+    # The record's field that it shows; None for a property of the content.
+    field: str | None = None
+
+
+def emit(catalog: Catalog, installed_columns: Mapping[str, Sequence[str]]) -> Iterator[SqlObject]:
+    for collection in catalog.collections:
+        if collection.active:
+            # New columns go last, which lets the view be replaced under the users' views that depend on it.
+            order = {name: at for at, name in enumerate(installed_columns.get(collection.name, ()))}
+            yield _view(collection, sorted(_columns(collection), key=lambda c: order.get(c.name, len(order))))
+
+
+def _columns(collection: Collection) -> Iterator[_Column]:
+    properties = {
+        name: schema
+        for name, schema in collection.properties.items()
+        if name != "text" and 0 < len(name.encode()) <= _LONGEST_NAME_BYTES
+    }
+    for field, description in _RECORD_FIELDS.items():
+        name = field
+        while name in properties:
+            name = f"record_{name}"
+        yield _Column(name, exp.column(field, quoted=True), description, field)
+    for name, schema in properties.items():
+        description = schema.get("description") if isinstance(schema, dict) else None
+        yield _Column(name, _typed_property(name, schema), description)
+
+
+def _typed_property(name: str, schema: Any) -> exp.Expr:
+    def call(function: str, *arguments: exp.Expr) -> exp.Expr:
+        return exp.Anonymous(this=function, expressions=list(arguments))
+
+    # From the stored content: `content` would copy the whole text for each column.
+    path = (exp.column("properties"), exp.Literal.string(name))
+    as_json, as_text = call("jsonb_object_field", *path), call("jsonb_object_field_text", *path)
+    kind = field_type(schema)
+    if kind == "string":
+        return as_text
+    if kind == "datetime":
+        return call("memseek.as_time", as_text)
+    if kind == ["string"]:
+        return call("memseek.as_texts", as_json)
+    if isinstance(kind, str):
+        return call(_JSON_READERS[kind], as_json)
+    return as_json
+
+
+def _view(collection: Collection, columns: list[_Column]) -> SqlObject:
+    view = identifier(collection.name)
+    query = (
+        exp.select(*(exp.alias_(column.value, column.name, quoted=True) for column in columns))
+        .from_("_shown_records")
+        .where(exp.column("collection").eq(exp.Literal.string(collection.name)), exp.column("is_current"))
+    )
+    layout = {
+        "collection": collection.name,
+        "version": collection.version,
+        "id_column": next(column.name for column in columns if column.field == "id"),
+        "templated": list(templated_properties(collection)),
+        "fields": {column.name: column.field for column in columns if column.field},
+    }
+    statements = (
+        f"create or replace view {view} as\n{query.sql(DIALECT, pretty=True, normalize_functions=False)}",
+        f"create or replace trigger stage_row instead of insert or update or delete on {view}\n"
+        f"for each row execute function _stage_row({literal(json.dumps(layout, ensure_ascii=False))})",
+        f"create or replace trigger ingest_staged after insert or update or delete on {view}\n"
+        "for each statement execute function _ingest_staged()",
+        comment(f"view {view}", collection.description),
+        *(comment(f"column {view}.{identifier(column.name)}", column.description) for column in columns),
+    )
+    return SqlObject("view", collection.name, collection.source_file, statements)

@@ -1,0 +1,58 @@
+-- What a publish needs to know of the workspace. Writers wait from here until it ends; readers do not.
+create or replace function _begin_publish() returns jsonb
+language plpgsql as $$
+begin
+    lock table _catalog in exclusive mode;
+    return jsonb_build_object(
+        'catalog_hash', (select catalog_hash from _catalog),
+        'definitions', (select coalesce(jsonb_agg(d), '[]') from _definitions d),
+        'columns', (
+            select jsonb_object_agg(c.name, array(
+                select attname from pg_attribute where attrelid = to_regclass(quote_ident(c.name)) and attnum > 0 order by attnum))
+            from _compiled c where c.kind = 'view'));
+end $$;
+
+create or replace function _stored_rows() returns jsonb
+language sql stable as $$
+    select coalesce(jsonb_object_agg(collection || '@' || collection_version, stored), '{}')
+    from (select collection, collection_version, count(*) as stored from _records group by 1, 2) counted
+$$;
+
+-- A newly declared property may have been in use already, where the schema was open.
+create or replace function _first_misfit(collection_name text, version integer, properties text[]) returns text
+language sql stable as $$
+    select format('record %s has %s', id, violation)
+    from _records, _content_violation(collection, collection_version, memseek.with_text(content, text)) as violation
+    where collection = collection_name and collection_version = version and content ?| properties and not tombstone
+        and violation is not null
+    limit 1
+$$;
+
+create or replace function _replace_catalog(package jsonb, new_hash text, new_files jsonb, definitions jsonb) returns void
+language sql as $$
+    delete from _catalog;
+    insert into _catalog (package_name, package_version, catalog_hash, files)
+    values (package ->> 'name', package ->> 'version', new_hash, new_files);
+    delete from _definitions;
+    insert into _definitions select * from jsonb_populate_recordset(null::_definitions, definitions);
+$$;
+
+-- Each feature that keeps state of its own catches up with the new catalog in a function named _published_*.
+create or replace function _finish_publish() returns void
+language plpgsql as $$
+declare
+    hook regproc;
+begin
+    perform memseek.grant_access(current_schema());
+    for hook in select _hooks('_published_') loop
+        execute format('select %s()', hook);
+    end loop;
+end $$;
+
+-- The published catalog always fits the stored records, because no other is let in.
+create or replace function api_compatibility() returns jsonb
+language sql stable security definer set search_path from current as $$
+    select _require_catalog();
+    select jsonb_build_object('workspace', current_schema(), 'verdict', 'unchanged', 'publishable', true,
+        'stored_rows', _stored_rows(), 'changes', '[]'::jsonb, 'blockers', '[]'::jsonb)
+$$;

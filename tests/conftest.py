@@ -1,0 +1,36 @@
+import os
+
+import pytest
+
+from tests.support.databases import Workspace, throwaway_database
+
+# A developer's own database, models and keys must not reach the tests.
+for name in ("DATABASE_URL", "OPENAI_API_KEY", "LLM_FAKE"):
+    os.environ[name] = ""
+for name in ("DATABASE_URL", "READ_DATABASE_URL", "MODEL", "MODEL_API_BASE", "URL", "API_KEY", "WORKSPACE"):
+    os.environ[f"MEMSEEK_{name}"] = ""
+
+
+@pytest.fixture(scope="session")
+def database_url():
+    with throwaway_database() as url:
+        yield url
+
+
+@pytest.fixture(scope="module")
+def publish(database_url):
+    """Publishes a catalog in a new workspace, which lasts until the test module ends."""
+    workspaces = []
+
+    def new_workspace(catalog):
+        workspace = Workspace(database_url)
+        workspace.publish(catalog)
+        workspaces.append(workspace)
+        return workspace
+
+    yield new_workspace
+    for workspace in workspaces:
+        workspace.close()
+        # A worker that serves the whole database would otherwise take up the jobs left here.
+        with workspace.connect() as connection:
+            connection.execute("delete from memseek.workspaces where name = %s", [workspace.name])
