@@ -28,9 +28,7 @@ def changes_between(before: Iterable[Definition], after: Iterable[Definition]) -
 
 
 def _by_name(definitions: Iterable[Definition]) -> dict[tuple[str, str], Spec]:
-    return {
-        (d.kind, f"{d.name}@{d.version}" if "active" in d.spec else d.name): d.spec for d in definitions
-    }
+    return {(d.kind, f"{d.name}@{d.version}" if "active" in d.spec else d.name): d.spec for d in definitions}
 
 
 def reinterpretations(before: Spec, after: Spec) -> Iterator[str]:

@@ -10,7 +10,9 @@ import typer
 if TYPE_CHECKING:
     from memseek.sdk import SyncMemseekClient
 
-Workspace = Annotated[str, typer.Option("--workspace", "-w", envvar="MEMSEEK_WORKSPACE", help="The workspace.")]
+Workspace = Annotated[
+    str, typer.Option("--workspace", "-w", envvar="MEMSEEK_WORKSPACE", help="The workspace.")
+]
 Entity = Annotated[str | None, typer.Option("--entity", "-e", help="Whose memory.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 

@@ -10,7 +10,9 @@ from memseek.compiler.sql import SqlObject, identifier
 _PASSES = (content_rules.emit,)
 
 
-def compile_catalog(catalog: Catalog, installed_columns: Mapping[str, Sequence[str]] | None = None) -> list[SqlObject]:
+def compile_catalog(
+    catalog: Catalog, installed_columns: Mapping[str, Sequence[str]] | None = None
+) -> list[SqlObject]:
     """`installed_columns` gives the column order of views that exist already, which is kept."""
     return [
         *collection_views.emit(catalog, installed_columns or {}),

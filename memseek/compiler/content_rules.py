@@ -29,7 +29,10 @@ def _dispatch(
     # Statements and not one expression, so that a write prepares only its own collection's rules.
     lines = ["begin", "    case collection || '@' || version"]
     for collection in catalog.collections:
-        lines += [f"    when {literal(collection.reference)} then", *(f"        {s};" for s in branch(collection))]
+        lines += [
+            f"    when {literal(collection.reference)} then",
+            *(f"        {s};" for s in branch(collection)),
+        ]
     body = function_body("\n".join([*lines, "    end case;", "end"]))
     signature = f"{name}(collection text, version integer, {arguments}) returns {result}"
     create = f"create or replace function {signature}\nlanguage plpgsql stable as {body}"
@@ -50,7 +53,9 @@ def _shaping(collection: Collection) -> list[str]:
     for name, templates in templated_properties(collection).items():
         choices = ", ".join(_template_sql(template, collection) for template in templates)
         filled = f"jsonb_strip_nulls(jsonb_build_object({literal(name)}, coalesce({choices})))"
-        statements.append(f"if content ->> {literal(name)} is null then content := content || {filled}; end if")
+        statements.append(
+            f"if content ->> {literal(name)} is null then content := content || {filled}; end if"
+        )
     return [*statements, "return content"]
 
 

@@ -12,7 +12,11 @@ from memseek.errors import MemseekError
 Connection = psycopg.Connection[tuple[Any, ...]]
 
 # Prepared statements do not survive PgBouncer's transaction mode, and a lone function call gains nothing by one.
-CONNECTION_OPTIONS: dict[str, Any] = {"autocommit": True, "prepare_threshold": None, "client_encoding": "utf8"}
+CONNECTION_OPTIONS: dict[str, Any] = {
+    "autocommit": True,
+    "prepare_threshold": None,
+    "client_encoding": "utf8",
+}
 RETRYABLE = (errors.SerializationFailure, errors.DeadlockDetected)
 
 
@@ -53,5 +57,7 @@ def _explain(error: psycopg.Error) -> MemseekError | None:
     if isinstance(error, psycopg.OperationalError):
         return MemseekError("database_unavailable", f"the database is unavailable: {message}", 503)
     if isinstance(error, psycopg.ProgrammingError) and not state:
-        return MemseekError("database_url", "the database URL should look like postgresql://user@host:5432/name")
+        return MemseekError(
+            "database_url", "the database URL should look like postgresql://user@host:5432/name"
+        )
     return None

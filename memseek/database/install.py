@@ -53,7 +53,9 @@ def find_workspaces(connection: Connection) -> list[str]:
 
 
 def is_installed(connection: Connection, schema: str) -> bool:
-    query = sql.SQL("select digest = {} from {}").format(_release_digest(), sql.Identifier(schema, "_installed"))
+    query = sql.SQL("select digest = {} from {}").format(
+        _release_digest(), sql.Identifier(schema, "_installed")
+    )
     if schema != SHARED_SCHEMA:
         query += sql.SQL(", memseek.workspaces where name = {}").format(schema)
     try:
@@ -66,7 +68,9 @@ def is_installed(connection: Connection, schema: str) -> bool:
 def enter_schema(connection: Connection, schema: str) -> None:
     """Set this transaction's search path to the one that the schema's functions are pinned to."""
     path = dict.fromkeys([schema, prepare_server(connection), "pg_temp"])
-    connection.execute(sql.SQL("set local search_path = {}").format(sql.SQL(", ").join(map(sql.Identifier, path))))
+    connection.execute(
+        sql.SQL("set local search_path = {}").format(sql.SQL(", ").join(map(sql.Identifier, path)))
+    )
     # Functions call each other across files, and some call ones that the compiler writes later.
     connection.execute("set local check_function_bodies = off")
 

@@ -71,7 +71,13 @@ def _publish(connection: Connection, workspace: str, catalog: Catalog, dry_run: 
         connection.execute("set local lock_timeout = '400ms'")
         state = _call(connection, "_begin_publish")
         objects = [
-            {"kind": o.kind, "name": o.name, "source": o.source, "script": o.script, "digest": _digest(o.statements)}
+            {
+                "kind": o.kind,
+                "name": o.name,
+                "source": o.source,
+                "script": o.script,
+                "digest": _digest(o.statements),
+            }
             for o in compile_catalog(catalog, state["columns"])
         ]
         definitions = list(catalog.definitions())

@@ -40,7 +40,9 @@ def _create_pgvector(connection: Connection) -> None:
     try:
         connection.execute("create extension vector schema public")
     except (errors.FeatureNotSupported, errors.UndefinedFile) as error:
-        raise _unsuitable("the server lacks the vector extension. Install pgvector 0.8 or later on it") from error
+        raise _unsuitable(
+            "the server lacks the vector extension. Install pgvector 0.8 or later on it"
+        ) from error
     except errors.InsufficientPrivilege as error:
         raise _unsuitable("ask an administrator to run CREATE EXTENSION vector in this database") from error
 

@@ -68,7 +68,9 @@ class MemseekClient:
         return await self.call("document", entity=entity, **_split_lists(parameters))
 
     async def document_history(self, *, entity: str, collection: str, key: str, **parameters: Any) -> Json:
-        return await self.call("document_history", entity=entity, collection=collection, key=key, **parameters)
+        return await self.call(
+            "document_history", entity=entity, collection=collection, key=key, **parameters
+        )
 
     async def search(
         self,
@@ -87,7 +89,9 @@ class MemseekClient:
         if entity is not None:
             scope["entities"] = [entity]
         spec = {"q": query, "mode": mode, "k": k, "scope": scope, "render": True}
-        return await self.call("search", spec={**spec, "include": ["text", "collection", "entity"], **options})
+        return await self.call(
+            "search", spec={**spec, "include": ["text", "collection", "entity"], **options}
+        )
 
     async def views(self) -> Json:
         return await self.call("views")
@@ -165,7 +169,9 @@ class RecordCalls(Calls):
 
 
 class CatalogCalls(Calls):
-    async def publish(self, *, directory: str | Path, package: str | None = None, dry_run: bool = False) -> Json:
+    async def publish(
+        self, *, directory: str | Path, package: str | None = None, dry_run: bool = False
+    ) -> Json:
         """`directory` is a folder, one file, or the name of a bundled catalog."""
         from memseek.catalog import read_files
 

@@ -24,7 +24,9 @@ def _exactly(*kinds: type) -> Callable[[Any], Any]:
 
 def _list_of(read: Callable[[Any], Any]) -> Callable[[Any], list[Any]]:
     """One string stands for a list of one, and callers' lists, tuples and sets are all lists by now."""
-    return lambda value: [read(item) for item in ([value] if isinstance(value, str) else _exactly(list)(value))]
+    return lambda value: [
+        read(item) for item in ([value] if isinstance(value, str) else _exactly(list)(value))
+    ]
 
 
 def _uuid(value: Any) -> str:
@@ -90,7 +92,9 @@ class Operation:
         for name, value in request.items():
             kind = self.fields.get(name)
             if kind is None:
-                nearest = "".join(f"; did you mean {n}?" for n in get_close_matches(name[:80], self.fields, 1))
+                nearest = "".join(
+                    f"; did you mean {n}?" for n in get_close_matches(name[:80], self.fields, 1)
+                )
                 raise MemseekError("request_schema", f"{name[:80]!r} is not a field of this request{nearest}")
             if value is not None:
                 try:

@@ -33,7 +33,9 @@ def test_update_writes_a_version_and_works_out_defaults_afresh(ws, entity):
     assert ws.sql("select text, type, record_type from pages where entity = %s", entity) == [
         {"text": "a: new", "type": "person", "record_type": "record"}
     ]
-    ws.sql("""update pages set content = content || '{"body": "newer"}', type = null where entity = %s""", entity)
+    ws.sql(
+        """update pages set content = content || '{"body": "newer"}', type = null where entity = %s""", entity
+    )
     assert ws.value("select content from pages where entity = %s", entity) == {
         "title": "a",
         "body": "newer",

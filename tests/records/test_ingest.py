@@ -105,7 +105,12 @@ def test_explain_leads_down_to_the_evidence(ws, entity):
     (claim,) = ws.ingest(note(entity, "claim", derived_from=[first, second]))
     (summary,) = ws.ingest(note(entity, "summary", derived_from=[claim]))
     rows = ws.sql("select depth, text from explain(%s)", summary)
-    assert [tuple(row.values()) for row in rows] == [(0, "summary"), (1, "claim"), (2, "first"), (2, "second")]
+    assert [tuple(row.values()) for row in rows] == [
+        (0, "summary"),
+        (1, "claim"),
+        (2, "first"),
+        (2, "second"),
+    ]
     assert ws.client.record(summary)["depth"] == 2
     drawn = [line.split("  [")[0] for line in ws.cli("explain", summary).stdout.splitlines()]
     assert drawn == ["summary", "└─ claim", "   ├─ first", "   └─ second"]
@@ -122,7 +127,12 @@ def test_stored_records_cannot_be_rewritten(ws):
 
 
 def test_the_timeline_pages_newest_first(ws, entity):
-    ws.ingest(*(note(entity, str(n)) if n % 2 else note(entity, str(n), collection="facts", key=str(n)) for n in range(5)))
+    ws.ingest(
+        *(
+            note(entity, str(n)) if n % 2 else note(entity, str(n), collection="facts", key=str(n))
+            for n in range(5)
+        )
+    )
     first = ws.client.timeline(entity=entity, limit=3)
     rest = ws.client.timeline(entity=entity, before_seq=first["next_before_seq"])
     assert [record["text"] for record in first["records"] + rest["records"]] == list("43210")

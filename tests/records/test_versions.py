@@ -21,7 +21,9 @@ def test_a_backfill_does_not_displace_the_present(ws, entity):
     ws.ingest(fact(entity, "Graz", occurred_at="2024-01-01"))
     assert current(ws, entity) == ["Porto"]
     assert ws.column("select text from search('Graz Porto', entity => %s)", entity) == ["Porto"]
-    assert ws.column("select text from search('Graz Porto', entity => %s, as_of => '2024-03-01')", entity) == ["Graz"]
+    assert ws.column(
+        "select text from search('Graz Porto', entity => %s, as_of => '2024-03-01')", entity
+    ) == ["Graz"]
     assert ws.column("select text from as_of('2024-03-01', %s)", entity) == ["Graz"]
     assert ws.column("select text from history(%s, 'facts', 'city')", entity) == ["Porto", "Graz"]
 
@@ -93,5 +95,8 @@ def test_any_order_of_dated_writes_gives_the_same_past(ws, entity, seed):
     for day in range(12):
         latest = {key: None if gone else str(n) for at, n, key, gone in sorted(writes) if at <= day}
         expected = [text for _, text in sorted(latest.items()) if text]
-        assert ws.column("select text from as_of(%s, %s) order by key", start + timedelta(day), entity) == expected
+        assert (
+            ws.column("select text from as_of(%s, %s) order by key", start + timedelta(day), entity)
+            == expected
+        )
     assert current(ws, entity) == expected

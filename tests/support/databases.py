@@ -38,7 +38,9 @@ def database_on(server):
     finally:
         with psycopg.connect(server, autocommit=True) as admin:
             admin.execute(f"drop database {name} with (force)")
-            for (role,) in admin.execute("select rolname from pg_roles where starts_with(rolname, %s)", [name]):
+            for (role,) in admin.execute(
+                "select rolname from pg_roles where starts_with(rolname, %s)", [name]
+            ):
                 admin.execute(f'drop role "{role}"')
 
 
@@ -60,7 +62,9 @@ class Workspace:
         """A new autocommit connection with dict rows; `role` is "reader" or "writer"."""
         connection = psycopg.connect(self.url, autocommit=True, row_factory=dict_row)
         if role:
-            connection.execute("select set_config('role', memseek.role_name(%s, %s), false)", [self.name, role])
+            connection.execute(
+                "select set_config('role', memseek.role_name(%s, %s), false)", [self.name, role]
+            )
         connection.execute(f'set search_path = "{self.name}", public')
         return connection
 

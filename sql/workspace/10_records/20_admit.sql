@@ -165,10 +165,11 @@ begin
         end if;
     end if;
     if given -> 'embedding' <> 'null' then
-        if not pg_input_is_valid(given ->> 'embedding', 'halfvec') then
+        begin
+            admitted.embedding := given ->> 'embedding';
+        exception when data_exception or program_limit_exceeded then
             perform _refuse(place, 'embedding', 'must be a list of finite numbers, each below 65,504');
-        end if;
-        admitted.embedding := given ->> 'embedding';
+        end;
     end if;
 
     r.scores := '{}';
