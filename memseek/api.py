@@ -1,0 +1,14 @@
+"""The HTTP and MCP server, for `uvicorn memseek.api:app`."""
+
+import logging
+
+from memseek.server.app import create_app
+from memseek.settings import Settings
+from memseek.worker.logs import log_as_json
+
+_settings = Settings()
+log_as_json(_settings.log_level)
+# Its lines hold query strings, and so what people searched for.
+logging.getLogger("uvicorn.access").disabled = True
+
+app = create_app(_settings)

@@ -1,0 +1,111 @@
+"""The HTTP application: a route for each operation, and /mcp, /health and /metrics."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager
+from http import HTTPStatus
+from importlib.metadata import version
+from typing import Any
+
+import orjson
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+
+from memseek import local
+from memseek.database.install import install_shared
+from memseek.errors import MemseekError
+from memseek.sdk import MemseekClient
+from memseek.sdk.operation import Json, Operation
+from memseek.sdk.operations import OPERATIONS
+from memseek.server import openapi
+from memseek.server.gate import Gate
+from memseek.server.mcp import McpEndpoint
+from memseek.server.requests import read_fields
+from memseek.settings import Settings
+
+
+def create_app(settings: Settings) -> FastAPI:
+    origins = settings.cors_origins.replace(",", " ").split()
+    mcp = McpEndpoint(origins, settings.max_body_bytes)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        url = settings.database_url or local.database_url()
+        install_shared(url)
+        app.state.gate = Gate(url, settings)
+        try:
+            async with mcp.sessions.run():
+                yield
+        finally:
+            await app.state.gate.close()
+
+    app = FastAPI(
+        title="Memseek",
+        version=version("memseek"),
+        lifespan=lifespan,
+        exception_handlers={MemseekError: _refusal, HTTPException: _routing_refusal},
+        # Spans would carry query strings and errors' messages, and both can quote records.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        redirect_slashes=False,
+        redoc_url=None,
+    )
+    app.add_route("/mcp", mcp, include_in_schema=False)  # type: ignore[arg-type]
+    app.add_api_route("/health", health, responses={503: {"description": "The database does not answer"}})
+    app.add_api_route("/metrics", metrics, response_class=PlainTextResponse, openapi_extra=openapi.KEYED)
+    for operation in OPERATIONS.values():
+        app.add_api_route(
+            operation.path,
+            _endpoint(operation, settings.max_body_bytes),
+            methods=[operation.method],
+            status_code=operation.status,
+            operation_id=operation.name,
+            summary=operation.summary,
+            tags=[operation.path.split("/")[1]],
+            openapi_extra=openapi.describe_operation(operation),
+        )
+    app.openapi()["components"] = {"securitySchemes": openapi.SECURITY_SCHEMES}
+    if origins:
+        app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"])
+    return app
+
+
+async def health(request: Request) -> Response:
+    """Whether the database answers, and whether a worker has reported lately. Needs no key."""
+    state = await request.app.state.gate.health()
+    return _json(state, 200 if state["ok"] else 503)
+
+
+async def metrics(request: Request) -> Response:
+    """The numbers of the key's workspace, for Prometheus."""
+    transport = await request.app.state.gate.admit(request.headers)
+    gauges = (await transport.call(_GAUGES, {}))["metrics"]
+    return Response(transport.metrics.exposition(gauges), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+_GAUGES = Operation("metrics", "GET", "/metrics", "Read the gauges")
+
+
+def _endpoint(operation: Operation, max_body_bytes: int) -> Callable[[Request], Awaitable[Response]]:
+    async def serve(request: Request) -> Response:
+        # The key comes first, so that no stranger's body is ever read.
+        client = MemseekClient(await request.app.state.gate.admit(request.headers))
+        fields = await read_fields(operation, request, max_body_bytes)
+        return _json(await client.call(operation.name, **fields), operation.status)
+
+    return serve
+
+
+async def _refusal(request: Request, error: Any) -> Response:
+    return _json(error.payload, error.status_code, {"WWW-Authenticate": "Bearer"} if error.status_code == 401 else {})
+
+
+async def _routing_refusal(request: Request, error: Any) -> Response:
+    detail = f"there is no route {request.method} {request.scope['path'][:200]}; /docs lists them"
+    payload = {"error": HTTPStatus(error.status_code).name.lower(), "detail": detail}
+    return _json(payload, error.status_code, error.headers)
+
+
+def _json(body: Json, status: int, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(orjson.dumps(body), status, headers, "application/json")

@@ -1,0 +1,24 @@
+"""Calling the tools that a catalog declares."""
+
+from memseek.errors import MemseekError
+from memseek.sdk import MemseekClient
+from memseek.sdk.operation import Json
+
+
+async def call_tool(client: MemseekClient, name: str, arguments: Json) -> Json:
+    (tool,) = (await client.call("tools", name=name))["tools"]
+    # SQL checks the values. Checking the names here keeps `key`, `supersedes` and `save` out of an agent's reach.
+    allowed = tool["input_schema"]["properties"]
+    if unknown := arguments.keys() - allowed:
+        detail = f"{name} has no argument {min(unknown)[:80]!r}; it takes {', '.join(allowed) or 'none'}"
+        raise MemseekError("tool_argument", detail)
+    match tool["kind"]:
+        case "view":
+            return await client.query_view(tool["binding"]["view"], **arguments)
+        case "artifact":
+            return await client.render_artifact(tool["binding"]["artifact"], **arguments)
+        case "ingest":
+            collection, version = tool["binding"]["collection"].split("@")
+            return await client.records.ingest(collection=collection, collection_version=int(version), **arguments)
+        case operation:
+            return await client.call(operation, **arguments)
