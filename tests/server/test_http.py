@@ -128,7 +128,7 @@ def test_a_catalog_over_http_holds_no_sql_url_or_variable(ws, addition):
     before = ws.http.get("/catalog").json()
     response = ws.http.post("/catalog", json={"files": {"catalog.yaml": f"{NOTES}\n{addition}"}})
     assert refusal(response) == (422, "definition")
-    assert "HTTP" in response.json()["detail"]
+    assert "an uploaded catalog cannot" in response.json()["detail"]
     assert ws.http.get("/catalog").json() == before
 
 
