@@ -42,6 +42,19 @@ class Settings(BaseSettings):
     vocabulary_size: int = Field(default=20_000, ge=0)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
+    api_host: str = Field(default="127.0.0.1", validation_alias=AliasChoices("MEMSEEK_API_HOST", "API_HOST"))
+    api_port: int = Field(default=8000, validation_alias=AliasChoices("MEMSEEK_API_PORT", "API_PORT"))
+    cors_origins: str = Field(
+        default="", validation_alias=AliasChoices("MEMSEEK_CORS_ORIGINS", "API_CORS_ORIGINS")
+    )
+    # Room for the largest record, even if JSON has to escape every character of it.
+    max_body_bytes: int = Field(default=32 * 2**20, gt=0)
+    request_seconds: float = Field(default=30, gt=0)
+    trust_http_catalogs: bool = False
+    # The server that `memseek mcp` passes its calls to.
+    url: str | None = None
+    api_key: str | None = Field(default=None, repr=False)
+
     def __init__(self, **values: Any) -> None:
         # Into the environment, not only into this object: litellm reads providers' keys from there.
         load_dotenv(".env", encoding="utf-8-sig")

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from memseek.cli import catalogs, reading
+from memseek.cli import catalogs, keys, reading, serving
 from memseek.cli.common import say
 from memseek.errors import MemseekError
 
@@ -18,6 +18,8 @@ app = typer.Typer(
 )
 app.add_typer(catalogs.app)
 app.add_typer(reading.app)
+app.add_typer(serving.app)
+app.add_typer(keys.app)
 
 
 def main() -> None:

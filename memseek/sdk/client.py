@@ -16,7 +16,10 @@ Time = str | datetime
 
 
 class MemseekClient:
-    """`url` is `postgresql://`, or `http(s)://` with an `api_key`. `read_url` names a replica for reads."""
+    """`url` is `postgresql://`, or `http(s)://` with an `api_key`.
+
+    `read_url` names a replica for reads. `client` is an httpx client to use in place of a new one.
+    """
 
     _blocking = False
 
@@ -27,9 +30,12 @@ class MemseekClient:
         *,
         workspace: str = "main",
         read_url: str | None = None,
+        client: Any = None,
     ) -> None:
         self._transport = (
-            open_transport(url, workspace=workspace, read_url=read_url, blocking=self._blocking)
+            open_transport(
+                url, api_key, workspace=workspace, read_url=read_url, client=client, blocking=self._blocking
+            )
             if isinstance(url, str)
             else url
         )

@@ -1,5 +1,6 @@
 """What an operation is, and how a request is checked against one."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -85,6 +86,10 @@ class Operation:
     @cached_property
     def fields(self) -> dict[str, Kind]:
         return {**self.required, **self.optional, **({self.rest: OBJECT} if self.rest else {})}
+
+    @cached_property
+    def path_fields(self) -> list[str]:
+        return re.findall(r"{(\w+)}", self.path)
 
     def checked(self, request: Json) -> Json:
         """The function's arguments. Free-form fields arrive already gathered under `rest`; null means omitted."""

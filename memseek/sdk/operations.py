@@ -72,7 +72,7 @@ _TABLE = (
               {**_ENTITY, "processor": TEXT, "operation": TEXT, "source": TEXT, "status": TEXT, **_PAGE}),
     Operation("run", "GET", "/runs/{id}", "Read a run and its outputs",
               {"id": ID}, {"output_offset": INTEGER, "output_limit": INTEGER}),
-    Operation("tools", "GET", "/tools", "List the catalog's MCP tools"),
+    Operation("tools", "GET", "/tools", "List the catalog's MCP tools", {}, _NAME),
 )
 # fmt: on
 

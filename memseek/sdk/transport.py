@@ -27,7 +27,13 @@ def run_blocking(coroutine: Coroutine[Any, Any, T]) -> T:
     raise RuntimeError("a blocking call tried to wait on an event loop")
 
 
-def open_transport(url: str, *, workspace: str, read_url: str | None, blocking: bool) -> Transport:
+def open_transport(
+    url: str, api_key: str | None, *, workspace: str, read_url: str | None, client: Any, blocking: bool
+) -> Transport:
+    if url.startswith(("http://", "https://")):
+        from memseek.sdk.http import HttpTransport
+
+        return HttpTransport(url, api_key, workspace=workspace, client=client, blocking=blocking)
     if url.startswith(("postgresql://", "postgres://")):
         # Imported here so that importing the SDK loads no driver.
         from memseek.sdk.postgres import Database, PostgresTransport

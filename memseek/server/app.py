@@ -98,7 +98,9 @@ def _endpoint(operation: Operation, max_body_bytes: int) -> Callable[[Request], 
 
 
 async def _refusal(request: Request, error: Any) -> Response:
-    return _json(error.payload, error.status_code, {"WWW-Authenticate": "Bearer"} if error.status_code == 401 else {})
+    return _json(
+        error.payload, error.status_code, {"WWW-Authenticate": "Bearer"} if error.status_code == 401 else {}
+    )
 
 
 async def _routing_refusal(request: Request, error: Any) -> Response:

@@ -56,7 +56,9 @@ def _server(client_of: Callable[[Context], MemseekClient]) -> Server[Any]:
         except MemseekError as error:
             raise MCPError(types.INTERNAL_ERROR, error.detail, error.payload) from error
 
-    async def list_tools(context: Context, page: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+    async def list_tools(
+        context: Context, page: types.PaginatedRequestParams | None
+    ) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_as_mcp_tool(tool) for tool in (await offered(context))["tools"]])
 
     async def run_tool(context: Context, call: types.CallToolRequestParams) -> types.CallToolResult:

@@ -22,7 +22,12 @@ _RECORD = {
 }
 _EXAMPLES = {
     "ingest": {"records": [{"collection": "notes", "entity": "ana", "text": "Ana moved to Graz"}]},
-    "search": {"q": "where does Ana live", "mode": "hybrid", "scope": {"entities": ["ana"]}, "include": ["text"]},
+    "search": {
+        "q": "where does Ana live",
+        "mode": "hybrid",
+        "scope": {"entities": ["ana"]},
+        "include": ["text"],
+    },
 }
 
 KEYED: Json = {
@@ -45,11 +50,19 @@ def describe_operation(operation: Operation) -> Json:
     ]
     if operation.method == "GET":
         parameters += [
-            {"name": name, "in": "query", "required": name in operation.required, "schema": schema, "explode": False}
+            {
+                "name": name,
+                "in": "query",
+                "required": name in operation.required,
+                "schema": schema,
+                "explode": False,
+            }
             for name, schema in schemas.items()
         ]
         if operation.rest:
-            parameters.append({"name": operation.rest, "in": "query", "schema": OBJECT.schema, "explode": True})
+            parameters.append(
+                {"name": operation.rest, "in": "query", "schema": OBJECT.schema, "explode": True}
+            )
         return {**KEYED, "parameters": parameters}
     required = [name for name in schemas if name in operation.required]
     body = {
@@ -60,4 +73,8 @@ def describe_operation(operation: Operation) -> Json:
     }
     example = {"example": _EXAMPLES[operation.name]} if operation.name in _EXAMPLES else {}
     content = {"application/json": {"schema": body, **example}}
-    return {**KEYED, "parameters": parameters, "requestBody": {"required": bool(required), "content": content}}
+    return {
+        **KEYED,
+        "parameters": parameters,
+        "requestBody": {"required": bool(required), "content": content},
+    }

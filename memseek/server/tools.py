@@ -19,6 +19,8 @@ async def call_tool(client: MemseekClient, name: str, arguments: Json) -> Json:
             return await client.render_artifact(tool["binding"]["artifact"], **arguments)
         case "ingest":
             collection, version = tool["binding"]["collection"].split("@")
-            return await client.records.ingest(collection=collection, collection_version=int(version), **arguments)
+            return await client.records.ingest(
+                collection=collection, collection_version=int(version), **arguments
+            )
         case operation:
             return await client.call(operation, **arguments)

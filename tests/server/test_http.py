@@ -32,7 +32,9 @@ def refusal(response):
 
 
 def test_every_route_but_health_needs_a_key(server):
-    routes = [(o.method, o.path.format_map(dict.fromkeys(o.path_fields, SOME_ID))) for o in OPERATIONS.values()]
+    routes = [
+        (o.method, o.path.format_map(dict.fromkeys(o.path_fields, SOME_ID))) for o in OPERATIONS.values()
+    ]
     with httpx.Client(base_url=server) as stranger:
         for method, path in [*routes, ("GET", "/metrics"), ("POST", "/mcp")]:
             for headers in ({}, bearer("msk_wrong"), {"Authorization": "Basic YTpi"}):
@@ -40,9 +42,9 @@ def test_every_route_but_health_needs_a_key(server):
                 assert refusal(response) == (401, "unauthorized"), path
                 assert response.headers["WWW-Authenticate"] == "Bearer"
         assert stranger.get("/health").json()["db"] is True
-        assert {(m.upper(), p) for p, item in stranger.get("/openapi.json").json()["paths"].items() for m in item} > {
-            (operation.method, operation.path) for operation in OPERATIONS.values()
-        }
+        assert {
+            (m.upper(), p) for p, item in stranger.get("/openapi.json").json()["paths"].items() for m in item
+        } > {(operation.method, operation.path) for operation in OPERATIONS.values()}
 
 
 def test_a_key_is_stored_hashed_and_stops_when_revoked(ws):
@@ -69,10 +71,14 @@ def test_a_new_workspace_takes_its_first_catalog_over_http(ws):
 def test_a_read_only_key_reads_and_cannot_write(ws):
     headers = bearer(create_key(ws.url, ws.name, read_only=True))
     ws.ingest(note("reader", "kept"))
-    assert refusal(ws.http.post("/records", headers=headers, json={"records": [note("reader", "x")]}))[0] == 403
+    assert (
+        refusal(ws.http.post("/records", headers=headers, json={"records": [note("reader", "x")]}))[0] == 403
+    )
     assert refusal(ws.http.post("/erase", headers=headers, json={"entity": "reader"})) == (403, "read_only")
     assert refusal(ws.http.post("/answer", headers=headers, json={"question": "?", "save": True}))[0] == 403
-    assert [r["text"] for r in ws.http.get("/timeline?entity=reader", headers=headers).json()["records"]] == ["kept"]
+    assert [r["text"] for r in ws.http.get("/timeline?entity=reader", headers=headers).json()["records"]] == [
+        "kept"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -144,18 +150,27 @@ def test_bodies_and_statements_are_limited(ws):
         with blocker.transaction():
             blocker.execute("lock table _records")
             assert refusal(http.post("/records", content=body)) == (504, "timeout")
-            assert ws.value("select count(*) from pg_locks where relation = '_records'::regclass and not granted") == 0
+            assert (
+                ws.value(
+                    "select count(*) from pg_locks where relation = '_records'::regclass and not granted"
+                )
+                == 0
+            )
         assert ws.value("select count(*) from notes where entity = 'limits'") == 0
         assert ws.http.post("/records", content=body).status_code == 200
 
 
 def test_a_failure_inside_is_logged_without_its_text(serve, caplog):
     ws = serve(NOTES)
-    ws.sql("create or replace function api_catalog() returns jsonb language plpgsql as $$ begin raise 'plum'; end $$")
+    ws.sql(
+        "create or replace function api_catalog() returns jsonb language plpgsql as $$ begin raise 'plum'; end $$"
+    )
     with caplog.at_level(logging.ERROR):
         response = ws.http.get("/catalog")
     assert refusal(response) == (500, "internal_error")
-    assert [record.fields for record in caplog.records] == [{"operation": "catalog", "error": "SQLSTATE P0001"}]
+    assert [record.fields for record in caplog.records] == [
+        {"operation": "catalog", "error": "SQLSTATE P0001"}
+    ]
     assert "plum" not in response.text
 
 
