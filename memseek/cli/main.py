@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from memseek.cli import catalogs, keys, reading, serving
+from memseek.cli import catalogs, keys, local, reading, serving, transfer
 from memseek.cli.common import say
 from memseek.errors import MemseekError
 
@@ -16,7 +16,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.add_typer(local.app)
 app.add_typer(catalogs.app)
+app.add_typer(transfer.app)
 app.add_typer(reading.app)
 app.add_typer(serving.app)
 app.add_typer(keys.app)

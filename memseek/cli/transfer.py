@@ -1,0 +1,110 @@
+"""Commands that bring records in and take them out."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from memseek.cli.common import Workspace, database_url, say
+
+if TYPE_CHECKING:
+    from memseek.importers.report import Report
+
+app = typer.Typer()
+Collection = Annotated[
+    str | None, typer.Option("--collection", "-c", help="The collection, if the catalog leaves a doubt.")
+]
+
+
+@app.command("import")
+def import_command(
+    path: Annotated[
+        Path, typer.Argument(exists=True, allow_dash=True, help="A folder, a file, or - for a pipe.")
+    ],
+    workspace: Workspace = "main",
+    entity: Annotated[
+        str | None,
+        typer.Option("--entity", "-e", help="Whose memory, for records that do not say. [default: me]"),
+    ] = None,
+    collection: Collection = None,
+    prune: Annotated[
+        bool, typer.Option("--prune", help="Retract what came from files that are gone.")
+    ] = False,
+) -> None:
+    """Import markdown, JSON Lines, a chat export or an exported workspace.
+
+    Importing twice adds nothing. What cannot be read is named and skipped, and the exit status is then 1.
+    """
+    from memseek.importers.importing import import_path
+    from memseek.importers.workspace import open_workspace
+
+    with open_workspace(database_url(), workspace) as target, _reporting("Importing") as report:
+        import_path(target, path, report, entity=entity, collection=collection, prune=prune)
+    whose = f" for entity {report.default_entity}" if report.default_entity else ""
+    say(f"Imported {_tally(report, 'record')}{whose} into workspace {workspace}{_remainder(report)}")
+    raise typer.Exit(1 if report.skipped else 0)
+
+
+@app.command("export")
+def export_command(
+    path: Annotated[Path, typer.Argument(help="A folder, a .jsonl or .jsonl.gz file, or - for a pipe.")],
+    workspace: Workspace = "main",
+    entity: Annotated[str | None, typer.Option("--entity", "-e", help="Only this entity.")] = None,
+    collection: Collection = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace files that are there.")] = False,
+) -> None:
+    """Export markdown to a folder, or the whole workspace to a file.
+
+    A file holds the catalog, history, citations and vectors. With --entity it holds that entity's own records.
+    """
+    from memseek.importers.archive import export_entity, export_workspace
+    from memseek.importers.folder_export import export_folder
+    from memseek.importers.json_files import STANDARD_STREAM
+    from memseek.importers.workspace import open_workspace
+
+    is_file = path == STANDARD_STREAM or path.suffix in (".jsonl", ".ndjson", ".gz")
+    if path.suffix in (".json", ".zip", ".csv"):
+        raise typer.BadParameter(
+            "name a folder, or a file that ends in .jsonl or .jsonl.gz", param_hint="PATH"
+        )
+    if is_file and collection:
+        raise typer.BadParameter("it is for exporting to a folder", param_hint="--collection")
+    with open_workspace(database_url(), workspace) as source, _reporting("Exporting") as report:
+        if not is_file:
+            export_folder(source, path, entity, collection, report, overwrite=overwrite)
+        elif entity:
+            export_entity(source, path, entity, report, overwrite=overwrite)
+        else:
+            export_workspace(source, path, report, overwrite=overwrite)
+    exported = _tally(report, "record" if is_file else "file")
+    say(f"Exported {exported} to {path}{_remainder(report)}", error=path == STANDARD_STREAM)
+    raise typer.Exit(1 if report.skipped else 0)
+
+
+@contextmanager
+def _reporting(activity: str) -> Iterator["Report"]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from memseek.importers.report import Report
+
+    with Progress(
+        console=Console(stderr=True), transient=True, redirect_stdout=False, disable=not sys.stderr.isatty()
+    ) as progress:
+        bar = progress.add_task(activity, total=None)
+        yield Report(
+            say=lambda message: say(message, error=True),
+            show_progress=lambda done, total: progress.update(bar, completed=done, total=total),
+        )
+
+
+def _tally(report: "Report", noun: str) -> str:
+    return f"{report.written:,} {noun}{'' if report.written == 1 else 's'}"
+
+
+def _remainder(report: "Report") -> str:
+    counts = {"already there": report.unchanged, "pruned": report.pruned, "skipped": report.skipped}
+    return "".join(f"; {count:,} {label}" for label, count in counts.items() if count)

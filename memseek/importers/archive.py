@@ -1,0 +1,103 @@
+"""A workspace as JSON Lines: a header with its catalog, one line for each stored row, and a closing line."""
+
+import gzip
+import json
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import groupby
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import IO, Any, cast
+
+from memseek.errors import MemseekError
+from memseek.importers.json_files import STANDARD_STREAM
+from memseek.importers.report import Entry, Report
+from memseek.importers.workspace import Workspace
+from memseek.importers.writer import batches
+
+FORMAT_KEY = "memseek_export"
+FORMAT_VERSION = 1
+
+
+def export_workspace(workspace: Workspace, path: Path, report: Report, *, overwrite: bool) -> None:
+    with workspace.snapshot(), _output(path, overwrite) as output:
+        [(catalog,)] = workspace.rows("api_catalog")
+        package = "{name}@{version}".format_map(catalog["package"])
+        header = {FORMAT_KEY: FORMAT_VERSION, "package": package, "files": catalog["files"]}
+        output.write(f"{json.dumps(header)}\n".encode())
+        rows = 0
+        for (table,) in workspace.rows("_archived_tables"):
+            for (row,) in workspace.stream("_open_table", table):
+                output.write(f'{{"table":{json.dumps(table)},"row":{row}}}\n'.encode())
+                rows += 1
+                report.written += table == "_records"
+                report.show_progress(rows, None)
+        output.write(f"{json.dumps({'rows': rows})}\n".encode())
+
+
+def export_entity(workspace: Workspace, path: Path, entity: str, report: Report, *, overwrite: bool) -> None:
+    """What was written for one entity, as ordinary records that any workspace with the same catalog imports."""
+    with workspace.snapshot(), _output(path, overwrite) as output:
+        for (record,) in workspace.stream("_open_written_records", entity):
+            output.write(f"{record}\n".encode())
+            report.written += 1
+            report.show_progress(report.written, None)
+
+
+def restore_workspace(workspace: Workspace, header: Entry, lines: Iterable[Entry], report: Report) -> None:
+    """All or nothing, and only into a workspace that holds no records."""
+    if header.value[FORMAT_KEY] != FORMAT_VERSION or not isinstance(header.value.get("files"), dict):
+        raise MemseekError("unreadable", f"{header.place}: the export was made by another release of Memseek")
+    if workspace.has_catalog():
+        workspace.rows("_require_no_records")
+    workspace.client.catalog.publish_files(files=header.value["files"], package=header.value.get("package"))
+    with workspace.connection.transaction():
+        workspace.rows("_begin_restore")
+        records = 0
+        for table, rows in groupby(_checked_rows(lines, report), key=lambda row: row[0]):
+            for batch in batches((row for _, row in rows), len):
+                workspace.rows("_restore_rows", table, f"[{','.join(batch)}]")
+                records += len(batch) * (table == "_records")
+        workspace.rows("_finish_restore")
+    report.written = records
+
+
+def _checked_rows(lines: Iterable[Entry], report: Report) -> Iterator[tuple[str, str]]:
+    rows = 0
+    for _, line in lines:
+        if line == {"rows": rows}:
+            return
+        if report.skipped or line.keys() != {"table", "row"}:
+            break
+        rows += 1
+        yield line["table"], json.dumps(line["row"])
+    raise MemseekError(
+        "unreadable", f"the export is cut short or damaged after line {rows + 1}; nothing was imported"
+    )
+
+
+@contextmanager
+def _output(path: Path, overwrite: bool) -> Iterator[IO[bytes]]:
+    """The file is private, and appears only once it is complete."""
+    if path == STANDARD_STREAM:
+        yield sys.stdout.buffer
+        return
+    if path.exists() and not overwrite:
+        raise MemseekError("file_exists", f"{path} exists already; --overwrite replaces it", 409)
+    try:
+        with NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as draft:
+            try:
+                if path.suffix == ".gz":
+                    with gzip.GzipFile("", "wb", 1, cast(Any, draft)) as compressed:
+                        yield cast(IO[bytes], compressed)
+                else:
+                    yield draft
+                draft.flush()
+                os.fsync(draft)
+                Path(draft.name).replace(path)
+            finally:
+                Path(draft.name).unlink(missing_ok=True)
+    except OSError as error:
+        raise MemseekError("unwritable", f"cannot write {path}: {error.strerror}") from error

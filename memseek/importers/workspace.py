@@ -1,0 +1,109 @@
+"""The workspace that an import fills or an export reads, and which of its collections suits the job."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from psycopg import IsolationLevel, sql
+
+from memseek import resources
+from memseek.database.connections import Connection, connect, explained_errors
+from memseek.errors import MemseekError
+from memseek.sdk import SyncMemseekClient
+
+Spec = dict[str, Any]
+
+
+class Shape(NamedTuple):
+    """A kind of collection, known by a property of its schema and not by its name."""
+
+    holds: str
+    telltale: str
+    unfit_mode: str | None
+
+    def fits(self, collection: Spec) -> bool:
+        return collection["mode"] != self.unfit_mode and self.telltale in collection["schema"]["properties"]
+
+
+DOCUMENTS = Shape("markdown files", "body", unfit_mode="event")
+CONVERSATION = Shape("conversations", "role", unfit_mode="keyed")
+
+
+@dataclass
+class Workspace:
+    name: str
+    client: SyncMemseekClient
+    connection: Connection
+
+    def rows(self, function: str, *arguments: Any) -> list[tuple[Any, ...]]:
+        placeholders = sql.SQL(", ").join(sql.Placeholder() * len(arguments))
+        query = sql.SQL("select * from {}({})").format(sql.Identifier(self.name, function), placeholders)
+        return self.connection.execute(query, arguments).fetchall()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Inside it, every read sees the same moment, whatever is being written meanwhile."""
+        self.connection.isolation_level = IsolationLevel.REPEATABLE_READ
+        with self.connection.transaction():
+            yield
+
+    def stream(self, function: str, *arguments: Any) -> Iterator[tuple[Any, ...]]:
+        """The rows of the cursor that a function opens, a few at a time. For use inside a snapshot."""
+        [(cursor_name,)] = self.rows(function, *arguments)
+        with self.connection.cursor(cursor_name) as cursor:
+            yield from cursor
+
+    def has_catalog(self) -> bool:
+        try:
+            self.client.catalog.retrieve()
+        except MemseekError as error:
+            if error.code not in ("workspace_not_found", "no_catalog"):
+                raise
+            return False
+        return True
+
+    def ensure_catalog(self, shape: Shape, named: str | None, say: Callable[[str], None]) -> None:
+        """Give a workspace that has no catalog the first bundled one with the collection that is wanted."""
+        if self.has_catalog():
+            return
+        from memseek.catalog import load_catalog
+
+        for folder in sorted(path for path in resources.CATALOGS.iterdir() if path.is_dir()):
+            collections = [collection.spec() for collection in load_catalog(folder).collections]
+            if any(spec["name"] == named if named else shape.fits(spec) for spec in collections):
+                self.client.catalog.publish(directory=folder)
+                say(f"Published the bundled catalog {folder.name} in the new workspace {self.name}.")
+                return
+        raise MemseekError(
+            "no_catalog",
+            f"workspace {self.name} has no catalog, and no bundled one has a collection {named}; "
+            f"run `memseek publish CATALOG --workspace {self.name}` first",
+            409,
+        )
+
+    def collection(self, shape: Shape, named: str | None) -> Spec:
+        """The collection named, else the catalog's only one, else its only one of this shape."""
+        active = [spec for spec in self.client.call("collections")["collections"] if spec["active"]]
+        if named:
+            found = [spec for spec in active if spec["name"] == named]
+        else:
+            found = active if len(active) == 1 else [spec for spec in active if shape.fits(spec)]
+        if len(found) == 1:
+            return dict(found[0])
+        problem = (
+            f"has no collection named {named}"
+            if named
+            else f"has {'more than one' if found else 'no'} collection for {shape.holds}"
+        )
+        raise MemseekError(
+            "collection",
+            f"workspace {self.name} {problem}. Name another workspace with --workspace (importing sets up a new "
+            f"one), or one of these with --collection: {', '.join(spec['name'] for spec in active)}",
+        )
+
+
+@contextmanager
+def open_workspace(url: str, name: str) -> Iterator[Workspace]:
+    with explained_errors(), connect(url) as connection, SyncMemseekClient(url, workspace=name) as client:
+        yield Workspace(name, client, connection)
