@@ -1,0 +1,119 @@
+"""Commands that run Memseek on this machine."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from memseek.cli.common import Workspace, database_url, say
+from memseek.errors import MemseekError
+
+app = typer.Typer()
+FIRST_CATALOG = "agent_memory"
+KEY_FILE = Path(".memseek/api_key")
+
+
+@app.command()
+def up(
+    workspace: Workspace = "main",
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="The API's port. [default: 8000, if it is free]")
+    ] = None,
+) -> None:
+    """Start the database, the worker and the API in the background.
+
+    Run it again to apply changed settings.
+    """
+    from memseek.local.services import Services
+    from memseek.settings import Settings
+
+    url = database_url()
+    _prepare(url, workspace)
+    settings = Settings()
+    _say_addresses(Services(settings.home).start(url, port))
+    say(f"  SQL   memseek psql\n  Logs  {settings.home}\n\nStop it with `memseek down`.")
+    if not settings.model:
+        say("No chat model is set, so nothing is distilled yet: put OPENAI_API_KEY or MEMSEEK_MODEL in .env.")
+
+
+@app.command()
+def down() -> None:
+    """Stop all that Memseek started. The data stays."""
+    from memseek.local.cluster import Cluster
+    from memseek.local.services import Services
+    from memseek.settings import Settings
+
+    home = Settings().home
+    stopped = Services(home).stop() + ["postgres"] * Cluster(home).stop()
+    say(f"Stopped {', '.join(stopped)}" if stopped else "Nothing was running")
+
+
+@app.command()
+def setup(
+    workspace: Workspace = "main",
+    url: Annotated[str, typer.Option(help="Where the API will be, to print.")] = "http://127.0.0.1:8000",
+) -> None:
+    """Prepare a workspace and its key as `up` does, and start no service."""
+    _prepare(database_url(), workspace)
+    _say_addresses(url)
+
+
+@app.command("url")
+def url_command() -> None:
+    """Print the database URL, starting the local database if need be."""
+    say(database_url())
+
+
+@app.command(context_settings={"ignore_unknown_options": True})
+def psql(
+    arguments: Annotated[list[str] | None, typer.Argument(help="Passed on to psql.")] = None,
+) -> None:
+    """Open psql on the database."""
+    from psycopg.conninfo import conninfo_to_dict, make_conninfo
+
+    from memseek.database.connections import explained_errors
+    from memseek.local.binaries import postgres_binaries
+    from memseek.settings import Settings
+
+    with explained_errors():
+        parameters = conninfo_to_dict(database_url())
+    # Every user of the machine can read a process's arguments, but not its environment.
+    if password := parameters.pop("password", None):
+        os.environ["PGPASSWORD"] = str(password)
+    program = (Settings().database_url and shutil.which("psql")) or postgres_binaries() / "psql"
+    os.execv(program, [program, f"--dbname={make_conninfo('', **parameters)}", *(arguments or [])])
+
+
+def _prepare(url: str, workspace: str) -> None:
+    """Migrate, give a new workspace its first catalog, and see that the key file opens it."""
+    from memseek.database.publish import migrate
+    from memseek.importers.workspace import open_workspace
+    from memseek.server.keys import create_key, key_workspace
+
+    migrate(url)
+    with open_workspace(url, workspace) as opened:
+        if not opened.has_catalog():
+            opened.client.catalog.publish(directory=FIRST_CATALOG)
+        package = opened.client.catalog.retrieve()["package"]
+    say(f"Workspace {workspace} has {package['name']}@{package['version']}")
+
+    try:
+        if KEY_FILE.exists() and key_workspace(url, KEY_FILE.read_text().strip()) == workspace:
+            return
+        KEY_FILE.parent.mkdir(0o700, exist_ok=True)
+        (KEY_FILE.parent / ".gitignore").write_text("*\n")
+        if KEY_FILE.exists():
+            # It may be the only copy of a key to another workspace or database.
+            say(f"The key in {KEY_FILE} was for elsewhere; it is now {KEY_FILE.replace(f'{KEY_FILE}.old')}")
+        KEY_FILE.touch(0o600)
+        KEY_FILE.write_text(create_key(url, workspace, name="setup") + "\n")
+    except OSError as error:
+        raise MemseekError(
+            "unwritable", f"cannot keep the key in {KEY_FILE.absolute()}: {error.strerror}"
+        ) from error
+
+
+def _say_addresses(api_url: str) -> None:
+    say(f"\n  API   {api_url}\n  MCP   {api_url}/mcp\n  Key   export MEMSEEK_API_KEY=$(cat {KEY_FILE})")
