@@ -58,7 +58,7 @@ def export_command(
 ) -> None:
     """Export markdown to a folder, or the whole workspace to a file.
 
-    A file holds the catalog, history, citations and vectors. With --entity it holds that entity's own records.
+    A file holds the catalog, history, citations and vectors. With --entity, only that entity's records.
     """
     from memseek.importers.archive import export_entity, export_workspace
     from memseek.importers.folder_export import export_folder

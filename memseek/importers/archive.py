@@ -38,7 +38,7 @@ def export_workspace(workspace: Workspace, path: Path, report: Report, *, overwr
 
 
 def export_entity(workspace: Workspace, path: Path, entity: str, report: Report, *, overwrite: bool) -> None:
-    """What was written for one entity, as ordinary records that any workspace with the same catalog imports."""
+    """What was written for one entity, as ordinary records for any workspace with the same catalog."""
     with workspace.snapshot(), _output(path, overwrite) as output:
         for (record,) in workspace.stream("_open_written_records", entity):
             output.write(f"{record}\n".encode())

@@ -57,7 +57,7 @@ def import_path(
 
 
 def _chat_files(folder: Path) -> list[Path]:
-    """Those of an unzipped export, of one Claude Code project, or of the folder that holds all its projects."""
+    """Those of an unzipped export, of one Claude Code project, or of the folder of all its projects."""
     transcripts = chain(folder.glob("*.jsonl"), folder.glob("[!.]*/*.jsonl"))
     exports = [file for file in sorted(folder.glob(CONVERSATION_FILES)) if _is_chat(file)]
     return exports or [file for file in sorted(transcripts) if _is_chat(file, [CLAUDE_CODE])]

@@ -12,7 +12,8 @@ from memseek.importers.report import Entry, Report
 
 RECORD_FIELDS = frozenset({
     "collection", "collection_version", "entity", "type", "key", "text", "content", "status", "occurred_at",
-    "dedupe_key", "derived_from", "supersedes", "expected_id", "tombstone", "embedding", "scores", "annotations",
+    "dedupe_key", "derived_from", "supersedes", "expected_id", "tombstone", "embedding", "scores",
+    "annotations",
 })  # fmt: skip
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
@@ -60,6 +61,9 @@ def _as_record(fields: dict[str, Any]) -> dict[str, Any]:
     if not isinstance(content, dict):
         raise ValueError("`content` must be an object, or a string in place of `text`")
     for name, value in fields.items():
-        if name not in known and value is not None and content.setdefault(name, value) != value:
+        if name in known or value is None:
+            continue
+        if name in content and content[name] != value:
             raise ValueError(f"`{name}` has one value inside `content` and another beside it")
+        content[name] = value
     return record

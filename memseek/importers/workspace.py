@@ -98,8 +98,8 @@ class Workspace:
         )
         raise MemseekError(
             "collection",
-            f"workspace {self.name} {problem}. Name another workspace with --workspace (importing sets up a new "
-            f"one), or one of these with --collection: {', '.join(spec['name'] for spec in active)}",
+            f"workspace {self.name} {problem}. Name another workspace with --workspace (importing sets up "
+            f"a new one), or one of these with --collection: {', '.join(spec['name'] for spec in active)}",
         )
 
 

@@ -72,5 +72,5 @@ class Writer:
         if self._refusals_in_a_row == MAX_REFUSALS_IN_A_ROW:
             raise MemseekError(
                 "import_stopped",
-                f"stopped at {place}, after {MAX_REFUSALS_IN_A_ROW} refusals in a row; mend them and import again",
+                f"stopped at {place}, after {MAX_REFUSALS_IN_A_ROW} refusals in a row; mend them and try again",
             )

@@ -152,7 +152,10 @@ def test_the_collection_is_found_in_any_catalog(publish, load, vault):
         collections:
           wiki:
             mode: keyed
-            schema: {properties: {title: string, body: string}, required: [title], additionalProperties: false}
+            schema:
+              properties: {title: string, body: string}
+              required: [title]
+              additionalProperties: false
           log: {mode: event}
     """)
     folder = vault({"a.md": "---\ntype: note\n---\nBees"})

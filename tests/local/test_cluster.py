@@ -52,7 +52,7 @@ def test_a_restart_keeps_the_url_and_the_data(home):
 def test_a_stale_pid_is_neither_believed_nor_signalled(home):
     home.cluster.start()
     lock_file = home.cluster.data / "postmaster.pid"
-    pid, *rest = lock_file.read_text().splitlines()
+    _, *rest = lock_file.read_text().splitlines()
     home.cluster.stop()
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as bystander:
         lock_file.write_text("\n".join([str(bystander.pid), *rest]))
