@@ -3,7 +3,6 @@
 import random
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import count
 from typing import Any
 
 import orjson
@@ -31,8 +30,9 @@ class Database:
     async def value(self, query: str, parameters: Sequence[Any] = (), *, writes: bool) -> Any:
         """Run one statement, again if it lost a race with another. The first column of its first row."""
         pool = self.primary if writes else self._replica
+        attempt = 0
         with explained_errors():
-            for attempt in count():
+            while True:
                 try:
                     return await pool.value(query, parameters)
                 except RETRYABLE:
@@ -43,6 +43,7 @@ class Database:
                     # A write whose connection broke may have committed, so only its caller can repeat it.
                     if writes or attempt or not is_disconnection(error):
                         raise
+                attempt += 1
 
     async def close(self) -> None:
         await self.primary.close()
