@@ -30,8 +30,8 @@ def _check_content(collection: Collection) -> None:
         collection.require_known("property", name, collection.properties, "defaults", name)
         if not templates:
             collection.fail("schema", f"the default of {shown(name)} lists no template", "defaults", name)
-    for key, name in collection.context or ():
-        if name is not None:
+    for key, named in collection.context or ():
+        for name in [named] if isinstance(named, str) else named or ():
             collection.require_known("property", name, collection.properties, "context", key)
     if (
         collection.schema_.get("additionalProperties") is False

@@ -28,6 +28,8 @@ class Context(Model):
     thread: str | None = None
     order: str | None = None
     author: str | None = None
+    # The content of the records whose author is the "I" of a query, such as {role: user}.
+    first_person: dict[str, str | int | bool] | None = None
 
 
 class Collection(Versioned):

@@ -4,11 +4,14 @@
 -- One row per searchable record. The erasure trigger removes it, because it needs `terms` to find the postings.
 create table _indexed (
     seq bigint primary key,
+    occurred_at timestamptz not null,
     -- The record's conversation and its place there, for collections that declare a `context`.
     thread bigint,
     turn double precision,
     entity_id integer not null,
     length integer not null,
+    asks boolean not null,
+    -- The terms of the author's name, and 1 if the author is the person that "I" means in a query.
     author bigint[],
     -- Sorted. Each is a term with its count in the low byte.
     terms bigint[] not null
@@ -16,18 +19,23 @@ create table _indexed (
 alter table _indexed alter terms set storage external,
     alter terms set statistics 0, alter author set statistics 0, alter thread set statistics 0;
 create index _indexed_by_turn on _indexed (thread, turn, seq) where thread is not null;
+create index _indexed_by_time on _indexed (entity_id, occurred_at, seq);
+
+-- The parts of the catalog that _indexed was built with: one row.
+create table _indexed_with (settings jsonb not null);
 
 -- Records that are not in _postings yet, one row per write. Search reads their terms from _indexed, so a
 -- single write costs one row here and not one per word.
 create table _unposted (
     entity_id integer not null,
+    total_length integer not null,
     seqs bigint[] not null
 ) with (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 500);
 create index _unposted_by_entity on _unposted (entity_id);
 
 -- BM25's statistics for what is in _postings. Whoever changes an entity's postings holds its row here.
 create table _posted (
-    entity_id integer primary key,
+    entity_id integer primary key references _entities (entity_id) on delete cascade,
     records bigint not null default 0,
     total_length bigint not null default 0,
     -- How many times blocks were added, which decides when they are merged.
@@ -40,7 +48,7 @@ create table _postings (
     entity_id integer not null,
     size integer not null,
     hits bigint[] not null
-);
+) with (toast_tuple_target = 8160);
 alter table _postings alter hits set storage external, alter hits set statistics 0, alter term set statistics 0;
 create index _postings_by_term on _postings (entity_id, term);
 
@@ -80,3 +88,26 @@ create table _word_vectors (
 ) with (toast_tuple_target = 8160);
 alter table _word_vectors
     alter word set statistics 0, alter term set statistics 0, alter embedding set statistics 0;
+
+-- Which records one search may return.
+create type _search_scope as (
+    entity_ids integer[],
+    collections text[],
+    types text[],
+    status text,
+    versions text,
+    as_of timestamptz,
+    occurred_after timestamptz,
+    occurred_before timestamptz,
+    filter jsonpath,
+    during tstzmultirange
+);
+
+-- A word of a query, with what the searched entities hold of it.
+create type _query_word as (
+    word text,
+    term bigint,
+    records integer,
+    weight double precision,
+    unposted_hits bigint[]
+);

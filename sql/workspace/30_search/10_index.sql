@@ -8,35 +8,71 @@ begin
     return 'pg_catalog.' || case chosen when 'simple' then chosen else coalesce(chosen, 'english') || '_stem' end;
 end $$;
 
+-- A text's terms in order, each with its count in the low byte, and how many there are with repeats.
+create or replace function _counted_terms(text text, stemmer regdictionary) returns table (terms bigint[], length bigint)
+language sql immutable as $$
+    select coalesce(array_agg(term | least(times, 255)), '{}'), coalesce(sum(times::integer), 0)
+    from (
+        select term, count(*) as times
+        from (select memseek.term(unnest(memseek.words($1)), $2) as term offset 0) as terms
+        where term is not null group by term order by term
+    ) as counts
+$$;
+
 create or replace function _index_words(added _records[]) returns void
-language plpgsql as $$
+language plpgsql set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_hashagg = off set jit = off as $$
 declare
     stemmer constant regdictionary := _stemmer();
+    due integer[];
 begin
     with indexed as (
-        insert into _indexed (seq, entity_id, length, terms, thread, turn, author)
-        select r.seq, r.entity_id, counted.length, counted.terms,
-            hashtextextended(r.collection || ' ' || (r.content ->> (d.spec #>> '{context,thread}')), r.entity_id),
-            case when jsonb_typeof(r.content -> (d.spec #>> '{context,order}')) = 'number'
-                then greatest(-1e300, least(1e300, round((r.content -> (d.spec #>> '{context,order}'))::numeric, 9)))::float8
+        insert into _indexed (seq, occurred_at, entity_id, length, terms, asks, thread, turn, author)
+        select r.seq, r.occurred_at, r.entity_id, counted.length, counted.terms,
+            strpos(r.text, '?') > 0 or strpos(r.text, '？') > 0,
+            hashtextextended(r.collection || ' ' || (r.content ->> d.thread), r.entity_id),
+            case jsonb_typeof(r.content -> d.turn)
+                when 'number' then greatest(-1e300, least(1e300, round((r.content -> d.turn)::numeric, 9)))::float8
                 else date_part('epoch', r.occurred_at) end,
-            case when r.content ->> (d.spec #>> '{context,author}') is not null then array(
-                select memseek.word_hash(unnest(memseek.words(r.content ->> (d.spec #>> '{context,author}'))))
-            ) end
+            case when r.content ?| d.says_who then array_remove(
+                array(select memseek.term(unnest(memseek.words(r.content ->> d.author)), stemmer))
+                    || case when r.content @> d.first_person then 1::bigint end,
+                null) end
         from unnest(added) as r
-        join _definitions d on d.kind = 'collection' and d.name = r.collection and d.version = r.collection_version
-        cross join lateral (
-            select coalesce(sum(times), 0) as length, coalesce(array_agg(term | least(times, 255)), '{}') as terms
-            from (
-                select term, count(*) as times
-                from (select memseek.term(unnest(memseek.words(r.text)), stemmer) as term) as terms
-                where term is not null group by term order by term
-            ) as counts
-        ) as counted
-        where not r.tombstone and d.spec -> 'searchable' is distinct from 'false'
-        returning entity_id, seq
+        join (
+            select name, version, context ->> 'thread' as thread, context ->> 'order' as turn,
+                context ->> 'author' as author, first_person,
+                array(select jsonb_object_keys(first_person)) || (context ->> 'author') as says_who
+            from (select distinct collection, collection_version from unnest(added)) as used,
+                lateral (
+                    select name, version, spec -> 'context' as context,
+                        nullif(spec #> '{context,first_person}', 'null') as first_person
+                    from _definitions
+                    where kind = 'collection' and name = used.collection and version = used.collection_version
+                        and spec -> 'searchable' = 'true'
+                    offset 0
+                ) as declared
+            offset 0
+        ) as d on d.name = r.collection and d.version = r.collection_version
+        cross join _counted_terms(r.text, stemmer) as counted
+        where not r.tombstone
+        returning entity_id, seq, length
+    ), queued as (
+        insert into _unposted (entity_id, total_length, seqs)
+        select entity_id, sum(length), array_agg(seq) from indexed group by entity_id
+        returning *
     )
-    insert into _unposted (entity_id, seqs) select entity_id, array_agg(seq) from indexed group by entity_id;
+    select array_agg(entity_id) into due
+    from queued, lateral (
+        select coalesce(sum(cardinality(seqs)), 0) as records, coalesce(sum(total_length), 0) as total_length
+        from _unposted where entity_id = queued.entity_id
+    ) as earlier
+    -- Up to here, reading the records themselves adds about 0.1 ms to a search.
+    where earlier.records + cardinality(queued.seqs) >= 128 or earlier.total_length + queued.total_length >= 30000;
+
+    -- At a stricter isolation level, two writers that both post would cost one its transaction. tick() does it then.
+    if due is not null and current_setting('transaction_isolation') = 'read committed' then
+        perform _post(unnest(due));
+    end if;
 end $$;
 
 create or replace function _index_records(added _records[], embeddings halfvec[]) returns void

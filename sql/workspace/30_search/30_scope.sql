@@ -9,6 +9,44 @@ language sql stable as $$
         'type', r.type, 'key', r.key, 'depth', r.depth)
 $$;
 
+create or replace function _in_scope(
+    r _records, collections text[], types text[], status text, versions text, as_of timestamptz,
+    occurred_after timestamptz, occurred_before timestamptz, filter jsonpath
+) returns boolean
+language sql stable as $$
+    select not r.tombstone
+        and (collections is null or r.collection = any (collections))
+        and (types is null or r.type = any (types))
+        and (r.status = status or status = 'all')
+        and (as_of is null or r.effective_at <= as_of)
+        and (versions = 'all' or r.valid_until is null or r.valid_until > as_of)
+        and (occurred_after is null or r.occurred_at > occurred_after)
+        and (occurred_before is null or r.occurred_at < occurred_before)
+        and (filter is null or _filter_document(r) @@ filter)
+$$;
+
+create or replace function _in_scope(r _records, scope _search_scope) returns boolean
+language sql stable as $$
+    select r.entity_id = any (scope.entity_ids) and (scope.during is null or scope.during @> r.occurred_at) and _in_scope(
+        r, scope.collections, scope.types, scope.status, scope.versions, scope.as_of,
+        scope.occurred_after, scope.occurred_before, scope.filter)
+$$;
+
+-- The newest k records in scope, of those that occurred in `period` and whose text matches `pattern`.
+create or replace function _newest(scope _search_scope, k integer, period tstzrange, pattern text)
+returns table (seq bigint, occurred_at timestamptz)
+language sql stable as $$
+    select newest.* from unnest(scope.entity_ids) as e (entity_id), lateral (
+        select i.seq, i.occurred_at from _indexed i
+        where i.entity_id = e.entity_id
+            and i.occurred_at >= greatest(lower(period), scope.occurred_after, '-infinity')
+            and i.occurred_at <= least(upper(period), scope.occurred_before, 'infinity')
+            and (select _in_scope(r, scope) and (pattern is null or r.text ~* pattern) from _records r where r.seq = i.seq)
+        order by i.occurred_at desc, i.seq desc limit k
+    ) as newest
+    order by newest.occurred_at desc, newest.seq desc limit k
+$$;
+
 -- The entity that a read names. It may be left out only while there is no choice.
 create or replace function _named_entities(entity text) returns text[]
 language plpgsql stable as $$

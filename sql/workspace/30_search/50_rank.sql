@@ -1,4 +1,54 @@
--- The one ranking function. Null `collections` or `types` means all of them.
+-- Ranking. Words and vectors each offer their best few records; those are scored in full, with their neighbours.
+-- docs/search.md gives the reason for each signal.
+
+-- Some records, each with its BM25 and its nearest chunk.
+create or replace function _measured(
+    seqs bigint[], words _query_word[], mean_length double precision, space integer, query halfvec
+) returns table (
+    seq bigint, occurred_at timestamptz, thread bigint, turn double precision, length integer, asks boolean,
+    author bigint[], text_match double precision, similarity double precision, chunk_start integer, chunk_length integer
+)
+language sql stable as $$
+    select i.seq, i.occurred_at, i.thread, i.turn, i.length, i.asks, i.author, bm25.score, -chunk.distance, chunk.start, chunk.length
+    from _indexed i
+    cross join _bm25(i.terms, i.length, words, mean_length) as bm25
+    left join lateral (
+        select v.embedding <#> query as distance, v.start, v.length from _vectors v
+        where v.seq = i.seq and v.space_id = space and query is not null order by 1 limit 1
+    ) as chunk on true
+    where i.seq = any (seqs)
+$$;
+
+-- A record's own match, from 0 to 1, against the best of each kind. Squaring the cosine keeps the many loosely
+-- related records down, and one that has no vector yet is judged by its words alone.
+create or replace function _own_match(
+    text_match double precision, best_text_match double precision, similarity double precision, best_similarity double precision
+) returns double precision
+language sql immutable as $$
+    select least(1, case
+        when $3 is null then coalesce($1 / $2, 0)
+        else 0.55 * coalesce($1 / $2, 0) + 0.45 * (greatest($3, 0) / greatest($4, 0.3)) ^ 2 end)
+$$;
+
+-- Days or longer periods that the query names, within the years that the entities' records span.
+create or replace function _query_periods(query text, scope _search_scope) returns tstzrange[]
+language plpgsql stable as $$
+begin
+    if query !~* '[0-9]|\m(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|yesterday|last)' then
+        return '{}';
+    end if;
+    return (
+        select memseek.named_periods(
+            query, date_part('year', min(span.first))::integer, date_part('year', max(span.last))::integer,
+            (coalesce(scope.as_of, now()) at time zone 'UTC')::date)
+        from unnest(scope.entity_ids) as e (entity_id), lateral (
+            select min(occurred_at) as first, max(occurred_at) as last from _indexed i
+            where i.entity_id = e.entity_id and isfinite(occurred_at)
+        ) as span);
+end $$;
+
+-- The one ranking function. Null `collections` or `types` means all of them. `boost` maps keys or entities to an
+-- amount added to their records' scores. `exhaustive` turns off the vector index and the pruning of common words.
 create or replace function _rank(
     entities text[], query text, k integer, mode text default 'hybrid',
     collections text[] default null, types text[] default null,
@@ -10,26 +60,185 @@ create or replace function _rank(
     seq bigint, score double precision, similarity double precision, text_match double precision,
     signals jsonb, passage text
 )
-language sql stable as $$
-    select r.seq, coalesce(m.words, 0) + coalesce(v.similarity, 0), v.similarity, m.words, '{}'::jsonb, left(r.text, 1000)
-    from _records r
-    join _indexed i on i.seq = r.seq
-    cross join lateral (
-        select nullif(count(*), 0)::float8 as words from unnest(i.terms) t
-        where $4 in ('hybrid', 'text')
-            and t & ~255::bigint = any (array(select memseek.term(unnest(memseek.words($2)), _stemmer())))
-    ) m
-    cross join lateral (
-        select max(1 - (v.embedding <=> $13)) as similarity
-        from _vectors v join _spaces s using (space_id) where v.seq = r.seq and s.active and $4 in ('hybrid', 'vector')
-    ) v
-    where r.entity = any ($1) and ($5 is null or r.collection = any ($5)) and ($6 is null or r.type = any ($6))
-        and ($7 = 'all' or r.status = $7)
-        and case when $9 is not null then r.effective_at <= $9 and (r.valid_until is null or r.valid_until > $9)
-            else $8 = 'all' or r.valid_until is null end
-        and ($10 is null or r.occurred_at > $10) and ($11 is null or r.occurred_at < $11)
-        and ($12 is null or _filter_document(r) @@ $12)
-        and ($4 = 'recent' or m.words is not null or v.similarity is not null)
-    order by 2 desc, r.occurred_at desc, r.seq desc
-    limit $3
-$$;
+language plpgsql stable
+-- Planning would take longer than running, and a plan made while the tables were empty must still be right.
+set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off
+set max_parallel_workers_per_gather = 0 as $$
+#variable_conflict use_column
+declare
+    stemmer constant regdictionary := _stemmer();
+    spoken constant text[] := coalesce(memseek.words(query), '{}');
+    scope _search_scope := row(null, collections, types, status, versions, as_of, occurred_after, occurred_before, filter, null);
+    dated_scope _search_scope;
+    space _spaces;
+    record_count bigint;
+    mean_length double precision;
+    unposted bigint[];
+    words _query_word[] := '{}';
+    held _query_word[] := '{}';
+    rare _query_word[];
+    word _query_word;
+    names bigint[] := '{}';
+    by_words record;
+    seeds bigint[];
+    periods tstzrange[];
+    named tstzmultirange;
+    soon_after tstzmultirange;
+    speaks_of_self boolean;
+begin
+    select * into space from _spaces where active;
+    -- While another model's space is being filled, a caller's vector is that model's.
+    if embedding is not null and exists (select from _spaces where not active) then
+        embedding := null;
+    end if;
+    if vector_dims(embedding) <> space.dimensions then
+        perform memseek.fail(422, 'embedding_dimensions', format(
+            'the query''s embedding has %s dimensions, and this workspace''s vectors have %s', vector_dims(embedding), space.dimensions));
+    end if;
+    if length(query) > 100000 then
+        perform memseek.fail(422, 'search_spec', 'the query is longer than 100,000 characters');
+    end if;
+
+    with searched as (
+        select e.entity_id, p.records, p.total_length
+        from _entities e, lateral (select * from _posted p where p.entity_id = e.entity_id offset 0) as p
+        where e.entity = any (entities)
+    ), waiting as (
+        select u.* from searched s, lateral (select * from _unposted u where u.entity_id = s.entity_id offset 0) as u
+    )
+    select array_agg(entity_id), array(select unnest(seqs) from waiting), sum(records),
+        sum(total_length) + (select coalesce(sum(total_length), 0) from waiting)
+    into scope.entity_ids, unposted, record_count, mean_length from searched;
+    record_count := record_count + cardinality(unposted);
+    if coalesce(record_count, 0) = 0 then
+        return;
+    end if;
+    mean_length := mean_length / record_count;
+
+    embedding := case when mode in ('hybrid', 'vector') and l2_norm(embedding) > 0 then l2_normalize(embedding) end;
+    if mode <> 'recent' and (mode <> 'vector' or embedding is null) then
+        words := _query_words(spoken, scope.entity_ids, unposted, record_count, stemmer, space.space_id);
+    end if;
+    -- A query of stop words or signs alone ("The Who", "->") is looked for as it is written.
+    if mode = 'recent' or words = '{}' and embedding is null and query ~ '\S' then
+        return query
+        select n.seq, 1 / (1 + greatest(date_part('epoch', coalesce(scope.as_of, now()) - n.occurred_at), 0) / 86400),
+            null::float8, null::float8, '{}'::jsonb, (select left(r.text, 1000) from _records r where r.seq = n.seq)
+        from _newest(scope, k, null, case when mode <> 'recent' then
+            '(?<!\w)' || regexp_replace(left(btrim(query), 200), '([!-/:-@[-`{-~])', '\\\1', 'g') || '(?!\w)' end) as n;
+        return;
+    end if;
+    foreach word in array words loop
+        exit when word.records = 0;
+        held := held || word;
+    end loop;
+
+    rare := case when exhaustive then held else _rare_words(held) end;
+    by_words := _best_by_words(scope, held, rare, mean_length, k + 20);
+    if mode <> 'text' and embedding is null then
+        embedding := _query_vector(words, scope.entity_ids, space, by_words.seqs, by_words.scores);
+    end if;
+    if embedding is not null then
+        seeds := _best_by_vector(scope, space, embedding, k + 15, exhaustive);
+    end if;
+    if boost is not null then
+        seeds := seeds || array(
+            select r.seq
+            from jsonb_object_keys(boost) as near (key), (select distinct name from _definitions where kind = 'collection') as c,
+                lateral (
+                    select r.seq from _records r
+                    where r.entity = any (entities) and r.collection = c.name and r.key = near.key and _in_scope(r, scope) offset 0
+                ) as r);
+    end if;
+
+    if mode = 'vector' and embedding is not null then
+        return query
+        select m.seq, m.similarity + near.amount, m.similarity, null::float8,
+            jsonb_build_object('similarity', m.similarity::real, 'anchor', near.amount::real),
+            case when octet_length(r.text) <= 1000 then r.text else _passage(r.text, m.chunk_start, m.chunk_length, '{}') end
+        from _measured(seeds, '{}', mean_length, space.space_id, embedding) as m,
+            lateral (select r.text, r.key, r.entity from _records r where r.seq = m.seq offset 0) as r,
+            coalesce((boost ->> r.key)::float8, (boost ->> r.entity)::float8, 0) as near (amount)
+        where m.similarity is not null
+        order by 2 desc, m.occurred_at desc, 1 desc limit k;
+        return;
+    end if;
+
+    seeds := seeds || by_words.seqs;
+    periods := _query_periods(query, scope);
+    if periods <> '{}' then
+        -- People tell of a day in the days after it.
+        select range_agg(period), range_agg(tstzrange(upper(period), upper(period) + interval '168 hours'))
+        into named, soon_after from unnest(periods) as period;
+        dated_scope := scope;
+        dated_scope.during := named;
+        seeds := seeds || array(select seq from _top_postings(dated_scope, rare, mean_length, k)) || array(
+            select n.seq from unnest(named) as period, _newest(scope, greatest(k, 30), period, null) as n
+            where upper(period) - lower(period) < '8 days' or seeds is null
+            limit greatest(k, 30));
+    end if;
+    speaks_of_self := spoken && '{i,me,my,mine,myself}' and query !~* '\m(?:(?:did|have) you|you (?:said|told|gave|wrote|\w+ed))\M';
+    foreach word in array words loop
+        names := names || word.term;
+    end loop;
+
+    return query
+    with offered as materialized (
+        select * from _measured(seeds, held, mean_length, space.space_id, embedding)
+    ), best as materialized (
+        select max(text_match) as text_match, max(similarity) as similarity from offered
+    ), lenders as (
+        select o.seq, o.thread, o.turn, o.asks, own
+        from offered o, best, lateral (select _own_match(o.text_match, best.text_match, o.similarity, best.similarity) as own) as match
+        where o.thread is not null
+        order by own * case when (named + soon_after) @> o.occurred_at then 2 else 1 end desc, o.seq desc limit 16
+    ), lent as materialized (
+        -- A matching turn lends to its answer if it asks, to its author's next turn, and to the turn it answers.
+        select neighbour.seq, sum(l.own * neighbour.share) as context
+        from lenders l, lateral (
+            select unnest(array(
+                select i.seq from _indexed i where i.thread = l.thread and (i.turn, i.seq) > (l.turn, l.seq)
+                order by i.turn, i.seq limit 2)) as seq, unnest(array[l.asks::integer, 0.5::float8]) as share
+            union all
+            (select i.seq, 0.7::float8 from _indexed i where i.thread = l.thread and (i.turn, i.seq) < (l.turn, l.seq)
+                order by i.turn desc, i.seq desc limit 1)
+        ) as neighbour
+        where neighbour.seq is not null and neighbour.share > 0
+        group by 1
+    ), pool as (
+        select m.*, _own_match(m.text_match, best.text_match, m.similarity, best.similarity) as own,
+            -- The shorter a turn, the more of its meaning lies around it.
+            least(1, coalesce(lent.context, 0) * 10 / (10 + m.length)) as context,
+            case when m.author && names then 2 when speaks_of_self and 1 = any (m.author) then 1 when m.author is not null then 0 end as authorship,
+            case when named @> m.occurred_at then 1 when soon_after @> m.occurred_at then 0.85 else 0.5 end::float8 as timeliness
+        from (
+            select * from offered
+            union all
+            select * from _measured(array(
+                select lent.seq from lent
+                where lent.seq <> all (seeds) and (select _in_scope(r, scope) from _records r where r.seq = lent.seq)
+            ), held, mean_length, space.space_id, embedding)
+        ) as m
+        left join lent using (seq), best
+        where m.text_match is not null or m.similarity is not null or named @> m.occurred_at
+    ), weighed as (
+        select *,
+            case when thread is null then own else max(own) over (partition by thread) end as thread_match,
+            case when authorship < max(authorship) over () then 0.6::float8 else 1 end as author_factor,
+            timeliness / max(timeliness) over () as date_factor,
+            case when boost is null then 0 else (
+                select coalesce((boost ->> r.key)::float8, (boost ->> r.entity)::float8, 0) from _records r where r.seq = pool.seq
+            ) end as nearness
+        from pool
+    )
+    select top.seq, top.score, top.similarity, top.text_match,
+        jsonb_build_object(
+            'text_match', top.text_match::real, 'similarity', top.similarity::real, 'own', own::real, 'neighbours', context::real,
+            'thread', thread_match::real, 'author', author_factor::real, 'date', date_factor::real, 'anchor', nearness::real),
+        (select case when octet_length(r.text) <= 1000 then r.text else _passage(r.text, chunk_start, chunk_length, held) end
+            from _records r where r.seq = top.seq)
+    from (
+        select *, (own + (1 - own) * context + 0.5 * thread_match) / 1.5 * author_factor * date_factor + nearness as score
+        from weighed order by score desc, occurred_at desc, seq desc limit k
+    ) as top;
+end $$;

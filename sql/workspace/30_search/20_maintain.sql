@@ -1,0 +1,107 @@
+-- Erasure, and rebuilding from the records.
+
+create or replace function _unindex_erased() returns trigger
+language plpgsql security definer set search_path from current set enable_seqscan = off set jit = off
+-- Planned with the arrays in hand, `= any` is a hash lookup and not a walk through the array.
+set plan_cache_mode = force_custom_plan as $$
+declare
+    entity integer;
+    seqs_gone bigint[];
+    terms_gone bigint[];
+    lengths_gone integer[];
+    unposted_gone bigint[];
+begin
+    for entity in select distinct entity_id from erased order by 1 loop
+        -- An UPDATE, so that under REPEATABLE READ blocks made since our snapshot fail us and are not missed.
+        update _posted set rounds = rounds where entity_id = entity;
+        with removed as (
+            delete from _indexed where seq = any (array(select seq from erased where entity_id = entity))
+            returning seq, length, terms
+        )
+        select array_agg(seq), array_agg(length), array(select distinct unnest(terms) & ~255::bigint from removed)
+        into seqs_gone, lengths_gone, terms_gone from removed;
+        continue when seqs_gone is null;
+
+        with taken as (
+            delete from _unposted where entity_id = entity returning seqs
+        ), waiting as (
+            select seq, (select length from _indexed i where i.seq = w.seq) as length
+            from (select unnest(seqs) as seq from taken) as w
+        ), kept as (
+            insert into _unposted (entity_id, total_length, seqs)
+            select entity, sum(length), array_agg(seq) from waiting where length is not null having count(*) > 0
+        )
+        select array_agg(seq) into unposted_gone from waiting where length is null;
+
+        update _posted p set records = p.records - gone.records, total_length = p.total_length - gone.total_length
+        from (
+            select count(*) as records, coalesce(sum(length), 0) as total_length
+            from unnest(seqs_gone, lengths_gone) as g (seq, length) where seq not in (select unnest(unposted_gone))
+        ) as gone
+        where p.entity_id = entity;
+
+        with taken as (
+            delete from _postings
+            where ctid = any (array(
+                select block from (
+                    select ctid as block, unnest(hits) as hit from _postings
+                    where entity_id = entity and term = any (terms_gone)
+                ) as held
+                where _hit_seq(hit) = any (seqs_gone) group by block
+            ))
+            returning ctid as block, term, hits
+        )
+        insert into _postings (entity_id, term, size, hits)
+        select entity, term, count(*), array_agg(hit)
+        from (select block, term, unnest(hits) as hit from taken) as held
+        where _hit_seq(hit) <> all (seqs_gone) group by block, term;
+
+        delete from _word_vectors w
+        where w.entity_id = entity and w.term = any (terms_gone)
+            and (select true from _postings p where p.entity_id = entity and p.term = w.term limit 1) is null
+            and w.term not in (
+                select unnest(terms) & ~255::bigint from _indexed
+                where seq = any (array(select unnest(seqs) from _unposted where entity_id = entity))
+            );
+    end loop;
+    return null;
+end $$;
+
+create or replace trigger erasure_reaches_search after delete on _records
+referencing old table as erased for each statement execute function _unindex_erased();
+
+create or replace function _reindex_search() returns void
+language plpgsql as $$
+declare
+    batch _records[];
+    last_seq bigint := 0;
+begin
+    -- Writers and erasure wait; searches go on reading the old postings.
+    lock table _records in share mode;
+    lock table _posted in exclusive mode;
+    delete from _indexed;
+    delete from _unposted;
+    delete from _postings;
+    update _posted set records = 0, total_length = 0;
+    loop
+        batch := array(select r from _records r where r.seq > last_seq order by r.seq limit 500);
+        exit when cardinality(batch) = 0;
+        perform _index_words(batch);
+        last_seq := batch[cardinality(batch)].seq;
+    end loop;
+end $$;
+
+-- A new collection has no records yet, so only a changed setting calls for a rebuild.
+create or replace function _published_search() returns void
+language plpgsql as $$
+declare
+    wanted constant jsonb := jsonb_build_object('stemmer', _stemmer()) || (
+        select coalesce(jsonb_object_agg(name || '@' || version, jsonb_build_array(spec -> 'searchable', spec -> 'context')), '{}')
+        from _definitions where kind = 'collection');
+begin
+    if exists (select from _indexed_with, jsonb_each(settings) as used where wanted -> used.key <> used.value) then
+        perform _reindex_search();
+    end if;
+    delete from _indexed_with;
+    insert into _indexed_with values (wanted);
+end $$;

@@ -1,0 +1,157 @@
+-- The keyword side of a search: BM25 with the statistics of the searched entities.
+
+-- Every spelling one edit away.
+create or replace function _respellings(word text) returns setof text
+language sql immutable as $$
+    select unnest(array[left($1, at - 1) || letter || substr($1, at), left($1, at - 1) || letter || substr($1, at + 1)])
+    from generate_series(1, length($1) + 1) as at, string_to_table(case
+        when ascii($1) between 1072 and 1119 then 'абвгдежзийклмнопрстуфхцчшщъыьэюяієї'
+        when ascii($1) between 945 and 969 then 'αβγδεζηθικλμνξοπρστυφχψω'
+        else 'abcdefghijklmnopqrstuvwxyz' end, null) as letter
+    union all
+    select unnest(array[
+        left($1, at - 1) || substr($1, at + 1),
+        left($1, at - 1) || reverse(substr($1, at, 2)) || substr($1, at + 2)])
+    from generate_series(1, length($1)) as at
+$$;
+
+-- The spelling one edit away that most of the entities' records hold, if there is one.
+create or replace function _corrected(word text, entity_ids integer[], unposted bigint[], stemmer regdictionary)
+returns text
+language plpgsql stable as $$
+declare
+    spellings text[];
+    terms bigint[];
+begin
+    select array_agg(spelling), array_agg(memseek.term(spelling, stemmer)) into spellings, terms
+    from _respellings(word) as spelling;
+    return (
+        select spellings[array_position(terms, term)] from (
+            select p.term, p.size from _postings p where p.entity_id = any (entity_ids) and p.term = any (terms)
+            union all
+            select term, 1 from (
+                select unnest(i.terms) & ~255::bigint as term from _indexed i where i.seq = any (unposted)
+            ) as held
+            where (term in (select unnest(terms))) is true
+        ) as found
+        group by term order by sum(size) desc, term limit 1);
+end $$;
+
+-- Words with their statistics, rarest first. Stop words are left out.
+create or replace function _weigh_words(
+    words text[], entity_ids integer[], unposted bigint[], records bigint, stemmer regdictionary
+) returns _query_word[]
+language plpgsql stable as $$
+begin
+    return array(
+        with waiting as materialized (select i.seq, i.length, i.terms from _indexed i where i.seq = any (unposted))
+        select (word, term, held, ln(1 + (records - held + 0.5::float8) / (held + 0.5::float8)), hits)::_query_word
+        from (
+            select word, term, hits, cardinality(hits) + (
+                select coalesce(sum(p.size), 0) from _postings p where p.entity_id = any (entity_ids) and p.term = q.term
+            ) as held
+            from (
+                select min(word) as word, term, array(
+                    select _hit(w.seq, _find_term(w.terms, term), w.length) from waiting w
+                    where _find_term(w.terms, term) & ~255::bigint = term
+                ) as hits
+                from (select word, memseek.term(word, stemmer) as term from unnest(words) as word offset 0) as stemmed
+                where term is not null group by term offset 0
+            ) as q
+            offset 0
+        ) as counted
+        order by held = 0, held, term
+        -- Of a pasted page, the rarest words say enough.
+        limit 64);
+end $$;
+
+-- A long word that neither the entities nor the general vocabulary know is taken for a typo.
+create or replace function _query_words(
+    words text[], entity_ids integer[], unposted bigint[], records bigint, stemmer regdictionary, space integer
+) returns _query_word[]
+language plpgsql stable as $$
+declare
+    weighed constant _query_word[] := _weigh_words(words, entity_ids, unposted, records, stemmer);
+    unknown _query_word;
+    correction text;
+    tries integer := 0;
+    corrected boolean := false;
+begin
+    foreach unknown in array weighed loop
+        continue when unknown.records > 0 or length(unknown.word) not between 6 and 24 or unknown.word ~ '[0-9]';
+        continue when exists (
+            select from _word_vectors v where v.entity_id = 0 and v.space_id = space and v.word = memseek.word_hash(unknown.word));
+        correction := _corrected(unknown.word, entity_ids, unposted, stemmer);
+        if correction is not null then
+            words := array_replace(words, unknown.word, correction);
+            corrected := true;
+        end if;
+        tries := tries + 1;
+        exit when tries = 3;
+    end loop;
+    return case when corrected then _weigh_words(words, entity_ids, unposted, records, stemmer) else weighed end;
+end $$;
+
+-- One record's BM25, from its own terms.
+create or replace function _bm25(terms bigint[], length integer, words _query_word[], mean_length double precision)
+returns table (score double precision)
+language sql immutable as $$
+    select sum(w.weight * _hit_strength(_hit(0, _find_term($1, w.term), $2), $4))
+    from unnest($3) as w where _find_term($1, w.term) & ~255::bigint = w.term
+$$;
+
+-- The records in scope with the highest BM25 over `words`, best first.
+create or replace function _top_postings(scope _search_scope, words _query_word[], mean_length double precision, wanted integer)
+returns table (seq bigint, score double precision)
+language sql stable as $$
+    select seq, score from (
+        select _hit_seq(hit) as seq, sum(weight * _hit_strength(hit, mean_length)) as score
+        from (
+            select w.weight, unnest(block.hits) as hit
+            from unnest(words) as w, lateral (
+                select p.hits from _postings p where p.entity_id = any (scope.entity_ids) and p.term = w.term
+                union all select w.unposted_hits offset 0
+            ) as block
+        ) as hits
+        group by 1 order by 2 desc, 1 desc offset 0
+    ) as ranked
+    where (select _in_scope(r, scope) from _records r where r.seq = ranked.seq)
+    limit wanted
+$$;
+
+-- Common words cost the most and say the least. These are the rarest, up to a budget of hits.
+create or replace function _rare_words(words _query_word[]) returns _query_word[]
+language plpgsql immutable as $$
+declare
+    hits bigint := 0;
+begin
+    for i in 1 .. cardinality(words) loop
+        hits := hits + words[i].records;
+        if hits > 8000 and i > 1 then
+            return words[:i - 1];
+        end if;
+    end loop;
+    return words;
+end $$;
+
+-- Only the rare words bring in candidates; the common ones are then counted from those records' own terms.
+create or replace function _best_by_words(
+    scope _search_scope, words _query_word[], rare _query_word[], mean_length double precision, wanted integer,
+    out seqs bigint[], out scores double precision[]
+)
+language plpgsql stable as $$
+begin
+    if cardinality(rare) < cardinality(words) then
+        select array_agg(seq), array_agg(score) into seqs, scores from (
+            select top.seq, whole.score
+            from _top_postings(scope, rare, mean_length, wanted + 150) as top,
+                lateral (select i.terms, i.length from _indexed i where i.seq = top.seq offset 0) as i,
+                _bm25(i.terms, i.length, words, mean_length) as whole
+            order by 2 desc, 1 desc limit wanted
+        ) as best;
+        if cardinality(seqs) = wanted then
+            return;
+        end if;
+    end if;
+    select array_agg(seq), array_agg(score) into seqs, scores from _top_postings(scope, words, mean_length, wanted);
+end $$;

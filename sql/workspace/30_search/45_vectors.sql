@@ -1,0 +1,140 @@
+-- The vector side of a search. Stored vectors have length 1, so the inner product is the cosine.
+
+-- A query's vector, with no model: its words' vectors, the rarer counting more, drawn towards the records that
+-- the words match best. Single words miss what a phrase means; those records supply it.
+create or replace function _query_vector(
+    words _query_word[], entity_ids integer[], space _spaces, matches bigint[], match_scores double precision[]
+) returns halfvec
+language plpgsql stable as $$
+declare
+    from_words vector;
+    from_matches vector;
+begin
+    select sum((known.embedding - coalesce(space.word_mean, known.embedding - known.embedding))
+        * array_fill(sqrt(w.weight)::real, array[space.dimensions])::vector)
+    into from_words
+    from unnest(words) as w, lateral (
+        select v.embedding::vector from _word_vectors v
+        where v.entity_id = any (entity_ids || 0) and v.space_id = space.space_id and v.word = memseek.word_hash(w.word)
+        limit 1
+    ) as known;
+    if from_words is null then
+        return null;
+    end if;
+    from_words := l2_normalize(from_words);
+
+    select sum(chunk.embedding * array_fill((m.score ^ 2)::real, array[space.dimensions])::vector)
+        * array_fill((0.8 / sum(m.score ^ 2))::real, array[space.dimensions])::vector
+    into from_matches
+    from unnest(matches[:8], match_scores[:8]) as m (seq, score), lateral (
+        select v.embedding::vector from _vectors v where v.seq = m.seq and v.space_id = space.space_id
+        order by v.start limit 1
+    ) as chunk
+    having count(*) > 0;
+    return l2_normalize(coalesce(from_words + from_matches, from_words));
+end $$;
+
+create or replace function _vector_index_name(space_id integer, entity_id integer) returns text
+language sql immutable as $$ select '_vectors_near_' || $1::text || '_' || $2::text $$;
+
+-- What a large entity's index holds. One bit per dimension makes it a quarter of the size, quick to build and
+-- possible at any width; narrow vectors would lose too much that way.
+create or replace function _vector_index_form(dimensions integer, out key text, out operator text, out operators text)
+language sql stable as $$
+    select format('binary_quantize(%%s)::bit(%s)', $1), '<~>', 'bit_hamming_ops' where $1 >= 256
+    union all
+    select format('%%s::halfvec(%s)', $1), '<#>', 'halfvec_ip_ops' where $1 < 256
+$$;
+
+-- The records in scope whose best chunk is nearest, from an exact scan.
+create or replace function _scan_vectors(scope _search_scope, entity_ids integer[], space integer, query halfvec, wanted integer)
+returns table (seq bigint, distance double precision)
+language sql stable as $$
+    select seq, distance from (
+        select v.seq, min(v.embedding <#> query) as distance from _vectors v
+        where v.entity_id = any (entity_ids) and v.space_id = space
+        group by 1 order by 2, 1 desc offset 0
+    ) as ranked
+    where (select _in_scope(r, scope) from _records r where r.seq = ranked.seq)
+    limit wanted
+$$;
+
+-- The same for one entity, through its index. Null if a filter leaves too few of what the index offers.
+create or replace function _probe_vectors(scope _search_scope, entity_id integer, space _spaces, query halfvec, wanted integer)
+returns bigint[]
+language plpgsql stable set hnsw.ef_search = 200 set hnsw.iterative_scan = relaxed_order as $$
+declare
+    form constant record := _vector_index_form(space.dimensions);
+    offered bigint[];
+    seqs bigint[];
+    reach integer;
+begin
+    foreach reach in array array[greatest(200, 4 * wanted), 5000] loop
+        -- The numbers are written into the statement, or the planner could not tell that a partial index applies.
+        execute format(
+            'select array(select seq from (
+                select seq, embedding <#> $1 as distance from _vectors where space_id = %s and entity_id = %s
+                order by %s %s %s limit %s) as near group by seq order by min(distance), seq desc)',
+            space.space_id, entity_id, format(form.key, 'embedding'), form.operator, format(form.key, '$1'), reach)
+        into offered using query;
+        seqs := array(
+            select near from unnest(offered) as near
+            where (select _in_scope(r, scope) from _records r where r.seq = near) limit wanted);
+        -- The order is trustworthy only well inside what was offered.
+        if array_position(offered, seqs[wanted]) <= reach / 2 then
+            return seqs;
+        end if;
+    end loop;
+    return null;
+end $$;
+
+-- At least the `wanted` nearest records in scope.
+create or replace function _best_by_vector(scope _search_scope, space _spaces, query halfvec, wanted integer, exhaustive boolean)
+returns bigint[]
+language plpgsql stable as $$
+declare
+    entity_id integer;
+    probed bigint[];
+    seqs bigint[] := '{}';
+    to_scan integer[] := '{}';
+begin
+    foreach entity_id in array scope.entity_ids loop
+        probed := null;
+        if not exhaustive and to_regclass(_vector_index_name(space.space_id, entity_id)) is not null then
+            if (select indisvalid from pg_index where indexrelid = to_regclass(_vector_index_name(space.space_id, entity_id))) then
+                probed := _probe_vectors(scope, entity_id, space, query, wanted);
+            end if;
+        end if;
+        if probed is null then
+            to_scan := to_scan || entity_id;
+        end if;
+        seqs := seqs || probed;
+    end loop;
+    return seqs || array(select seq from _scan_vectors(scope, to_scan, space.space_id, query, wanted));
+end $$;
+
+-- Up to 10,000 chunks an exact scan takes a few milliseconds and keeps writes cheap. Past that an entity gets an
+-- index of its own: a shared one with a filter would lose small entities' results.
+create or replace function _missing_vector_indexes() returns table (name text, statement text)
+language sql stable set search_path from current as $$
+    select wanted, format(
+        'create index concurrently %I on %I._vectors using hnsw ((%s) %s.%s) where space_id = %s and entity_id = %s',
+        wanted, current_schema(),
+        replace(replace(format(form.key, 'embedding'), 'binary_', home || '.binary_'), '::halfvec', '::' || home || '.halfvec'),
+        home, form.operators, s.space_id, p.entity_id)
+    from _spaces s, _posted p, _vector_index_name(s.space_id, p.entity_id) as wanted, _vector_index_form(s.dimensions) as form,
+        (select extnamespace::regnamespace::text as home from pg_extension where extname = 'vector') as extension
+    where case when (p.records > 5000 or p.total_length > 200000) and to_regclass(wanted) is null then (
+        select true from _vectors v where v.entity_id = p.entity_id and v.space_id = s.space_id offset 10000 limit 1
+    ) end
+$$;
+
+-- Indexes of an erased entity or a replaced space, and what an interrupted build left.
+create or replace function _stale_vector_indexes() returns table (name text, statement text)
+language sql stable set search_path from current as $$
+    select c.relname, format('drop index concurrently if exists %I.%I', current_schema(), c.relname)
+    from pg_index i join pg_class c on c.oid = i.indexrelid
+    where i.indrelid = '_vectors'::regclass and starts_with(c.relname, '_vectors_near_') and (
+        not i.indisvalid or not exists (
+            select from _spaces s, _posted p where _vector_index_name(s.space_id, p.entity_id) = c.relname::text))
+$$;

@@ -1,0 +1,27 @@
+-- The part of a long text that matched, at most 1,000 characters: its nearest chunk, unless the rarest of the
+-- query's words that the text holds is somewhere else.
+create or replace function _passage(text text, chunk_start integer, chunk_length integer, words _query_word[]) returns text
+language plpgsql immutable as $$
+declare
+    -- Taken once: a stored text may be compressed.
+    whole constant text := text || '';
+    chunk constant text := substr(whole, coalesce(chunk_start, 0) + 1, least(chunk_length, 1000));
+    lowered constant text := lower(whole collate "C");
+    word _query_word;
+    needle text;
+    place integer;
+begin
+    foreach word in array words loop
+        -- Without its last letters, a word also finds its other forms.
+        foreach needle in array array[word.word, left(word.word, greatest(4, length(word.word) - 3))] loop
+            if strpos(lower(chunk collate "C"), needle) > 0 then
+                return chunk;
+            end if;
+            place := strpos(lowered collate "default", needle);
+            if place > 0 then
+                return substr(whole, greatest(1, place - 300), 1000);
+            end if;
+        end loop;
+    end loop;
+    return chunk;
+end $$;
