@@ -23,7 +23,6 @@ language plpgsql stable as $$
 declare
     spec constant jsonb := jsonb_strip_nulls(coalesce(given, '{}'));
     violation text := _search_spec_violation(spec);
-    name text;
 begin
     if violation is not null then
         perform memseek.fail(422, 'search_spec', violation);
@@ -43,15 +42,8 @@ begin
     if violation is not null then
         perform memseek.fail(422, 'search_spec', violation);
     end if;
-    name := (
-        select listed #>> '{}'
-        from jsonb_path_query(jsonb_build_array(spec) || coalesce(spec -> 'sources', '[]'), '$.scope.collections[*]') as listed
-        where not exists (select from _definitions d where d.kind = 'collection' and d.name = listed #>> '{}')
-        limit 1);
-    if name is not null then
-        perform memseek.fail(422, 'search_spec', format('scope.collections: no collection is named %s; there are %s',
-            to_jsonb(left(name, 80)), (select string_agg(distinct d.name, ', ') from _definitions d where d.kind = 'collection')));
-    end if;
+    perform _require_collections(_listed(
+        jsonb_path_query_array(spec, '$.scope.collections[*]') || jsonb_path_query_array(spec, '$.sources.scope.collections[*]')));
     return spec;
 end $$;
 
@@ -191,4 +183,13 @@ create or replace function api_search(spec jsonb) returns jsonb
 language plpgsql stable security definer set search_path from current as $$
 begin
     return _spec_response(_checked_spec(spec));
+end $$;
+
+create or replace function api_quick_search(q text, entity text default null, collection text default null, k integer default 20)
+returns jsonb language plpgsql stable security definer set search_path from current as $$
+begin
+    return _spec_response(_checked_spec(jsonb_build_object(
+        'q', q, 'mode', 'hybrid', 'k', k, 'render', true, 'include', '["text", "collection", "entity"]'::jsonb,
+        'scope', jsonb_build_object(
+            'entities', array_remove(array[entity], null), 'collections', string_to_array(collection, ',')))));
 end $$;
