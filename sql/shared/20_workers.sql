@@ -22,3 +22,7 @@ language sql stable as $$
     from pg_type t join pg_extension e on e.extnamespace = t.typnamespace
     where e.extname = 'vector' and t.typname = 'halfvec';
 $$;
+
+-- A worker reports every ten seconds.
+create or replace view memseek.live_workers as
+select worker, seen_at from memseek.workers where seen_at > statement_timestamp() - interval '35 seconds';

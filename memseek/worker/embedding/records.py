@@ -64,11 +64,12 @@ async def _embed_record_set_aside(job: Job) -> None:
         statuses = await _embed_and_store(
             job, target, missing, {row["seq"]: {"done_chars": 0, "finished": True}}
         )
-        what = f"{target.model} answers {min(statuses, default='')} to {len(statuses)} chunk(s) of record {job.name}"
+        if not statuses:
+            return
+        what = f"{target.model} answers {max(statuses)} to {len(statuses)} chunk(s) of record {job.name}"
         if 500 in statuses:
             raise JobDeferredError("embedding_unavailable", f"{what}, and will be asked again.")
-        if statuses:
-            raise JobFailedError("embedding_refused", f"{what}. It is still found by its words.", final=True)
+        raise JobFailedError("embedding_refused", f"{what}. It is still found by its words.", final=True)
 
 
 def _chunks(target: Target, seq: int, text: str, offset: int, *, is_end: bool) -> list[_Chunk]:

@@ -63,3 +63,8 @@ language sql security definer set search_path from current as $$
     select retry_job($1);
     select api_job($1);
 $$;
+
+create or replace function api_retry_dead_jobs() returns jsonb
+language sql security definer set search_path from current as $$
+    select jsonb_build_object('retried', count(retry_job(id))) from _jobs where state = 'dead';
+$$;

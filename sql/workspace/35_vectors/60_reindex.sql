@@ -1,0 +1,49 @@
+-- Rebuilding, from the records, all that is kept only to make reads fast. Each feature has a _reindex_* hook.
+
+create or replace function reindex(since_seq bigint default null, reset boolean default false) returns void
+language plpgsql security definer set search_path from current as $$
+declare
+    rebuild regproc;
+begin
+    perform from _catalog;
+    if not found then
+        perform memseek.fail(409, 'no_catalog', 'no catalog is published here; run `memseek publish`');
+    end if;
+    for rebuild in select _hooks('_reindex_') loop
+        execute format('select %s()', rebuild);
+    end loop;
+    lock table _indexed, _space_progress in share row exclusive mode;
+    if not (select makes_vectors from _embedding_model) then
+        -- The only vectors are those that callers supplied, and nothing could make them again.
+        return;
+    end if;
+    if reset then
+        -- Under another name the space is another model's, and search reads it until its successor is full.
+        update _spaces set name = 'replaced ' || space_id where space_id = (select space_id from _target_space);
+    elsif since_seq is not null then
+        delete from _vectors where seq >= since_seq and space_id = (select space_id from _target_space);
+        delete from _unembedded where seq >= since_seq;
+    end if;
+    perform _plan_vectors(renew_words => true);
+end $$;
+
+comment on function reindex is
+    'Rebuild postings, graph and word vectors, and queue missing vectors. With since_seq or reset, embed those or all records again.';
+
+create or replace function api_reindex(
+    since_seq bigint default null, reset boolean default false, confirm boolean default false
+) returns jsonb
+language plpgsql security definer set search_path from current as $$
+begin
+    if reset and since_seq is not null then
+        perform memseek.fail(422, 'request_schema', 'give since_seq or reset, not both');
+    elsif reset and not confirm then
+        perform memseek.fail(422, 'confirmation_required',
+            'reset embeds every record again, and replaces vectors that were supplied; confirm it to go on');
+    end if;
+    perform reindex(since_seq, reset);
+    return jsonb_build_object(
+        'workspace', current_schema(), 'records', (select count(*) from _indexed),
+        'queued_for_embedding', (select count(*) from _unembedded)
+    );
+end $$;

@@ -1,0 +1,76 @@
+-- What waits and why, what is wrong, and the command that mends it.
+
+-- current_schema() would be the reader's, as a view has no search path of its own.
+create or replace view _this_workspace as
+select case when n.nspname = 'main' then '' else ' --workspace ' || n.nspname end as option
+from pg_class c join pg_namespace n on n.oid = c.relnamespace
+where c.oid = '_jobs'::regclass;
+
+create or replace view _job_groups as
+select kind,
+       -- Other kinds name each job by a record or a request, which would make a group of every one.
+       case when name !~ '^[0-9a-f-]{36}$' then name end as name,
+       state, waiting_for, count(*) as jobs, min(created_at) as since, min(run_after) as run_after,
+       (array_agg(id order by created_at desc))[1] as latest_id,
+       (array_agg(concat_ws(': ', case when waiting_for is null then last_error_kind end, detail)
+                  order by created_at desc))[1] as detail
+from jobs
+where state <> 'done'
+group by 1, 2, 3, 4;
+
+create or replace view status as
+select topic, state, count, since, detail, fix from (
+    select 1 as position, 'catalog' as topic, case when c.only_row then 'ok' else 'problem' end as state,
+           null::bigint as count, c.published_at as since,
+           coalesce(c.package_name || '@' || c.package_version, 'No catalog is published.') as detail,
+           case when c.only_row is null then 'memseek publish agent_memory' || w.option end as fix
+    from _this_workspace w left join _catalog c on true
+
+    union all
+    select 2, 'worker', case when live > 0 then 'ok' when needed then 'problem' else 'idle' end, live, null,
+           case when live > 0 then 'Running.' when needed then 'No worker is running, and jobs are due.'
+                else 'No worker is running, and no job is due.' end,
+           case when live = 0 then 'memseek worker' end
+    from (select count(*) as live from memseek.live_workers) as workers,
+         (select exists (select from jobs where state in ('enqueued', 'running')) as needed) as queue
+
+    union all
+    select 3, 'vectors', case when missing > 0 or not s.active then 'waiting' else 'ok' end, missing, null,
+           case when not m.makes_vectors then 'The catalog''s provider makes no vectors.'
+                when not s.active then format(
+                    'Embedding again with %s. Search uses the earlier vectors until that is done.', m.spec ->> 'model')
+                when missing > 0 then format(
+                    'Records that wait for %s. Their words already find them.', m.spec ->> 'model')
+                else format('Every record has its vectors from %s.', m.spec ->> 'model') end,
+           null
+    from _embedding_model m, _target_space s, (select count(*) as missing from _unembedded) as pending
+
+    union all
+    select 4, concat_ws(' ', kind, name),
+           case when state = 'dead' then 'problem' when state = 'running' then 'running' else 'waiting' end,
+           jobs, since,
+           case when state = 'dead' then 'Failed with ' || detail
+                when state = 'running' then 'Running.'
+                when waiting_for is not null then waiting_for || ': ' || detail
+                when detail <> '' then 'To be tried again after ' || detail
+                when state = 'queued' then 'Not due yet.'
+                else 'Due.' end,
+           case when state = 'dead' then
+               'memseek retry-job ' || case when jobs = 1 then latest_id::text else '--all' end || w.option
+           end
+    from _job_groups, _this_workspace w
+) as findings
+order by position, topic, state;
+
+comment on view status is
+    'One row for each thing worth knowing. state is ok, idle, running, waiting or problem; fix is a command.';
+
+create or replace function api_status() returns jsonb
+language sql stable security definer set search_path from current as $$
+    select jsonb_build_object(
+        'workspace', current_schema(),
+        'ok', not bool_or(s.state = 'problem'),
+        'status', jsonb_agg(to_jsonb(s) || jsonb_build_object('since', memseek.iso(s.since)))
+    )
+    from status s;
+$$;
