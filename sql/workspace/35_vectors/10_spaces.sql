@@ -79,8 +79,8 @@ declare
     target integer;
 begin
     select * into model from _embedding_model;
-    -- Writers in flight finish first, and later ones wait: none files its vectors under the wrong model.
-    lock table _indexed, _space_progress in share row exclusive mode;
+    -- The caller has shut out writers. This does the same for workers, so nobody files a vector wrongly.
+    lock table _space_progress in share row exclusive mode;
     select space_id into previous from _target_space;
     select space_id into target from _spaces where name = model.space_name;
     if target is null then
