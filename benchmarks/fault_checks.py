@@ -13,7 +13,7 @@ NONE_OF = {
         where derived_by is not null and not exists (
             select from _citations c join _records e on e.seq = c.cited_seq
             where c.record_seq = d.seq and (d.collection <> 'echoes' or e.text = d.text))""",
-    "citations that do not resolve": "select from _citations where cited_seq not in (select seq from _records)",
+    "citations that do not resolve": "select cited_seq from _citations except select seq from _records",
     "pages without exactly one current version": """
         select from _records where collection = 'pages'
         group by entity, key having count(*) filter (where is_current) <> 1""",
@@ -50,7 +50,9 @@ def violations(w, acknowledged):
     for name, query in REBUILT.items():
         after = _rows(w, query)
         assert after, f"the run made no {name}"
-        found[f"{name} that differ from a rebuild"] = ((before[name] - after) + (after - before[name])).total()
+        found[f"{name} that differ from a rebuild"] = (
+            (before[name] - after) + (after - before[name])
+        ).total()
     return found
 
 
@@ -60,8 +62,11 @@ def _rows(w, query):
 
 def _rows_holding(w, word):
     tables = w.column(
-        "select oid::regclass::text from pg_class where relkind in ('r', 'm') and relnamespace = %s::regnamespace",
+        "select oid::regclass::text from pg_class "
+        "where relkind in ('r', 'm') and relnamespace = %s::regnamespace",
         w.name,
     )
-    as_text = sum(w.value(f"select count(*) from {table} t where strpos(t::text, %s) > 0", word) for table in tables)
+    as_text = sum(
+        w.value(f"select count(*) from {table} t where strpos(t::text, %s) > 0", word) for table in tables
+    )
     return as_text + w.value("select count(*) from _word_vectors where word = memseek.word_hash(%s)", word)

@@ -1,11 +1,10 @@
-"""Eight writers, three workers, erasures and a failing model, while workers are killed and PostgreSQL crashes.
+"""Eight writers, three workers, erasures and a failing model, while workers and PostgreSQL crash.
 
 The seed fixes what is written and the order of the faults; how they interleave is up to the machine.
 """
 
 import argparse
 import itertools
-
 import random
 import re
 import signal
@@ -83,7 +82,7 @@ class FailingModel(ModelServer):
 
 
 class Writer:
-    """Repeats each statement until the database acknowledges it. What it will erase holds the word "doomed"."""
+    """Repeats each statement until the database acknowledges it. What it will erase says "doomed"."""
 
     def __init__(self, workspace, number, seed):
         self.kept = []
@@ -120,7 +119,9 @@ class Writer:
             self._doomed.append(("select erase(ids => array[%s::uuid])", record_id))
         elif roll < 0.9:
             guest = f"doomed-{token}"
-            self._write(_record("events", guest, f"{text} doomed"), _record("pages", guest, "doomed [[b]]", key="a"))
+            self._write(
+                _record("events", guest, f"{text} doomed"), _record("pages", guest, "doomed [[b]]", key="a")
+            )
             self._doomed.append(("select erase(entity => %s)", guest))
         elif self._doomed:
             self._erase()
@@ -207,7 +208,10 @@ def run(seed, faults, seconds_between, pause=0.05, log=None):
             "model requests": len(model.chat_requests) + len(model.embedding_requests),
             "model failures": model.failures,
             "jobs that took more than one attempt": w.value("select count(*) from jobs where attempts > 1"),
-            **{f"writers' retries after {why}": n for why, n in sum((x.retries for x in writers), Counter()).items()},
+            **{
+                f"writers' retries after {why}": n
+                for why, n in sum((x.retries for x in writers), Counter()).items()
+            },
         }
         return happened, {"workers that exited by themselves": exited, **violations(w, kept)}
 

@@ -144,6 +144,17 @@ class MemseekClient:
     async def retry_job(self, job_id: Id) -> Json:
         return await self.call("retry_job", job_id=job_id)
 
+    async def retry_dead_jobs(self) -> Json:
+        return await self.call("retry_dead_jobs")
+
+    async def status(self) -> Json:
+        return await self.call("status")
+
+    async def reindex(
+        self, *, since_seq: int | None = None, reset: bool = False, confirm: bool = False
+    ) -> Json:
+        return await self.call("reindex", since_seq=since_seq, reset=reset, confirm=confirm)
+
     async def run(self, run_id: Id, **parameters: Any) -> Json:
         return await self.call("run", id=run_id, **parameters)
 

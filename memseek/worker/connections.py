@@ -11,6 +11,7 @@ from psycopg.types.json import Jsonb
 from psycopg_pool import AsyncConnectionPool
 from tenacity import retry, retry_if_exception, stop_after_delay, wait_exponential
 
+from memseek.database.connections import CONNECTION_OPTIONS
 from memseek.worker.logs import log_notice
 
 Pool = AsyncConnectionPool[AsyncConnection[DictRow]]
@@ -28,13 +29,7 @@ async def create_pool(url: str) -> Pool:
     return AsyncConnectionPool(
         url,
         connection_class=AsyncConnection[DictRow],
-        # Prepared statements do not survive PgBouncer's transaction mode.
-        kwargs={
-            "autocommit": True,
-            "row_factory": dict_row,
-            "prepare_threshold": None,
-            "application_name": "memseek worker",
-        },
+        kwargs={**CONNECTION_OPTIONS, "row_factory": dict_row, "application_name": "memseek worker"},
         configure=configure,
         min_size=2,
         max_size=8,

@@ -34,7 +34,9 @@ def start_worker(url, *arguments, log=subprocess.DEVNULL, **settings):
     """`memseek worker` as a process. Other keywords are Settings."""
     settings = {"database_url": url, "vocabulary_size": 0, **settings}
     environment = os.environ | {f"MEMSEEK_{name.upper()}": str(value) for name, value in settings.items()}
-    return subprocess.Popen([sys.executable, "-m", "memseek", "worker", *arguments], env=environment, stderr=log)
+    return subprocess.Popen(
+        [sys.executable, "-m", "memseek", "worker", *arguments], env=environment, stderr=log
+    )
 
 
 @contextmanager

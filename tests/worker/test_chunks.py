@@ -3,7 +3,9 @@ from hypothesis import strategies as st
 
 from memseek.worker.embedding.chunks import chunk_spans
 
-texts = st.lists(st.sampled_from(["a", "word", " ", ". ", "\n", "\r\n", "\n\n", "予算。", "🐝"]), max_size=80).map("".join)
+texts = st.lists(
+    st.sampled_from(["a", "word", " ", ". ", "\n", "\r\n", "\n\n", "予算。", "🐝"]), max_size=80
+).map("".join)
 
 
 @settings(derandomize=True, deadline=None)
@@ -24,4 +26,7 @@ def test_chunks_cover_the_text_and_do_not_depend_on_how_it_is_sliced(text, size,
 
 def test_a_paragraph_break_is_preferred_to_a_later_space():
     text = "One two three.\n\nFour five six seven"
-    assert [text[start:end] for start, end in chunk_spans(text, 24)] == ["One two three.\n\n", "Four five six seven"]
+    assert [text[start:end] for start, end in chunk_spans(text, 24)] == [
+        "One two three.\n\n",
+        "Four five six seven",
+    ]

@@ -45,7 +45,11 @@ def vectors(w):
 def made_by(model, w, dimensions=16):
     """The chunks whose active vector is the one that `model` gives."""
     expected = {chunk: np.array(word_hash_vector(chunk, dimensions, model)) for chunk in vectors(w)}
-    return [c for c, v in vectors(w).items() if np.allclose(v, expected[c] / np.linalg.norm(expected[c]), atol=2e-3)]
+    return [
+        c
+        for c, v in vectors(w).items()
+        if np.allclose(v, expected[c] / np.linalg.norm(expected[c]), atol=2e-3)
+    ]
 
 
 def sent(server):
@@ -105,7 +109,10 @@ def test_long_text_is_covered_by_chunks_except_one_that_is_refused(publish, serv
     assert len(sent(server)) == 1
 
 
-@pytest.mark.parametrize(("status", "reason"), [(429, "rate_limit"), (500, "embedding_unavailable"), (400, "embedding_unavailable")])
+@pytest.mark.parametrize(
+    ("status", "reason"),
+    [(429, "rate_limit"), (500, "embedding_unavailable"), (400, "embedding_unavailable")],
+)
 def test_a_failing_provider_delays_vectors_and_loses_none(publish, server, status, reason):
     server.embed = lambda request: Reply(status=status, headers={"retry-after-ms": "1"})
     w = publish(catalog(server))
@@ -142,7 +149,9 @@ def test_supplied_vectors_are_kept_and_unsearchable_text_is_never_sent(publish, 
     w = publish(catalog(server))
     w.ingest(note("Ines keeps bees", embedding=[2] + [0] * 15), note("hidden", collection="links"))
     drain(w)
-    assert {chunk: list(vector) for chunk, vector in vectors(w).items()} == {"Ines keeps bees": [1] + [0] * 15}
+    assert {chunk: list(vector) for chunk, vector in vectors(w).items()} == {
+        "Ines keeps bees": [1] + [0] * 15
+    }
     assert sorted(sent(server)) == ["bees", "ines", "keeps"]
 
 
@@ -171,11 +180,14 @@ def test_a_new_model_of_equal_width_takes_over_at_once_when_it_has_every_record(
     w.ingest(note(texts[2]))
     drain(w, limit=1)
     assert made_by("small", w) == list(vectors(w)) == texts[:2]
-    assert "Embedding again with large" in w.sql("select detail from status where topic = 'vectors'")[0]["detail"]
+    assert (
+        "Embedding again with large"
+        in w.sql("select detail from status where topic = 'vectors'")[0]["detail"]
+    )
 
     drain(w)
     assert made_by("large", w) == texts
-    spaces = "select space_id from _vectors union select space_id from _word_vectors union select space_id from _spaces"
+    spaces = " union ".join(f"select space_id from {t}" for t in ("_vectors", "_word_vectors", "_spaces"))
     assert len(w.sql(spaces)) == 1
 
 

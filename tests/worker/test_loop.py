@@ -39,7 +39,9 @@ def jobs(w, kind):
 async def working(url, *handlers, workspace=None, **settings):
     stop = asyncio.Event()
     settings = Settings(**{"worker_poll_seconds": 600, **settings})
-    task = asyncio.create_task(run_worker(url, workspace=workspace, stop=stop, settings=settings, handlers=handlers))
+    task = asyncio.create_task(
+        run_worker(url, workspace=workspace, stop=stop, settings=settings, handlers=handlers)
+    )
     try:
         async with asyncio.timeout(60):
             yield task
@@ -69,7 +71,9 @@ async def test_the_poll_finds_work_that_no_notification_announced(w, kind):
         await seen.get()
         await asyncio.sleep(0.2)
         w.sql(
-            "insert into _job_requests (kind, name, entity, reason, run_after) values (%s, '', 'x', 'r', now())", kind
+            "insert into _job_requests (kind, name, entity, reason, run_after) "
+            "values (%s, '', 'x', 'r', now())",
+            kind,
         )
         assert (await seen.get()).entity == "x"
 
@@ -101,7 +105,9 @@ async def test_three_workers_do_each_job_once(w, kind):
 
     enqueue(w, kind, 150)
     handlers = [Handler(kind, count, 4)]
-    shares = await asyncio.gather(*(run_worker(w.url, workspace=w.name, drain=True, handlers=handlers) for _ in range(3)))
+    shares = await asyncio.gather(
+        *(run_worker(w.url, workspace=w.name, drain=True, handlers=handlers) for _ in range(3))
+    )
     assert sum(shares) == len(done) == done.total() == 150
 
 

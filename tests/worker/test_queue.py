@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
+from psycopg.types.json import Jsonb
 
 CATALOG = "collections: {notes: {}}"
 
@@ -36,11 +37,11 @@ def test_requests_for_one_subject_are_one_job_whose_id_holds(w, kind):
 
 def test_eight_writers_with_one_dedupe_key_leave_one_row_and_one_job(publish):
     w = publish(CATALOG)
+    record = {"collection": "notes", "entity": "ana", "text": "Invoices go out on the 3rd", "dedupe_key": "k"}
 
     def write(_):
         with w.connect() as connection:
-            record = '[{"collection": "notes", "entity": "ana", "text": "Invoices go out on the 3rd", "dedupe_key": "k"}]'
-            return str(connection.execute("select id from ingest(%s::jsonb)", [record]).fetchone())
+            return str(connection.execute("select id from ingest(%s::jsonb)", [Jsonb([record])]).fetchone())
 
     with ThreadPoolExecutor(8) as writers:
         assert len(set(writers.map(write, range(8)))) == 1
@@ -116,15 +117,18 @@ def test_waiting_uses_no_attempt_and_new_requests_do_not_cut_it_short(w, kind):
         w.sql("select _defer_job(%s, %s, 'no_model', 'Set a model.', '1 h')", job["id"], job["token"])
     w.sql("select _enqueue(%s)", kind)
     assert claim(w, kind) == []
-    assert [(j["state"], j["waiting_for"], j["attempts"]) for j in jobs(w, kind)] == [("queued", "no_model", 0)]
+    assert [(j["state"], j["waiting_for"], j["attempts"]) for j in jobs(w, kind)] == [
+        ("queued", "no_model", 0)
+    ]
 
 
 def test_finished_jobs_are_bounded_by_number_and_age(publish):
     w = publish(CATALOG)
     w.sql(
         "insert into _jobs (id, kind, name, entity, reasons, run_after, state, ended_at) "
-        "select gen_random_uuid(), 'k', '', '', '{}', now(), case when n = 10500 then 'dead' else 'done' end, "
-        "now() - n * interval '1 s' from generate_series(1, 10500) n"
+        "select gen_random_uuid(), 'k', '', '', '{}', now(), "
+        "case when n = 10500 then 'dead' else 'done' end, now() - n * interval '1 s' "
+        "from generate_series(1, 10500) n"
     )
     count = "select count(*) filter (where state = 'done') as done, count(*) as every from jobs"
     w.sql("select tick()")

@@ -15,6 +15,7 @@ declare
     run _admitted[] := '{}';
     run_claims text[] := '{}';
     run_ids uuid[] := '{}';
+    width integer;
 begin
     -- Waits out a publish, so that nothing is validated under one catalog and stored under another.
     lock table _catalog in row share mode;
@@ -39,6 +40,14 @@ begin
         end if;
         incoming := _admit(given, collection, place, derived_by, run_id);
         incoming.embedding := coalesce(embeddings[i + 1], incoming.embedding);
+        if incoming.embedding is not null then
+            width := coalesce(width, (select dimensions from _target_space));
+            if vector_dims(incoming.embedding) <> width then
+                perform _refuse(place, 'embedding', format(
+                    'has %s dimensions, and the catalog''s model has %s', vector_dims(incoming.embedding), width
+                ), 'embedding_dimensions');
+            end if;
+        end if;
 
         -- A chance match between two different claims only ends a run early.
         claims := array_remove(array[

@@ -2,7 +2,7 @@
 
 create or replace view jobs as
 select id, kind, nullif(name, '') as name, nullif(entity, '') as entity,
-       case when state <> 'waiting' then state when due_at > statement_timestamp() then 'queued' else 'enqueued' end
+       case when state <> 'waiting' then state when due_at > clock_timestamp() then 'queued' else 'enqueued' end
            as state,
        reasons, waiting_for, error_kind as last_error_kind, detail, attempts, worker, created_at,
        greatest(not_before, least(run_after, quiet_until)) as run_after, lease_until,
@@ -11,7 +11,7 @@ select id, kind, nullif(name, '') as name, nullif(entity, '') as entity,
 from _jobs
 union all
 select id, kind, nullif(name, ''), nullif(entity, ''),
-       case when least(run_after, quiet_until) > statement_timestamp() then 'queued' else 'enqueued' end,
+       case when least(run_after, quiet_until) > clock_timestamp() then 'queued' else 'enqueued' end,
        reasons, null, null, null, 0, null, created_at, least(run_after, quiet_until), null, null, null
 from _requested_jobs r
 where not exists (

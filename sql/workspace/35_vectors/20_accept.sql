@@ -23,22 +23,14 @@ end $$;
 create or replace function _accept_vectors(added _records[], embeddings halfvec[]) returns void
 language plpgsql as $$
 declare
-    space _spaces;
+    space integer;
     supplied bigint[] := '{}';
-    width integer;
 begin
     if exists (select from unnest(embeddings) as embedding where embedding is not null) then
-        select * into space from _target_space;
-        select vector_dims(embedding) into width
-        from unnest(embeddings) as embedding where vector_dims(embedding) <> space.dimensions limit 1;
-        if found then
-            perform memseek.fail(422, 'embedding_dimensions', format(
-                'an embedding has %s dimensions, and this workspace''s model has %s', width, space.dimensions
-            ));
-        end if;
+        space := (select space_id from _target_space);
         with stored as (
             insert into _vectors (seq, entity_id, space_id, start, length, embedding)
-            select (given.r).seq, (given.r).entity_id, space.space_id, 0, length((given.r).text),
+            select (given.r).seq, (given.r).entity_id, space, 0, length((given.r).text),
                    l2_normalize(given.embedding)
             from (select unnest(added) as r, unnest(embeddings) as embedding) as given
             where l2_norm(given.embedding) > 0
