@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 from memseek.catalog import Catalog
-from memseek.compiler import collection_views, content_rules
+from memseek.compiler import collection_views, content_rules, parameters, views
 from memseek.compiler.sql import SqlObject, identifier
 
 # In order of installation: an object may depend on those before it.
-_PASSES = (content_rules.emit,)
+_PASSES = (content_rules.emit, parameters.emit, views.emit)
 
 
 def compile_catalog(

@@ -26,7 +26,7 @@ begin
             from unnest(seqs) as wanted);
     elsif operator in ('sum', 'max') and form = 'array' and expression -> 1 <> '[]' then
         return array(
-            select case operator when 'sum' then sum(value) else max(value) end
+            select case operator when 'sum' then sum(item.value) else max(item.value) end
             from jsonb_array_elements(expression -> 1) as term,
                 unnest(_evaluate_rank(term, seqs, signals)) with ordinality as item(value, place)
             group by place order by place);

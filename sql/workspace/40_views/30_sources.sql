@@ -32,7 +32,7 @@ begin
     if scope ? 'collection_versions' then
         predicates := predicates || array(
             select format('($.collection != %s || %s)', to_jsonb(key), (
-                select string_agg('$.collection_version == ' || version, ' || ') from jsonb_array_elements(value) as version))
+                select string_agg('$.collection_version == ' || version, ' || ') from jsonb_array_elements_text(value) as version))
             from jsonb_each(scope -> 'collection_versions'));
     end if;
     return nullif(array_to_string(predicates, ' && '), '')::jsonpath;
