@@ -26,7 +26,8 @@ def violation_sql(schema: JsonSchema, value_sql: str, name: str = "") -> str:
     Paths start with `name`. A reason never quotes the value, since reasons end up in logs.
     `schema` must have passed `catalog.json_schema.check_schema`.
     """
-    return _violation(schema, _Value(schema, f"({value_sql})", (name,) if name else ()))
+    operand = value_sql if value_sql.isidentifier() else f"({value_sql})"
+    return _violation(schema, _Value(schema, operand, (name,) if name else ()))
 
 
 @dataclass(frozen=True)
@@ -41,19 +42,26 @@ class _Value:
     root: JsonSchema
     sql: str
     path: tuple[str | _Sql, ...]
-    loops: int = 0
+    depth: int = 0
 
     @property
     def row(self) -> str:
         """The alias for a loop over this value, distinct from those of the loops around it."""
-        return f"_part{self.loops}"
+        return f"_part{self.depth}"
+
+    @property
+    def new_line(self) -> str:
+        return "\n" + "    " * (3 + 2 * self.depth)
+
+    def call(self, function: str) -> str:
+        return function + (self.sql if self.sql.startswith("(") else f"({self.sql})")
 
     def child(self, step: str | int) -> "_Value":
         key = literal(step) if isinstance(step, str) else step
-        return replace(self, sql=f"({self.sql} -> {key})", path=self._below(str(step)))
+        return _Value(self.root, f"({self.sql} -> {key})", self._below(str(step)), self.depth + 1)
 
     def each(self, step_sql: str) -> "_Value":
-        return _Value(self.root, f"{self.row}.value", self._below(_Sql(step_sql)), self.loops + 1)
+        return _Value(self.root, f"{self.row}.value", self._below(_Sql(step_sql)), self.depth + 1)
 
     def _below(self, step: str | _Sql) -> tuple[str | _Sql, ...]:
         return (*self.path, ".", step) if self.path else (step,)
@@ -72,11 +80,11 @@ class _Value:
         return f"case when {condition} then {self.message(reason)} end"
 
 
-def _first(checks: Iterable[str]) -> str:
+def _first(checks: Iterable[str], new_line: str) -> str:
     possible = [check for check in checks if check != _PASSES]
     if len(possible) < 2:
         return possible[0] if possible else _PASSES
-    return "coalesce(\n" + ",\n".join(possible) + ")"
+    return f"coalesce({','.join(new_line + check for check in possible)})"
 
 
 def _only_when(condition: str, check: str) -> str:
@@ -100,7 +108,9 @@ def _json(value: Any) -> str:
 def _violation(schema: JsonSchema | bool, value: _Value) -> str:
     if isinstance(schema, bool):
         return _PASSES if schema else value.fails_when(f"{value.sql} is not null", "is not allowed")
-    return _first([_by_type(schema, value), *_values(schema, value), *_combinations(schema, value)])
+    return _first(
+        [_by_type(schema, value), *_values(schema, value), *_combinations(schema, value)], value.new_line
+    )
 
 
 def _by_type(schema: JsonSchema, value: _Value) -> str:
@@ -119,11 +129,11 @@ def _by_type(schema: JsonSchema, value: _Value) -> str:
     arms = []
     if types:
         allowed = ", ".join(literal(name) for name in sorted(stored))
-        arms.append(f"when jsonb_typeof({value.sql}) not in ({allowed}) then {value.message(wrong_type)}")
+        arms.append(f"when {value.call('jsonb_typeof')} not in ({allowed}) then {value.message(wrong_type)}")
     for name, listed in checks.items():
-        if (check := _first(listed)) != _PASSES and (name in stored or not types):
-            arms.append(f"when jsonb_typeof({value.sql}) = '{name}' then {check}")
-    return f"case {' '.join(arms)} end" if arms else _PASSES
+        if (check := _first(listed, value.new_line + "    ")) != _PASSES and (name in stored or not types):
+            arms.append(f"when {value.call('jsonb_typeof')} = '{name}' then {check}")
+    return f"case {value.new_line.join(arms)} end" if arms else _PASSES
 
 
 def _values(schema: JsonSchema, value: _Value) -> Iterator[str]:
@@ -150,7 +160,7 @@ def _matches(text_sql: str, pattern: str) -> str:
 
 def _string(schema: JsonSchema, value: _Value) -> Iterator[str]:
     text = f"({value.sql} #>> '{{}}')"
-    yield from _size(schema, value, "Length", f"length({text})", "characters")
+    yield from _size(schema, value, "Length", f"length{text}", "characters")
     if "pattern" in schema:
         yield value.fails_when(f"not {_matches(text, schema['pattern'])}", f"must match {schema['pattern']}")
     if name := schema.get("format"):
@@ -169,7 +179,7 @@ def _number(schema: JsonSchema, value: _Value) -> Iterator[str]:
 
 
 def _array(schema: JsonSchema, value: _Value) -> Iterator[str]:
-    yield from _size(schema, value, "Items", f"jsonb_array_length({value.sql})", "items")
+    yield from _size(schema, value, "Items", value.call("jsonb_array_length"), "items")
     prefix = schema.get("prefixItems", [])
     for index, item_schema in enumerate(prefix):
         yield _violation(item_schema, value.child(index))
