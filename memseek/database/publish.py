@@ -69,7 +69,7 @@ def _publish(connection: Connection, workspace: str, catalog: Catalog, dry_run: 
         install.enter_schema(connection, workspace)
         # Shorter than the deadlock timeout, so that the publish gives way and no writer has to.
         connection.execute("set local lock_timeout = '400ms'")
-        state = _call(connection, "_begin_publish")
+        state = _call(connection, "_publish_state")
         objects = [
             {
                 "kind": o.kind,
@@ -86,6 +86,9 @@ def _publish(connection: Connection, workspace: str, catalog: Catalog, dry_run: 
             report = _report(workspace, catalog, [], [], loaded=not dry_run)
             return report | {"verdict": "unchanged", "catalog_hash": catalog_hash}
 
+        _call(connection, "_hold_writers")
+        if _call(connection, "_publish_state") != state:
+            raise errors.LockNotAvailable("another publish came first")
         changes = changes_between((Definition(**row) for row in state["definitions"]), definitions)
         edited = [change for change in changes if change.kind == "collection" and change.before]
         stored = _call(connection, "_stored_rows") if edited else {}

@@ -19,8 +19,13 @@ def b(publish):
 
 def test_a_reader_reads_everything_public_and_writes_nothing(a):
     with a.connect("reader") as reader:
-        assert reader.execute("select key from search('locker code', entity => 'me')").fetchone()["key"] == "locker"
-        relations = "select relname from pg_class where relnamespace = %s::regnamespace and relkind in ('v', 'm')"
+        assert (
+            reader.execute("select key from search('locker code', entity => 'me')").fetchone()["key"]
+            == "locker"
+        )
+        relations = (
+            "select relname from pg_class where relnamespace = %s::regnamespace and relkind in ('v', 'm')"
+        )
         for name in a.column(relations + " and relname !~ '^_'", a.name):
             reader.execute(f'select * from "{name}"')
         for statement in (
@@ -49,7 +54,13 @@ def test_one_workspace_finds_nothing_of_another(a, b):
     with pytest.raises(MemseekError, match="no record"):
         b.client.record(secret)
     with b.connect("writer") as writer:
-        for source in ("pages", "edges", "records", "search('locker', entity => 'me')", f"explain('{secret}')"):
+        for source in (
+            "pages",
+            "edges",
+            "records",
+            "search('locker', entity => 'me')",
+            f"explain('{secret}')",
+        ):
             with pytest.raises(InsufficientPrivilege):
                 writer.execute(f"select * from {a.name}.{source}")
 

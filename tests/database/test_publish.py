@@ -121,7 +121,7 @@ collections:
     )
     ws.sql("""insert into "my-notes.v1" (entity, text, id) values ('ana', 'x', 5)""")
     (row,) = ws.sql('select * from "my-notes.v1"')
-    plain = 'it\'s $body$ \\ %s :x "; --'
+    plain = "it's $body$ \\ %s :x \"; --"
     assert (row[plain], row["id"]) == (plain, 5) and row["record_id"]
     assert ws.value("""select obj_description('"my-notes.v1"'::regclass)""") == plain
 

@@ -43,7 +43,10 @@ def test_a_bad_request_names_its_cause(ws, call, code, words):
 
 
 def test_a_missing_workspace_or_database_is_explained(ws):
-    with SyncMemseekClient(ws.url, workspace="absent") as client, pytest.raises(MemseekError, match="publish"):
+    with (
+        SyncMemseekClient(ws.url, workspace="absent") as client,
+        pytest.raises(MemseekError, match="publish"),
+    ):
         client.entities()
     with SyncMemseekClient(ws.url + "_absent") as client, pytest.raises(MemseekError, match="does not exist"):
         client.entities()

@@ -1,8 +1,20 @@
--- What a publish needs to know of the workspace. Writers wait from here until it ends; readers do not.
-create or replace function _begin_publish() returns jsonb
+-- Writers wait from here until the publish ends; readers do not. A writer locks a collection's view and then
+-- _catalog, so this goes in the same order.
+create or replace function _hold_writers() returns void
 language plpgsql as $$
+declare
+    definition text;
 begin
+    -- LOCK on a view would also lock the tables under it. Restating a trigger locks the view alone.
+    for definition in select pg_get_triggerdef(oid) from pg_trigger where tgfoid = '_ingest_staged'::regproc order by tgrelid loop
+        execute regexp_replace(definition, '^CREATE', 'CREATE OR REPLACE');
+    end loop;
     lock table _catalog in exclusive mode;
+end $$;
+
+create or replace function _publish_state() returns jsonb
+language plpgsql stable as $$
+begin
     return jsonb_build_object(
         'catalog_hash', (select catalog_hash from _catalog),
         'definitions', (select coalesce(jsonb_agg(d), '[]') from _definitions d),
