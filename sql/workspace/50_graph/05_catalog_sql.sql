@@ -1,0 +1,52 @@
+-- SQL written in a catalog runs in a SECURITY DEFINER function of a role that can only read this workspace. Inside
+-- such a function PostgreSQL refuses to change roles. The role is not the reader itself, whose members could then
+-- rewrite the function.
+
+create or replace function _query_role() returns text
+language plpgsql as $$
+declare
+    role_name constant text := memseek.role_name(current_schema(), 'query');
+begin
+    if not exists (select from pg_roles where rolname = role_name) then
+        execute format('create role %I', role_name);
+    end if;
+    if not pg_has_role(role_name, memseek.role_name(current_schema(), 'reader'), 'usage') then
+        execute format('grant %I to %I', memseek.role_name(current_schema(), 'reader'), role_name);
+    end if;
+    if not pg_has_role(role_name, 'usage') then
+        execute format('grant %I to current_user with inherit true, set true', role_name);
+    end if;
+    return role_name;
+end $$;
+
+-- The query's columns as a function declares them. It is checked against the workspace, and not run.
+create or replace function _query_columns(query text) returns text
+language plpgsql as $$
+declare
+    shape constant text := format(E'select * from (\n%s\n) shape limit 0', query);
+    single refcursor;
+    columns text;
+begin
+    -- Only a single statement can be a cursor.
+    open single for execute shape using '{}'::jsonb;
+    close single;
+    execute 'create temporary table _query_shape as ' || shape || ' with no data' using '{}'::jsonb;
+    select string_agg(format('%I %s', attname, format_type(atttypid, null)), ', ' order by attnum) into columns
+    from pg_attribute where attrelid = 'pg_temp._query_shape'::regclass and attnum > 0;
+    drop table pg_temp._query_shape;
+    return columns;
+end $$;
+
+-- The query takes one jsonb argument, $1. Its caller may have turned sequential scans off for plans of its own.
+create or replace function _create_query_function(name text, query text) returns void
+language plpgsql as $$
+declare
+    owner constant text := _query_role();
+begin
+    execute format(
+        'create or replace function %I(jsonb) returns table (%s) language sql stable security definer '
+        'set search_path from current set enable_seqscan = on as %L', name, _query_columns(query), query);
+    execute format('grant create on schema %I to %I', current_schema(), owner);
+    execute format('alter function %I(jsonb) owner to %I', name, owner);
+    execute format('revoke create on schema %I from %I', current_schema(), owner);
+end $$;

@@ -1,0 +1,153 @@
+-- How a link finds its page. A page has names, a link has lookups, and the match of lowest rank wins:
+--
+--   name of a page                       rank    as a link's `name`    as its `near` path
+--   its path                             1       10                    near_rank + 1
+--   its folder, if it is index/README    2, 3    20, 30                near_rank + 2, 3
+--   its file name, or a longer tail      4       40
+--   its title                            5       50
+--   an alias                             6       60
+--   its folder's name, as for 2 and 3    7       70
+--
+-- near_rank is 0 where the writer meant a relative path, and 10 for a wikilink, which tries the root first.
+
+create or replace function _page_body(page_text text, content jsonb) returns text
+language sql immutable as $$
+    select coalesce(content ->> 'body', page_text)
+$$;
+
+create or replace function _names_of_page(key text, content jsonb, body text) returns table (name text, rank integer)
+language plpgsql immutable rows 3 as $$
+declare
+    steps constant text[] := string_to_array(memseek.fold_name(key), '/');
+    last constant integer := cardinality(steps);
+    aliases text[] := array(select jsonb_path_query(content, 'lax $.aliases[*]') #>> '{}');
+    front_matter text;
+    seen text[] := '{}';
+    names text[] := array[memseek.fold_name(key)];
+    ranks integer[] := '{1}';
+    alias text;
+begin
+    if last > 1 and steps[last] in ('index', 'readme') then
+        names := names || array_to_string(steps[: last - 1], '/');
+        ranks := ranks || case steps[last] when 'index' then 2 else 3 end;
+    end if;
+    for i in 2 .. last loop
+        names := names || array_to_string(steps[i :], '/');
+        ranks := ranks || 4;
+    end loop;
+    -- A title that only repeats the key is a default, and hides nothing.
+    names := names || memseek.fold_name(coalesce(nullif(content ->> 'title', key), memseek.markdown_title(body)));
+    ranks := ranks || 5;
+    if starts_with(ltrim(left(body, 4), U&'\FEFF'), '---') then
+        front_matter := memseek.front_matter(memseek.with_plain_newlines(body));
+        aliases := aliases || memseek.front_matter_values(front_matter, 'aliases')
+            || memseek.front_matter_values(front_matter, 'alias');
+    end if;
+    foreach alias in array aliases loop
+        names := names || memseek.fold_name(alias);
+        ranks := ranks || 6;
+    end loop;
+    if last > 2 and steps[last] in ('index', 'readme') then
+        names := names || steps[last - 1];
+        ranks := ranks || 7;
+    end if;
+
+    for i in 1 .. cardinality(names) loop
+        name := names[i];
+        rank := ranks[i];
+        continue when name is null or octet_length(name) > 1536 or name = any(seen);
+        seen := seen || name;
+        return next;
+    end loop;
+end $$;
+
+create or replace function _lookups_of_link(
+    subject text, syntax text, target text, defined_as text,
+    out near text, out near_rank integer, out name text, out loosest_rank integer, out expects_page boolean
+) language plpgsql immutable as $$
+begin
+    near_rank := 0;
+    loosest_rank := 7;
+    name := rtrim(target, '/');
+    if syntax = 'bare' then
+        loosest_rank := 1;
+    else
+        near := memseek.fold_name(memseek.path_from(subject, coalesce(defined_as, target)));
+        if starts_with(target, './') or starts_with(target, '../') or starts_with(target, '/') then
+            -- A relative path names one place. Only ../dir/slug is also tried from the root, as writers count dots loosely.
+            name := ltrim(name, './');
+            name := case when strpos(name, '/') > 0 and starts_with(target, '../') then name end;
+            loosest_rank := 1;
+        elsif syntax = 'wikilink' and defined_as is null then
+            near_rank := 10;
+        end if;
+    end if;
+    name := memseek.fold_name(name);
+    expects_page := syntax <> 'bare' and not (strpos(target, '.') > 0 and lower(split_part(target, '.', -1)) = any(
+        '{png,jpg,jpeg,gif,svg,webp,avif,bmp,heic,ico,tiff,pdf,mp3,m4a,wav,ogg,flac,mp4,mov,mkv,webm,canvas,base,csv,
+          json,yaml,yml,txt,html,zip,docx,xlsx,pptx,epub,ipynb,drawio}'::text[]));
+end $$;
+
+-- Always one row. `object` is null when no page matches, or when several match equally: the `candidates`.
+create or replace function _resolve_link(
+    in_derivation integer, in_entity integer, target text, near text, near_rank integer, wanted text, loosest_rank integer
+) returns table (match_rank integer, object text, candidates text[])
+language plpgsql stable rows 1 as $$
+declare
+    by_name integer;
+    keys text[];
+    near_keys text[];
+    named record;
+begin
+    match_rank := 99;
+    for named in
+        select n.rank, n.key from _page_names n
+        where n.name = wanted and n.entity_id = in_entity and n.derivation_id = in_derivation and n.rank <= loosest_rank
+        order by n.rank, n.key limit 20
+    loop
+        exit when 10 * named.rank > match_rank;
+        match_rank := 10 * named.rank;
+        keys := array_remove(keys, named.key) || named.key;
+    end loop;
+    if near is not null and near_rank < match_rank then
+        for named in
+            select n.rank, n.key from _page_names n
+            where n.name = near and n.entity_id = in_entity and n.derivation_id = in_derivation and n.rank <= 3
+            order by n.rank, n.key limit 20
+        loop
+            exit when near_rank + named.rank > match_rank;
+            match_rank := near_rank + named.rank;
+            near_keys := array_remove(near_keys, named.key) || named.key;
+        end loop;
+        keys := coalesce(near_keys, keys);
+    end if;
+
+    if cardinality(keys) > 1 then
+        candidates := keys;
+        -- Paths that differ only in case or separators, such as a-b and a_b, are told apart by their exact spelling.
+        keys := array(
+            select key from unnest(keys) key, memseek.without_extension(ltrim(target, './')) spelt
+            where match_rank in (1, 10, 11) and right('/' || key, length(spelt) + 1) = '/' || spelt);
+    end if;
+    if cardinality(keys) = 1 then
+        object := keys[1];
+        candidates := null;
+    end if;
+    return next;
+end $$;
+
+create or replace function _add_page_names(derivation integer, pages bigint[]) returns _page_name[]
+language plpgsql as $$
+declare
+    added _page_name[];
+begin
+    with inserted as (
+        insert into _page_names (page_seq, derivation_id, entity_id, rank, name, key)
+        select r.seq, derivation, r.entity_id, n.rank, n.name, r.key
+        from _records r, _names_of_page(r.key, r.content, _page_body(r.text, r.content)) n
+        where r.seq = any(pages)
+        returning entity_id, name, rank, key
+    )
+    select array_agg(inserted::_page_name) into added from inserted;
+    return added;
+end $$;

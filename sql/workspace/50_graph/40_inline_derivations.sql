@@ -1,0 +1,246 @@
+-- Derivations that need no model run in the writer's transaction. The compiler puts _derive_inline on _records
+-- for each, and the derivation's `inline_plan` says what it does.
+
+create or replace function _is_source(plan jsonb, collection text, collection_version integer, type text, key text)
+returns boolean language sql immutable as $$
+    select plan -> 'collections' ? collection
+        and (plan -> 'types' = '[]' or plan -> 'types' ? type)
+        and coalesce(plan #> array['collection_versions', collection] @> to_jsonb(collection_version), true)
+        and plan -> 'keyed' <> to_jsonb(key is null)
+$$;
+
+-- Appends events that each cite one record. The engine made them, so only the collection's schema is left to check.
+create or replace function _append_derived(derivation _inline_derivations, events _derived_event[]) returns void
+language plpgsql as $$
+declare
+    event record;
+    r _records;
+    incoming _admitted;
+    batch _admitted[] := '{}';
+    violation text;
+begin
+    r.collection := derivation.plan ->> 'collection';
+    r.collection_version := derivation.plan -> 'collection_version';
+    r.type := derivation.plan ->> 'type';
+    r.derived_by := derivation.name;
+    r.status := 'active';
+    r.tombstone := false;
+    r.scores := '{}';
+    r.annotations := '{}';
+    incoming.place := 'derivation ' || derivation.name;
+    for event in
+        select e.text, e.content, cited.id, cited.entity, cited.key
+        from unnest(events) e, lateral (select id, entity, key from _records where seq = e.cited_seq offset 0) cited
+        order by e.cited_seq, e.text collate "C"
+    loop
+        violation := _content_violation(r.collection, r.collection_version, memseek.with_text(event.content, event.text));
+        if violation is not null then
+            perform memseek.fail(422, 'content_schema', format(
+                '%s, from %s (%s): %s', incoming.place, memseek.shown(event.key), r.collection, violation));
+        end if;
+        r.id := gen_random_uuid();
+        r.entity := event.entity;
+        r.text := event.text;
+        r.content := event.content;
+        incoming.record := r;
+        incoming.derived_from := array[event.id];
+        batch := array_append(batch, incoming);
+        if cardinality(batch) = 500 then
+            perform _store(batch);
+            batch := '{}';
+        end if;
+    end loop;
+    perform _store(batch);
+end $$;
+
+-- `added` are sources that became current, and `removed` those that no longer are.
+create or replace function _apply_changes(derivation _inline_derivations, added bigint[], removed bigint[]) returns void
+language plpgsql as $$
+begin
+    case derivation.plan ->> 'use'
+    when 'extract_relations' then
+        perform _update_links(derivation, added, removed);
+    when 'extract_facts' then
+        perform _index_facts(derivation, entity_id) from unnest(_replace_facts(derivation, added, removed)) entity_id;
+    when 'sql' then
+        perform _run_sql_task(derivation, added, removed);
+    end case;
+end $$;
+
+-- Edges and fact indexes that were erased while their pages remain are made again.
+create or replace function _restore_outputs(derivation _inline_derivations, erased _records[]) returns void
+language plpgsql as $$
+begin
+    case derivation.plan ->> 'use'
+    when 'extract_relations' then
+        perform _reconcile_edges(derivation, array(
+            select (entity_id, content ->> 'subject', content ->> 'object')::_page_link_ends from unnest(erased)));
+    when 'extract_facts' then
+        perform _index_facts(derivation, entity_id) from (select distinct entity_id from unnest(erased)) entities;
+    else
+    end case;
+end $$;
+
+-- Its arguments are the derivation's name, then the collections that it reads. The plans that these statements cache
+-- must stay lookups by index when a table outgrows its statistics, as it does in the middle of an import.
+create or replace function _derive_inline() returns trigger
+language plpgsql security definer set search_path from current
+set enable_seqscan = off set jit = off set plan_cache_mode = force_generic_plan as $$
+declare
+    derivation _inline_derivations;
+    added bigint[] := '{}';
+    removed bigint[];
+    entities text[];
+    erased _records[];
+begin
+    if tg_op = 'INSERT' then
+        -- Any record can supersede a source, whatever its own collection.
+        select array_agg(ended.seq) into removed from new_rows r, lateral (
+            select seq from _records where superseded_by = r.id and collection = any(tg_argv[1 :]) offset 0) ended;
+        if removed is null and not exists (select from new_rows where collection = any(tg_argv[1 :])) then
+            return null;
+        end if;
+    elsif tg_op = 'UPDATE' then
+        -- A successor that is not stored yet will bring its predecessor along, so that an edit is one change.
+        select array_agg(seq) into removed from new_rows r
+        where collection = any(tg_argv[1 :]) and not is_current
+            and (superseded_by is null or (select true from _records where id = r.superseded_by));
+        if removed is null then
+            return null;
+        end if;
+    else
+        select array_agg(seq) into removed from old_rows where collection = any(tg_argv[1 :]) and is_current;
+        erased := array(select r::_records from old_rows r where derived_by = tg_argv[0] and is_current);
+    end if;
+
+    select * into derivation from _inline_derivations where name = tg_argv[0];
+    -- In the middle of a publish. Its last step derives everything.
+    if not found then
+        return null;
+    end if;
+    if tg_op = 'INSERT' then
+        select coalesce(array_agg(seq), '{}'), array_agg(distinct entity) into added, entities from new_rows r
+        where is_current and _is_source(derivation.plan, collection, collection_version, type, key);
+        perform _lock_entities(entities);
+    end if;
+    if added <> '{}' or removed is not null then
+        perform _apply_changes(derivation, added, coalesce(removed, '{}'));
+    end if;
+    if erased <> '{}' then
+        perform _restore_outputs(derivation, erased);
+    end if;
+    return null;
+end $$;
+
+create or replace function _forget_sources(derivation integer, entity_ids integer[]) returns void
+language sql as $$
+    delete from _links where derivation_id = derivation and entity_id = any(entity_ids);
+    delete from _page_names where derivation_id = derivation and entity_id = any(entity_ids);
+    delete from _facts where derivation_id = derivation and entity_id = any(entity_ids);
+    delete from _fact_counts where derivation_id = derivation and entity_id = any(entity_ids);
+$$;
+
+-- Derives one entity's outputs from its current records alone. Edges and fact indexes that were right are kept.
+create or replace function _derive_entity(derivation _inline_derivations, target _entities) returns void
+language plpgsql set enable_seqscan = off set jit = off set plan_cache_mode = force_generic_plan as $$
+declare
+    plan constant jsonb := derivation.plan;
+    batch bigint[];
+    ends _page_link_ends[];
+begin
+    perform _retire(array(
+        select seq from _records
+        where entity = target.entity and derived_by = derivation.name and is_current and (
+            plan ->> 'use' = 'sql' or key is distinct from plan ->> 'key' or (collection, collection_version, type)
+                <> (plan ->> 'collection', (plan -> 'collection_version')::integer, plan ->> 'type'))), null);
+    for batch in
+        select array_agg(seq) from (
+            select seq, row_number() over (order by seq) as n from _records
+            where entity = target.entity and collection = any(array(select jsonb_array_elements_text(plan -> 'collections')))
+                and is_current and _is_source(plan, collection, collection_version, type, key)
+        ) sources group by n / 500 order by n / 500
+    loop
+        if plan ->> 'use' = 'extract_facts' then
+            perform _replace_facts(derivation, batch, '{}');
+        else
+            perform _apply_changes(derivation, batch, '{}');
+        end if;
+    end loop;
+
+    if plan ->> 'use' = 'extract_facts' then
+        perform _index_facts(derivation, target.entity_id);
+    elsif plan ->> 'use' = 'extract_relations' then
+        for ends in
+            select array_agg((entity_id, subject, object)::_page_link_ends) from (
+                select entity_id, content ->> 'subject' as subject, content ->> 'object' as object, row_number() over () as n
+                from _records
+                where entity = target.entity and collection = plan ->> 'collection' and derived_by = derivation.name and is_current
+            ) edges group by n / 5000
+        loop
+            perform _reconcile_edges(derivation, ends);
+        end loop;
+    end if;
+end $$;
+
+create or replace function _derive_again(derivation _inline_derivations, entities text[]) returns void
+language plpgsql as $$
+begin
+    perform _lock_entities(entities);
+    perform _forget_sources(derivation.derivation_id, array(select entity_id from _entities where entity = any(entities)));
+    perform _derive_entity(derivation, e) from _entities e where entity = any(entities);
+end $$;
+
+create or replace function rebuild_derived(derivation text default null, entity text default null) returns void
+language plpgsql security definer set search_path from current as $$
+declare
+    entities constant text[] := array(select e.entity from _entities e where e.entity = $2 or $2 is null);
+begin
+    if derivation is not null and (_definition('derivation', derivation)).spec ->> 'inline_plan' is null then
+        perform memseek.fail(422, 'processor_kind', format(
+            '%s is run by the worker; only derivations that run in the writer''s transaction can be rebuilt', derivation));
+    end if;
+    perform _derive_again(d, entities)
+    from (select * from _inline_derivations where name = $1 or $1 is null order by derivation_id) d;
+end $$;
+comment on function rebuild_derived is
+    'Derives links, facts and `use: sql` outputs again from current records: by default all of them, for every entity.';
+
+create or replace function _reindex_graph() returns void
+language plpgsql as $$
+begin
+    lock table _records in share row exclusive mode;
+    perform _mirror_graph(graph_id) from _graphs;
+    perform _derive_again(d, array(select entity from _entities)) from _inline_derivations d where plan ->> 'use' <> 'sql';
+end $$;
+
+-- A derivation that is new or changed catches up with the stored records. One that is gone takes its outputs along.
+create or replace function _published_graph() returns void
+language plpgsql as $$
+declare
+    derivation _inline_derivations;
+    declared record;
+begin
+    for derivation in
+        delete from _inline_derivations d
+        where not exists (
+            select from _definitions where kind = 'derivation' and name = d.name and spec -> 'inline_plan' = d.plan)
+        returning *
+    loop
+        lock table _records in share row exclusive mode;
+        perform _forget_sources(derivation.derivation_id, array(select entity_id from _entities));
+        if (_find_definition('derivation', derivation.name)).spec ->> 'inline_plan' is null then
+            perform _retire(array(select seq from _records where derived_by = derivation.name and is_current), null);
+        end if;
+    end loop;
+    perform _register_graphs();
+    for declared in
+        select name, spec -> 'inline_plan' as plan from _definitions
+        where kind = 'derivation' and spec ->> 'inline_plan' is not null and name not in (select name from _inline_derivations)
+        order by name
+    loop
+        lock table _records in share row exclusive mode;
+        insert into _inline_derivations select coalesce(max(derivation_id), 0) + 1, declared.name, declared.plan
+        from _inline_derivations returning * into derivation;
+        perform _derive_again(derivation, array(select entity from _entities));
+    end loop;
+end $$;

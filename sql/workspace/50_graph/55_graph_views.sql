@@ -1,0 +1,64 @@
+-- Graph, orphan and SQL views as JSON: their part of the response to POST /views/{name}/query.
+
+create or replace function _graph_paths_json(view_reference text, arguments jsonb) returns jsonb
+language plpgsql stable as $$
+declare
+    fields constant jsonb := (_graph_of_view(view_reference)).fields;
+    walked jsonb;
+    ids uuid[];
+    citations jsonb;
+begin
+    with paths as materialized (
+        select * from _graph_paths(view_reference, arguments) with ordinality
+    )
+    select jsonb_build_object(
+            'paths', coalesce(jsonb_agg(to_jsonb(paths) - 'truncated' - 'ordinality' order by ordinality), '[]'),
+            'nodes', array(select distinct node collate "C" from paths, unnest(nodes) node order by 1),
+            'truncated', coalesce(bool_or(truncated), false)),
+        array(select edge_id from paths, unnest(edge_ids) edge_id group by edge_id order by min(ordinality))
+    into walked, ids from paths;
+
+    select coalesce(jsonb_agg(jsonb_build_object(
+        'id', r.id, 'text', r.text, 'content', memseek.with_text(r.content, r.text),
+        'subject', r.content ->> (fields ->> 'subject'), 'object', r.content ->> (fields ->> 'object'),
+        'predicate', r.content ->> (fields ->> 'predicate')) order by n), '[]')
+    into citations
+    from unnest(ids) with ordinality edges (edge_id, n), lateral (select * from _records where id = edge_id offset 0) r;
+    return walked || jsonb_build_object('citations', citations, 'hits', citations, 'input_record_ids', ids);
+end $$;
+
+create or replace function _graph_orphans_json(view_reference text, arguments jsonb) returns jsonb
+language sql stable as $$
+    select jsonb_build_object('orphans', orphans, 'hits', orphans, 'input_record_ids', ids, 'truncated', truncated)
+    from (
+        select coalesce(jsonb_agg(to_jsonb(o) - 'truncated'), '[]'), coalesce(jsonb_agg(o.id), '[]'), coalesce(bool_or(o.truncated), false)
+        from _graph_orphans(view_reference, arguments) o
+    ) listed (orphans, ids, truncated)
+$$;
+
+create or replace function _sql_view_json(definition _definitions, arguments jsonb) returns jsonb
+language plpgsql stable as $$
+declare
+    max_rows constant integer := 10000;
+    result jsonb;
+begin
+    execute format('select coalesce(jsonb_agg(to_jsonb(result.*)), ''[]'') from (select * from %s limit $2) result', case
+        when definition.active and definition.spec @> '{"materialized": true}' then quote_ident(definition.name)
+        else format('%I($1)', definition.spec ->> 'query_function') end)
+    into result using arguments, max_rows + 1;
+    return jsonb_build_object(
+        'rows', result - max_rows, 'hits', '[]'::jsonb, 'input_record_ids', '[]'::jsonb,
+        'truncated', jsonb_array_length(result) > max_rows);
+end $$;
+
+create or replace function _run_graph_view(definition _definitions, parameters jsonb) returns jsonb
+language plpgsql stable as $$
+declare
+    reference constant text := definition.name || '@' || definition.version;
+begin
+    return case definition.spec ->> 'kind'
+        when 'graph' then _graph_paths_json(reference, parameters)
+        when 'graph_orphans' then _graph_orphans_json(reference, parameters)
+        else _sql_view_json(definition, parameters)
+    end;
+end $$;

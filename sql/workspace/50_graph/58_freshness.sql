@@ -1,0 +1,142 @@
+-- Keeping materialized views fresh. They are refreshed together and in order, because one may read another.
+
+-- For a materialized view that has just been created, and has a unique index.
+create or replace function _keep_fresh(view_name text) returns void
+language plpgsql as $$
+begin
+    -- ANALYZE would copy samples into pg_stats, where erasure cannot reach.
+    execute (
+        select format('alter materialized view %I %s', view_name, string_agg(format('alter %I set statistics 0', attname), ', '))
+        from pg_attribute where attrelid = quote_ident(view_name)::regclass and attnum > 0);
+    insert into _materialized select view_name, coalesce(max(position), 0) + 1, now(), '0' from _materialized
+    on conflict (name) do nothing;
+end $$;
+
+-- A statement trigger for any table that a materialized view reads; it names its transition table `changed`.
+create or replace function _note_change() returns trigger
+language plpgsql security definer set search_path from current as $$
+begin
+    insert into _unreported_changes select from changed limit 1;
+    return null;
+end $$;
+
+create or replace trigger note_insert after insert on _records
+referencing new table as changed for each statement execute function _note_change();
+create or replace trigger note_update after update on _records
+referencing new table as changed for each statement execute function _note_change();
+create or replace trigger note_delete after delete on _records
+referencing old table as changed for each statement execute function _note_change();
+
+-- A view whose query fails keeps its old rows and shows the error, unless those rows may hold erased text.
+create or replace function _refresh_materialized(after_erasure boolean) returns void
+language plpgsql set jit = off set work_mem = '64MB' as $$
+declare
+    view record;
+    started timestamptz;
+    failure text;
+begin
+    -- An UPDATE orders two refreshes, and stops one whose REPEATABLE READ snapshot is older than the last.
+    update _materialized set took = took;
+    -- Before the refresh takes its snapshot, so that a change it does not see stays noted.
+    delete from _unreported_changes;
+    for view in
+        select m.name, c.relispopulated from _materialized m join pg_class c on c.oid = to_regclass(quote_ident(m.name))
+        order by m.position
+    loop
+        started := clock_timestamp();
+        failure := null;
+        begin
+            execute format('refresh materialized view %s %I', case when view.relispopulated then 'concurrently' end, view.name);
+        exception when data_exception or integrity_constraint_violation or cardinality_violation
+            or syntax_error_or_access_rule_violation or object_not_in_prerequisite_state or sqlstate 'MS422' or sqlstate 'MS404'
+        then
+            failure := sqlerrm;
+            if after_erasure then
+                execute format('refresh materialized view %I with no data', view.name);
+            end if;
+        end;
+        update _materialized
+        set refreshed_at = case when failure is null then started else refreshed_at end,
+            took = clock_timestamp() - started, error = failure
+        where name = view.name;
+    end loop;
+end $$;
+
+create or replace function refresh_views(force boolean default false) returns boolean
+language plpgsql security definer set search_path from current as $$
+begin
+    if not force and not exists (select from view_freshness where stale) then
+        return false;
+    end if;
+    perform _refresh_materialized(after_erasure => false);
+    return true;
+end $$;
+comment on function refresh_views is 'Refreshes the materialized views now if they are stale, and says whether it did.';
+
+-- The catalog's materialized views are created empty, because their role may read nothing until the publish ends.
+create or replace function _published_views() returns void
+language plpgsql as $$
+declare
+    failed _materialized;
+begin
+    delete from _materialized m where not exists (select from _drop_targets('materialized view', m.name));
+    -- A view that was made again may now read one that came after it.
+    update _materialized m set position = 1000 + c.position
+    from _compiled c where c.kind = 'materialized view' and c.name = m.name;
+    if not found then
+        insert into _unreported_changes select from _records limit 1;
+        return;
+    end if;
+    perform _refresh_materialized(after_erasure => false);
+    for failed in select * from _materialized where error is not null loop
+        perform memseek.fail(422, 'definition', format('view %s: %s', failed.name, failed.error));
+    end loop;
+end $$;
+
+-- Views that take long wait in proportion, so that refreshing uses at most about a twentieth of one connection's time.
+create or replace function _tick_views() returns void
+language plpgsql as $$
+begin
+    if exists (select from _unreported_changes)
+        and (select max(refreshed_at) + 20 * sum(took) - interval '5 seconds' <= clock_timestamp() from _materialized)
+        and exists (select from _materialized where position = 1 for update skip locked)
+    then
+        perform _refresh_materialized(after_erasure => false);
+    end if;
+end $$;
+
+-- Returns the materialized views of other people that read this workspace, and so may still hold what was erased.
+create or replace function _refresh_after_erasure() returns text[]
+language plpgsql as $$
+begin
+    perform _refresh_materialized(after_erasure => true);
+    return array(
+        with recursive reading (catalog, id) as (
+            select 'pg_class'::regclass, oid from pg_class
+            where relnamespace = quote_ident(current_schema())::regnamespace and relkind in ('r', 'v', 'm')
+            union all
+            select 'pg_proc'::regclass, oid from pg_proc where pronamespace = quote_ident(current_schema())::regnamespace
+            union
+            select 'pg_class'::regclass, w.ev_class
+            from reading
+            join pg_depend d on (d.refclassid, d.refobjid) = (reading.catalog, reading.id) and d.classid = 'pg_rewrite'::regclass
+            join pg_rewrite w on w.oid = d.objid
+        )
+        select format('%I.%I', n.nspname, c.relname)
+        from reading join pg_class c on reading.catalog = 'pg_class'::regclass and c.oid = reading.id
+        join pg_namespace n on n.oid = c.relnamespace
+        where c.relkind = 'm' and not (n.nspname = current_schema() and c.relname in (select name from _materialized))
+        order by 1);
+end $$;
+
+create or replace view view_freshness as
+select m.name, m.refreshed_at, changes.since is not null or m.error is not null as stale, changes.since as stale_since,
+    m.took as refresh_took, m.error
+from _materialized m, (select min(changed_at) from _unreported_changes) changes (since);
+comment on view view_freshness is 'How fresh each materialized view is.';
+comment on column view_freshness.name is 'The materialized view.';
+comment on column view_freshness.refreshed_at is 'It shows everything that was committed by this time.';
+comment on column view_freshness.stale is 'Whether records have changed since, or its last refresh failed.';
+comment on column view_freshness.stale_since is 'When the first change that it does not show was made.';
+comment on column view_freshness.refresh_took is 'How long its last refresh took.';
+comment on column view_freshness.error is 'Why its last refresh failed.';
