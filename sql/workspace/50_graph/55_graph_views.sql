@@ -62,3 +62,33 @@ begin
         else _sql_view_json(definition, parameters)
     end;
 end $$;
+
+-- What `memseek graph` draws: the paths from a seed or, without one, each edge as a path. `forward` is false for a
+-- step taken against its edge.
+create or replace function graph_outline(
+    entity text default null, seed text default null, depth integer default 2, direction text default 'both',
+    predicates text[] default null, max_paths integer default 200, graph text default null
+) returns table (nodes text[], predicate text, forward boolean)
+language plpgsql stable security definer set search_path from current as $$
+declare
+    chosen constant _graphs := _graph_of_view(graph);
+    owner constant _entities := _graph_entity(entity, chosen.collection);
+begin
+    if direction not in ('out', 'in', 'both') then
+        perform memseek.fail(422, 'view_parameter', format('direction is out, in or both, not %s', memseek.shown(direction)));
+    end if;
+    if seed is null then
+        return query
+        select array[e.subject, e.object] collate "default", e.predicate collate "default", true from _edges e
+        where e.entity_id = owner.entity_id and e.graph_id = chosen.graph_id and coalesce(e.predicate = any($5), true)
+        order by e.subject, e.object, e.predicate limit max_paths;
+    else
+        return query
+        select p.nodes, e.predicate collate "default", e.object = p.nodes[cardinality(p.nodes)]
+        from unnest(_walk(chosen.graph_id, owner.entity_id, _graph_node(chosen, owner.entity_id, seed), direction, depth,
+            max_paths, $5)) with ordinality p
+        join _edges e on e.seq = p.seqs[cardinality(p.seqs)] and e.graph_id = chosen.graph_id
+        order by p.ordinality;
+    end if;
+end $$;
+comment on function graph_outline is 'Paths from a seed, each with its last step; with no seed, every edge.';
