@@ -9,6 +9,7 @@ collections:
         title: {type: string}
         body: {type: string, description: The page as markdown}
         type: {type: string, description: "What the page is about: person, company, meeting..."}
+        aliases: {type: array, items: {type: string}, description: Other names that links may use}
     defaults:
       title: "{{key}}"
       text: ["{{title}}\n\n{{body}}", "{{title}}"]
