@@ -152,7 +152,7 @@ begin
                         memseek.cued_predicate(regexp_replace(after, '(?:;|\m(?:and|but|while)\M).*', '', 'i'), cues, false) end);
             end if;
             -- "and/or" and "founder/CEO" look like bare links, and must not take a cue away from a real one.
-            if syntax = 'bare' and (strpos(target, '/') < 5 or target <> lower(target)) then
+            if syntax = 'bare' and (target = 'and/or' or target <> lower(target)) then
                 words := words || target;
             else
                 words := '';

@@ -59,7 +59,7 @@ def test_a_link_reaches_a_page_that_arrives_later(brain, link):
         "1. Step\n   ```\n   [[b]]\n\n   [[b]]\n   ```",
         "Text\n\n    [[b]]",
         "<!-- [[b]] --> <code>[[b]]</code>\n\n<!--\n\n[[b]]\n\n-->",
-        r"\[\[b]] \[x](dir/b.md)",
+        r"\[\[b]] \[x](b.md)",
         "https://example.org/dir/b <https://example.org/?p=dir/b> [x](https://example.org/dir/b.md)",
         "[x](mailto:b) [x](//example.org/b) [x](#b) [[#b]] [[a]]",
         "[unused]: dir/b.md",

@@ -98,5 +98,5 @@ alter table _facts alter page_key set statistics 0, alter text set statistics 0;
 
 create type _page_link_ends as (entity_id integer, subject text collate "C", object text collate "C");
 create type _page_name as (entity_id integer, name text collate "C", rank integer, key text collate "C");
-create type _path as (nodes text[], seqs bigint[], predicates text[], weight double precision);
+create type _graph_path as (nodes text[], seqs bigint[], predicates text[], weight double precision);
 create type _derived_event as (cited_seq bigint, text text, content jsonb);

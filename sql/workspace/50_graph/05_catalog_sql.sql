@@ -28,7 +28,7 @@ declare
     columns text;
 begin
     -- Only a single statement can be a cursor.
-    open single for execute shape using '{}'::jsonb;
+    open single for execute 'explain ' || shape using '{}'::jsonb;
     close single;
     execute 'create temporary table _query_shape as ' || shape || ' with no data' using '{}'::jsonb;
     select string_agg(format('%I %s', attname, format_type(atttypid, null)), ', ' order by attnum) into columns

@@ -176,7 +176,9 @@ begin
     gained := _add_page_names(derivation.derivation_id, added);
     -- An edit keeps most names, so the links to a hub are not looked at when it is saved.
     ends := ends || _redirect_links(derivation.derivation_id, array(
-        select n::_page_name from unnest(lost || gained) n group by n.entity_id, n.name, n.rank, n.key having count(*) = 1));
+        (select n from unnest(lost) n except select n from unnest(gained) n)
+        union all
+        (select n from unnest(gained) n except select n from unnest(lost) n)));
     perform _reconcile_edges(derivation, ends || _add_links(derivation, added));
 end $$;
 

@@ -67,12 +67,12 @@ end $$;
 create or replace function _walk(
     graph integer, in_entity integer, seed text, direction text, max_depth integer, max_paths integer,
     predicates text[] default null, min_weight double precision default null
-) returns _path[]
+) returns _graph_path[]
 language plpgsql stable set enable_seqscan = off set jit = off set plan_cache_mode = force_generic_plan as $$
 declare
-    paths _path[] := '{}';
-    frontier _path[] := array[(array[seed], '{}', '{}', 1)::_path];
-    path _path;
+    paths _graph_path[] := '{}';
+    frontier _graph_path[] := array[(array[seed], '{}', '{}', 1)::_graph_path];
+    path _graph_path;
     here text;
     level_start integer;
     step record;
@@ -98,7 +98,7 @@ begin
             loop
                 paths := array_append(paths, (
                     path.nodes || step.node, path.seqs || step.seq, path.predicates || step.predicate, path.weight * step.weight
-                )::_path);
+                )::_graph_path);
                 if cardinality(paths) = max_paths then
                     return paths;
                 end if;
@@ -118,7 +118,7 @@ declare
     graph constant _graphs := _graph_of_view(view_reference);
     in_entity constant integer := (_graph_entity(arguments ->> 'entity', graph.collection)).entity_id;
     max_paths constant integer := (arguments -> 'limit')::integer;
-    paths constant _path[] := _walk(
+    paths constant _graph_path[] := _walk(
         graph.graph_id, in_entity, _graph_node(graph, in_entity, arguments ->> 'seed'), arguments ->> 'direction',
         (arguments -> 'depth')::integer, max_paths + 1,
         nullif(array(select jsonb_array_elements_text(nullif(arguments -> 'predicates', 'null'))), '{}'),
