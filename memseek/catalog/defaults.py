@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from memseek.catalog.errors import shown
+from memseek.catalog.inline_plans import inline_plan
 from memseek.catalog.models.artifacts import Artifact
 from memseek.catalog.models.base import JsonSchema, Model, Versioned
 from memseek.catalog.models.catalog import Catalog, V, by_reference
@@ -102,6 +103,8 @@ def _complete_derivation(catalog: Catalog, derivation: Derivation) -> None:
     reference = emit.collection + (f"@{emit.collection_version}" if emit.collection_version else "")
     collection = resolve(emit, "collection", reference, catalog.collections, "collection")
     emit.type = emit.type or collection.default_type
+    if derivation.in_transaction:
+        derivation._inline_plan = inline_plan(derivation, collection)
     for task in derivation.tasks:
         if isinstance(task, LlmTask) and task.with_.output_schema is None:
             read, _, key = emit.from_.strip("{} ").partition(".")

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from memseek.cli import catalogs, keys, local, reading, serving, transfer, working
+from memseek.cli import catalogs, graph, keys, local, reading, serving, transfer, working
 from memseek.cli.common import say
 from memseek.errors import MemseekError
 
@@ -20,6 +20,7 @@ app.add_typer(local.app)
 app.add_typer(catalogs.app)
 app.add_typer(transfer.app)
 app.add_typer(reading.app)
+app.add_typer(graph.app)
 app.add_typer(working.app)
 app.add_typer(serving.app)
 app.add_typer(keys.app)

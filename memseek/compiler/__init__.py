@@ -3,11 +3,18 @@
 from collections.abc import Mapping, Sequence
 
 from memseek.catalog import Catalog
-from memseek.compiler import collection_views, content_rules, parameters, views
+from memseek.compiler import collection_views, content_rules, graph, parameters, sql_views, views
 from memseek.compiler.sql import SqlObject, identifier
 
 # In order of installation: an object may depend on those before it.
-_PASSES = (content_rules.emit, parameters.emit, views.emit)
+_PASSES = (
+    content_rules.emit,
+    parameters.emit,
+    views.emit,
+    graph.emit,
+    sql_views.emit,
+    graph.emit_derivations,
+)
 
 
 def compile_catalog(

@@ -58,7 +58,9 @@ def emit_derivations(catalog: Catalog) -> Iterator[SqlObject]:
                 )
                 yield query_function(catalog, plan["function"], derivation.source_file, query)
             arguments = [derivation.name, *plan["collections"]]
-            yield from _triggers(f"_inline_{derivation.name}", derivation.source_file, "_derive_inline", arguments)
+            yield from _triggers(
+                f"_inline_{derivation.name}", derivation.source_file, "_derive_inline", arguments
+            )
 
 
 def _triggers(prefix: str, source: str, function: str, arguments: Sequence[str]) -> Iterator[SqlObject]:
@@ -73,7 +75,9 @@ def _triggers(prefix: str, source: str, function: str, arguments: Sequence[str])
 
 def _graph_function(view: View) -> SqlObject:
     reader, columns = _READERS[view.kind]
-    arguments = f"_check_arguments('view', {literal(view.name)}, {view.version}, {arguments_sql(view.parameters)})"
+    arguments = (
+        f"_check_arguments('view', {literal(view.name)}, {view.version}, {arguments_sql(view.parameters)})"
+    )
     query = f"select * from {reader}({literal(view.reference)}, {arguments})"
     return read_function(view, f"table ({columns})", query)
 

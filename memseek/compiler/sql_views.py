@@ -47,10 +47,16 @@ def _public_objects(view: View, function: str) -> Iterator[SqlObject]:
         return
     # Only the database knows the query's columns. This view is never read: it gives their type a name.
     row_type = f"{function}_row"
-    definition = f"create or replace view {identifier(row_type)} as select * from {identifier(function)}('{{}}')"
+    definition = (
+        f"create or replace view {identifier(row_type)} as select * from {identifier(function)}('{{}}')"
+    )
     yield SqlObject("view", row_type, view.source_file, (definition,))
-    arguments = f"_check_arguments('view', {literal(view.name)}, {view.version}, {arguments_sql(view.parameters)})"
-    yield read_function(view, f"setof {identifier(row_type)}", f"select * from {identifier(function)}({arguments})")
+    arguments = (
+        f"_check_arguments('view', {literal(view.name)}, {view.version}, {arguments_sql(view.parameters)})"
+    )
+    yield read_function(
+        view, f"setof {identifier(row_type)}", f"select * from {identifier(function)}({arguments})"
+    )
     if not view.parameters:
         statements = (f"create or replace view {name} as select * from {name}()", *_comments("view", view))
         yield SqlObject("view", view.name, view.source_file, statements)

@@ -50,7 +50,9 @@ def rebuilt(brain, new_brain):
 def change_at_random(brain, rng):
     workspace, key = brain.workspace, rng.choice(KEYS)
     slot = {"collection": "pages", "entity": brain.entity, "key": key}
-    match rng.choice(["save", "save", "save", "batch", "delete", "retitle", "backfill", "supersede", "erase"]):
+    match rng.choice(
+        ["save", "save", "save", "batch", "delete", "retitle", "backfill", "supersede", "erase"]
+    ):
         case "save":
             brain.save({key: random_page(rng)})
         case "batch":

@@ -42,7 +42,11 @@ def test_the_index_is_bounded_and_says_what_it_omits(brain):
 
     brain.delete("p000")
     (content,) = index(brain)
-    assert (content["page_keys"][0], content["page_keys"][-1], content["omitted_facts"]) == ("p001", "p050", 38)
+    assert (content["page_keys"][0], content["page_keys"][-1], content["omitted_facts"]) == (
+        "p001",
+        "p050",
+        38,
+    )
 
 
 def test_the_index_goes_with_the_last_fact_and_returns_with_the_next(brain):

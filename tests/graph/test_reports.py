@@ -21,7 +21,9 @@ views:
     sql: select region, sum(amount) as total from sales group by region
   large:
     parameters: {entity: string, regions: string_array, least: {type: integer, default: 10}}
-    sql: select entity, amount from sales where entity = {{entity}} and region = any({{regions}}) and amount >= {{least}}
+    sql: |
+      select entity, amount from sales
+      where entity = {{entity}} and region = any({{regions}}) and amount >= {{least}}
   runner:
     sql: select current_user::text as role, count(*) as sales from sales
 """
@@ -43,13 +45,17 @@ def test_reports_describe_the_graph_once_refreshed(brain):
     assert workspace.value("select refresh_views()")
     assert not stale(workspace)
     assert not workspace.value("select refresh_views()")
-    assert brain.rows("select node, type, in_degree, degree from graph_nodes where entity = %s order by 1") == [
+    assert brain.rows(
+        "select node, type, in_degree, degree from graph_nodes where entity = %s order by 1"
+    ) == [
         ("acme", "page", 1, 1),
         ("alone", "page", 0, 0),
         ("maya", "person", 0, 1),
     ]
     assert brain.rows("select subject, predicate, object from graph_edges where entity = %s") == brain.edges()
-    assert brain.rows("select collection, written, derived from daily_activity where entity = %s order by 1") == [
+    assert brain.rows(
+        "select collection, written, derived from daily_activity where entity = %s order by 1"
+    ) == [
         ("edges", 0, 1),
         ("pages", 3, 0),
     ]

@@ -53,7 +53,11 @@ def test_the_sdk_gets_cited_paths_and_orphans(brain):
     result = client.query_view("graph_query", entity=brain.entity, seed="people/maya", predicates=["founded"])
     ((path,), (edge,)) = result["paths"], result["citations"]
     assert (path["depth"], path["edge_ids"], path["citations"]) == (1, [edge["id"]], [maya])
-    assert (edge["subject"], edge["predicate"], edge["object"]) == ("people/maya", "founded", "companies/acme")
+    assert (edge["subject"], edge["predicate"], edge["object"]) == (
+        "people/maya",
+        "founded",
+        "companies/acme",
+    )
     assert (result["nodes"], result["truncated"]) == (["companies/acme", "people/maya"], False)
     orphans = client.query_view("orphan_pages", entity=brain.entity)["orphans"]
     assert [orphan["key"] for orphan in orphans] == ["notes/alone"]
@@ -87,15 +91,21 @@ def test_an_anchor_lifts_its_neighbours(brain, near):
     twin = {"title": "Prices", "body": "Pricing notes"}
     brain.save(one=twin, two=twin, start=f"[[{near}]]")
     assert brain.rows("select key from search('pricing', entity => %s, anchor => 'start')")[0] == (near,)
-    assert brain.rows("select key from gbrain_search('pricing', entity => %s, anchor => 'start')")[0] == (near,)
+    assert brain.rows("select key from gbrain_search('pricing', entity => %s, anchor => 'start')")[0] == (
+        near,
+    )
 
 
 def test_any_collection_can_be_a_weighted_graph(publish):
     workspace = publish(WEIGHTED.split("views:")[0])
     insert = "insert into ties (entity, key, text, source, target, relation, strength) values "
-    workspace.sql(insert + "('e', '1', 't', 'a', 'b', 'causes', 0.5), ('e', '2', 't', 'b', 'c', 'causes', 0.5)")
+    workspace.sql(
+        insert + "('e', '1', 't', 'a', 'b', 'causes', 0.5), ('e', '2', 't', 'b', 'c', 'causes', 0.5)"
+    )
     workspace.publish(WEIGHTED)
-    workspace.sql(insert + "('e', '3', 't', 'a', 'd', 'causes', 0.1), ('e', '4', 'no ends', null, null, null, 1)")
+    workspace.sql(
+        insert + "('e', '3', 't', 'a', 'd', 'causes', 0.1), ('e', '4', 'no ends', null, null, null, 1)"
+    )
     assert workspace.column("select weight from walk('a', depth => 2)") == [0.5, 0.1, 0.25]
     assert workspace.column("select weight from walk('a', depth => 2, min_weight => 0.5)") == [0.5, 0.25]
     workspace.sql("update ties set strength = 1 where key = '1'")

@@ -7,11 +7,14 @@ from memseek.catalog.checks.search_specs import check_scores, check_spec
 from memseek.catalog.checks.templates import check_templates
 from memseek.catalog.models.catalog import Catalog
 from memseek.catalog.models.parameters import Parameter
+from memseek.catalog.models.views import Graph
+from memseek.catalog.sql_text import in_reading_order
 
 
 def check(catalog: Catalog) -> None:
     for mode, expression in catalog.rank.variants.items():
         check_scores(catalog, catalog.rank, expression, "variants", mode)
+    in_reading_order(catalog.views)
     for view in catalog.views:
         check_parameters(view.parameters)
         if view.query is not None:
@@ -21,6 +24,18 @@ def check(catalog: Catalog) -> None:
         for key in ("edges", "nodes"):
             if view.graph and (name := getattr(view.graph, key)):
                 view.graph.require_known("collection", name, catalog.collection_names, key)
+        if view.graph:
+            _check_edge_fields(catalog, view.graph)
+
+
+def _check_edge_fields(catalog: Catalog, graph: Graph) -> None:
+    """A misspelt property would give an empty graph."""
+    declared = {name for c in catalog.collections if c.name == graph.edges for name in c.properties} - {
+        "text"
+    }
+    for key in ("subject", "object", "predicate", "weight") if declared else ():
+        if key in ("subject", "object", *graph.model_fields_set) and (name := getattr(graph, key)):
+            graph.require_known(f"property of {graph.edges}", name, sorted(declared), key)
 
 
 def _sample(name: str, parameter: Parameter) -> Any:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, computed_field, model_validator
 
 from memseek.catalog.errors import shown
 from memseek.catalog.models.base import Identifier, Model, Name, NonNegative, Positive
@@ -72,11 +72,18 @@ class Derivation(Model):
     limits: Limits = Field(default_factory=Limits)
     tasks: Annotated[list[Task], Field(min_length=1)]
     emit: Emit
+    _inline_plan: dict[str, Any] | None = PrivateAttr(default=None)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def inline_plan(self) -> dict[str, Any] | None:
+        """What the database does, if this runs in the writer's transaction."""
+        return self._inline_plan
 
     @property
     def in_transaction(self) -> bool:
         """It needs no model, so it runs in the writer's transaction."""
-        return all(task.use in ("extract_relations", "extract_facts", "sql") for task in self.tasks)
+        return any(task.use in ("extract_relations", "extract_facts", "sql") for task in self.tasks)
 
     @property
     def driver_name(self) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from memseek.catalog.errors import shown
-from memseek.catalog.models.base import Model, Name, Positive
+from memseek.catalog.models.base import Model, Name
 from memseek.catalog.patterns import postgres_pattern
 
 _ROLES = (

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from memseek.catalog.models.base import Identifier, JsonSchema, Model, Positive
+from memseek.catalog.models.inline_tasks import FactsConfig, RelationsConfig, SqlConfig
 from memseek.catalog.models.providers import ModelParams
 
 
@@ -54,10 +55,6 @@ class TemplateTask(BaseTask):
     with_: TemplateConfig = Field(alias="with")
 
 
-class SqlConfig(Model):
-    query: str
-
-
 class SqlTask(BaseTask):
     use: Literal["sql"]
     with_: SqlConfig = Field(alias="with")
@@ -71,13 +68,6 @@ class RelationsInput(RecordsInput):
     known_pages: str | None = None
 
 
-class RelationsConfig(Model):
-    emit_mentions: bool = False
-    dir_pattern: str | None = None
-    context_chars: Positive = 240
-    predicate_regex_overrides: dict[str, str] = {}
-
-
 class ExtractRelationsTask(BaseTask):
     use: Literal["extract_relations"]
     input: RelationsInput | None = None
@@ -86,12 +76,6 @@ class ExtractRelationsTask(BaseTask):
 
 class FactsInput(RecordsInput):
     changed_records: str | None = None
-
-
-class FactsConfig(Model):
-    heading: str = "Facts"
-    max_facts: Positive = 100
-    max_fact_chars: Positive = 80
 
 
 class ExtractFactsTask(BaseTask):

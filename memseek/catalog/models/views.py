@@ -1,10 +1,12 @@
 """Views: named reads with parameters."""
 
+from hashlib import sha256
 from typing import Any, Literal, Self
 
 from pydantic import computed_field, model_validator
 
 from memseek.catalog.models.base import JsonSchema, Model, Name, Versioned
+from memseek.catalog.models.graph_parameters import graph_parameters
 from memseek.catalog.models.parameters import Parameter, Parameters, input_schema
 from memseek.catalog.templates import references, sole_reference, templates
 
@@ -50,6 +52,12 @@ class View(Versioned):
         ]
         return slots[::-1]
 
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def query_function(self) -> str | None:
+        """The internal function that runs `sql`. The digest keeps long names apart."""
+        return self.sql and f"_query_{self.name[:36]}_{sha256(self.reference.encode()).hexdigest()[:8]}"
+
     @model_validator(mode="after")
     def _body_fits_kind(self) -> Self:
         if "kind" not in self.model_fields_set and self.query is None:
@@ -63,6 +71,13 @@ class View(Versioned):
                 self.fail("schema", f"`{key}` is for sql views", key)
         if self.kind == "graph_orphans" and self.graph and not self.graph.nodes:
             self.fail("schema", "a graph_orphans view needs `graph.nodes`", "graph")
+        if self.materialized and self.parameters:
+            self.fail("schema", "a materialized view has no parameters", "parameters")
+        if self.unique_key and not self.materialized:
+            self.fail("schema", "`unique_key` is for materialized views", "unique_key")
+        if self.graph:
+            weighted = bool(self.graph.weight)
+            self.parameters = graph_parameters(self, self.kind, self.parameters, weighted=weighted)
         return self
 
     @model_validator(mode="after")

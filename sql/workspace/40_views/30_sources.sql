@@ -12,10 +12,15 @@ begin
     return listed;
 end $$;
 
+-- Not inlinable: the planner would call _named_entities for an estimate, and fail, even where entities are named.
 create or replace function _scope_entities(scope jsonb) returns text[]
-language sql stable as $$
-    select coalesce(_listed(scope -> 'entities'), _named_entities(null))
-$$;
+language plpgsql stable as $$
+begin
+    if _listed(scope -> 'entities') is null then
+        return _named_entities(null);
+    end if;
+    return _listed(scope -> 'entities');
+end $$;
 
 -- `where`, and the keys of the scope that _rank has no argument for.
 create or replace function _source_filter(source jsonb, collections text[]) returns jsonpath
