@@ -83,6 +83,4 @@ def reindex_command(
         typer.confirm("Embed every record again, replacing vectors that were supplied?", abort=True)
     with open_client(workspace) as client:
         result = client.reindex(since_seq=since_seq, reset=reset, confirm=True)
-    say(
-        f"Indexed {result['records']} record(s); {result['queued_for_embedding']} wait for vectors"
-    )
+    say(f"Indexed {result['records']} record(s); {result['queued_for_embedding']} wait for vectors")

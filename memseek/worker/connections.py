@@ -1,6 +1,7 @@
 """The worker's calls to the database. Each is one transaction, so none is open during a model call."""
 
-from dataclasses import dataclass
+from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import dataclass, field
 from typing import Any
 
 from pgvector.psycopg.halfvec import register_halfvec_info
@@ -32,7 +33,7 @@ async def create_pool(url: str) -> Pool:
         kwargs={**CONNECTION_OPTIONS, "row_factory": dict_row, "application_name": "memseek worker"},
         configure=configure,
         min_size=2,
-        max_size=8,
+        max_size=12,
         timeout=10,
         # The pool's own back-off grows without limit; starting afresh finds a restarted server sooner.
         reconnect_timeout=4,
@@ -51,6 +52,8 @@ class WorkspaceCalls:
 
     pool: Pool
     name: str
+    # Held during each call, to bound this caller's share of the pool.
+    share: AbstractAsyncContextManager[object] = field(default_factory=nullcontext)
 
     # A call that did commit before the connection went is safe to repeat: the job's fence refuses it.
     @retry(
@@ -63,7 +66,7 @@ class WorkspaceCalls:
         query = sql.SQL("select * from {}({})").format(
             sql.Identifier(self.name, function), sql.SQL(", ").join(sql.Placeholder() * len(arguments))
         )
-        async with self.pool.connection() as connection:
+        async with self.share, self.pool.connection() as connection:
             cursor = await connection.execute(
                 query, [Jsonb(a) if isinstance(a, dict) else a for a in arguments]
             )

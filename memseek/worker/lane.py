@@ -4,7 +4,7 @@ import asyncio
 import logging
 import math
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -18,6 +18,8 @@ from memseek.worker.logs import describe, log
 
 # A job that is due and yet was not handed over is locked by someone; asking again at once would spin.
 _PAUSE_WHEN_LOCKED = 0.05
+# Jobs that wait for a lock in one workspace must leave connections for the others, and for renewals.
+_CONNECTIONS_PER_WORKSPACE = 3
 
 
 @dataclass
@@ -40,6 +42,9 @@ class Lane:
         self._claimant = claimant
         # When to look at each workspace next. One that was just served goes to the back.
         self._due: dict[str, float] = {}
+        self._shares: dict[str, asyncio.Semaphore] = defaultdict(
+            lambda: asyncio.Semaphore(_CONNECTIONS_PER_WORKSPACE)
+        )
         self._changed = asyncio.Event()
         self._open = True
 
@@ -90,7 +95,7 @@ class Lane:
             claim = {"jobs": [], "due_in": None}
         claimant.allowance += room - len(claim["jobs"])
         for fields in claim["jobs"]:
-            job = Job(workspace, **fields)
+            job = Job(WorkspaceCalls(claimant.pool, name, self._shares[name]), **fields)
             task = asyncio.create_task(attempt(self.handler, job))
             self.running[task] = job
             task.add_done_callback(self._ended)
@@ -103,8 +108,9 @@ class Lane:
 
     async def renew_leases(self) -> None:
         """Extend the leases, and cancel the work on any job that is no longer this worker's."""
-        for workspace in {job.workspace for job in self.running.values()}:
-            held = {task: job for task, job in self.running.items() if job.workspace == workspace}
+        for name in {job.workspace.name for job in self.running.values()}:
+            workspace = WorkspaceCalls(self._claimant.pool, name)
+            held = {task: job for task, job in self.running.items() if job.workspace.name == name}
             ids, tokens = [job.id for job in held.values()], [job.token for job in held.values()]
             try:
                 kept = await workspace.values("_renew_jobs", ids, tokens, self._claimant.lease)

@@ -141,7 +141,7 @@ class _Worker:
                 self._lanes[row["kind"]].expect(workspace.name, row["due_in"])
 
     async def _report(self) -> None:
-        await self._shared.value("_report_worker", self._claimant.name)
+        await self._shared.value("_report_worker", self._claimant.name, self._only)
 
     async def _tick(self) -> None:
         await _in_each(list(self._workspaces.values()), lambda workspace: workspace.value("tick"))

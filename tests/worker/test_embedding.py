@@ -6,6 +6,8 @@ import numpy as np
 import psycopg
 import pytest
 
+from memseek.worker.embedding.records import embed_records
+from memseek.worker.job import Handler
 from tests.support.model_server import ModelServer, Reply, word_hash_vector
 from tests.support.worker import drain
 
@@ -268,3 +270,16 @@ def test_a_fake_provider_queues_nothing(publish, server):
     w.ingest(note("red kite"))
     assert w.sql("select * from jobs") == []
     assert w.sql("select text from search('kite', entity => 'ana')") == [{"text": "red kite"}]
+
+
+def test_work_moves_on_when_a_provider_takes_one_request_a_job(publish, server):
+    def limited(request):
+        return (
+            Reply(status=429, headers={"retry-after-ms": "1"}) if len(server.embedding_requests) > 1 else None
+        )
+
+    server.embed = limited
+    w = publish(catalog(server))
+    w.ingest(*(note(str(n)) for n in range(200)))
+    drain(w, limit=1, handlers=[Handler("embed", embed_records, 1)])
+    assert len(vectors(w)) == 64

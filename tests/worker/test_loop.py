@@ -173,3 +173,22 @@ def test_an_exception_is_reported_without_its_message(w, kind, caplog):
 async def test_an_unknown_workspace_is_an_error(w):
     with pytest.raises(MemseekError, match="no workspace named 'nowhere'"):
         await run_worker(w.url, workspace="nowhere", drain=True)
+
+
+async def test_jobs_stuck_on_a_lock_leave_connections_for_other_workspaces(w, publish, kind):
+    other, done, started = publish(CATALOG), asyncio.Queue(), asyncio.Queue()
+
+    async def write(job):
+        await started.put(job)
+        await job.workspace.rows("ingest", {"collection": "notes", "entity": "ana", "text": "x"})
+        await done.put(job)
+
+    with w.connect() as holder:
+        async with working(w.url, Handler(kind, write, 20)):
+            with holder.transaction():
+                holder.execute("lock table _catalog")
+                enqueue(w, kind, 20)
+                for _ in range(20):
+                    await started.get()
+                enqueue(other, kind)
+                assert (await done.get()).workspace.name == other.name

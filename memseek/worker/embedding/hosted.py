@@ -1,6 +1,5 @@
 """Embedding through litellm, telling a text that the provider refuses from a provider that is down."""
 
-import asyncio
 from collections.abc import Sequence
 
 from memseek.worker.embedding.target import Target
@@ -8,7 +7,6 @@ from memseek.worker.job import JobDeferredError
 from memseek.worker.litellm_loader import load_litellm
 from memseek.worker.providers import litellm_arguments
 
-_CONCURRENT_REQUESTS = 4
 _TIMEOUT_SECONDS = 60
 # What a provider may answer because of one text, or of a request's size.
 _STATUSES_OF_BAD_INPUT = {400, 413, 422, 500}
@@ -24,20 +22,14 @@ class _RefusedError(Exception):
 
 async def embed_by_provider(target: Target, texts: Sequence[str]) -> list[Outcome]:
     calls = _Calls(target)
-    batches = [texts[i : i + target.batch] for i in range(0, len(texts), target.batch)]
-    tasks = [asyncio.create_task(calls.embed(batch)) for batch in batches]
-    try:
-        return [outcome for outcomes in await asyncio.gather(*tasks) for outcome in outcomes]
-    finally:
-        for task in tasks:
-            task.cancel()
+    batches = (texts[i : i + target.batch] for i in range(0, len(texts), target.batch))
+    return [outcome for batch in batches for outcome in await calls.embed(batch)]
 
 
 class _Calls:
     def __init__(self, target: Target) -> None:
         self._target = target
         self._arguments = litellm_arguments(target.provider, target.model, target.declared_provider)
-        self._slots = asyncio.Semaphore(_CONCURRENT_REQUESTS)
 
     async def embed(self, texts: Sequence[str]) -> list[Outcome]:
         """A refused request is halved until it fits, or is one text."""
@@ -60,15 +52,14 @@ class _Calls:
     async def _request(self, texts: Sequence[str]) -> list[list[float]]:
         litellm = await load_litellm()
         try:
-            async with self._slots:
-                reply = await litellm.aembedding(
-                    input=list(texts),
-                    timeout=_TIMEOUT_SECONDS,
-                    # The queue does the retrying, but litellm reads 0 as 2.
-                    max_retries=1,
-                    **self._arguments,
-                    **self._fields(),
-                )
+            reply = await litellm.aembedding(
+                input=list(texts),
+                timeout=_TIMEOUT_SECONDS,
+                # The queue does the retrying, but litellm reads 0 as 2.
+                max_retries=1,
+                **self._arguments,
+                **self._fields(),
+            )
         except Exception as error:
             status = getattr(error, "status_code", None)
             if status in _STATUSES_OF_BAD_INPUT:
@@ -91,7 +82,7 @@ class _Calls:
             )
         if status in (401, 403):
             return JobDeferredError(
-                "no_api_key", f"{name} refused the key ({status}). Correct it and restart the worker."
+                "no_api_key", f"{name} has no valid key ({status}). Set one and restart the worker."
             )
         return JobDeferredError(
             "embedding_unavailable",

@@ -37,7 +37,7 @@ def model_file(model: str, name: str) -> str:
 class LocalModel:
     def __init__(self, model: str, file: str = DEFAULT_FILE, pooling: str = "mean") -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
+        import onnxruntime  # type: ignore[import-untyped]
         from tokenizers import Tokenizer
 
         self._pooling = pooling
@@ -91,6 +91,6 @@ async def embed_locally(target: Target, texts: Sequence[str]) -> Vectors:
             f"The model {target.model} ({file}) could not be loaded: {describe(error)}. Check the name, and "
             "that the worker can reach Hugging Face, or give the path of a folder as `embedding.model`.",
         ) from error
-    run = functools.partial(asyncio.get_running_loop().run_in_executor, _turns, model.embed)
+    run = asyncio.get_running_loop().run_in_executor
     turns = range(0, len(texts), _TEXTS_PER_TURN)
-    return np.concatenate([await run(texts[i : i + _TEXTS_PER_TURN]) for i in turns])
+    return np.concatenate([await run(_turns, model.embed, texts[i : i + _TEXTS_PER_TURN]) for i in turns])

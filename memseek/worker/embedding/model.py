@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 from pgvector import HalfVector
 
-from memseek.catalog.models.providers import LOCAL_PROVIDER
 from memseek.worker.embedding.hosted import embed_by_provider
 from memseek.worker.embedding.local import embed_locally
 from memseek.worker.embedding.target import Target, Vectors
@@ -18,9 +17,10 @@ async def embed(target: Target, texts: Sequence[str]) -> tuple[Vectors, dict[int
     refusals: dict[int, int] = {}
     if not texts:
         return vectors, refusals
-    is_local = target.provider == LOCAL_PROVIDER and not target.declared_provider
     outcomes = (
-        list(await embed_locally(target, texts)) if is_local else await embed_by_provider(target, texts)
+        list(await embed_locally(target, texts))
+        if target.is_local
+        else await embed_by_provider(target, texts)
     )
     for position, outcome in enumerate(outcomes):
         if isinstance(outcome, int):

@@ -10,7 +10,7 @@ from memseek.worker.embedding.target import Target, read_target
 from memseek.worker.job import Job, JobDeferredError, JobFailedError
 
 _RECORDS_PER_STEP = 256
-_CHARS_PER_STEP = 48_000
+_CHUNKS_PER_STEP = 48
 _TURN_SECONDS = 10
 
 
@@ -41,7 +41,8 @@ async def embed_records(job: Job) -> None:
 
 
 async def _embed_next_records(job: Job, target: Target) -> bool:
-    rows = await job.workspace.rows("_texts_to_embed", _RECORDS_PER_STEP, _CHARS_PER_STEP)
+    most_chars = target.step(_CHUNKS_PER_STEP) * CHUNK_CHARS
+    rows = await job.workspace.rows("_texts_to_embed", target.step(_RECORDS_PER_STEP), most_chars)
     chunks: list[_Chunk] = []
     progress = {}
     for row in rows:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
+from memseek.catalog.models.providers import LOCAL_PROVIDER
 from memseek.worker.connections import WorkspaceCalls
 
 # One row for each text.
@@ -24,6 +25,17 @@ class Target(BaseModel):
     batch: int
     max_text_chars: int
     params: dict[str, Any]
+
+    @property
+    def is_local(self) -> bool:
+        return self.provider == LOCAL_PROVIDER and not self.declared_provider
+
+    def step(self, local_size: int) -> int:
+        """How many texts to embed between commits.
+
+        For a provider it is one request's worth, so that work moves on under the tightest rate limit.
+        """
+        return local_size if self.is_local else self.batch
 
 
 async def read_target(workspace: WorkspaceCalls) -> Target:

@@ -25,7 +25,7 @@ async def embed_words(job: Job, wanted_vocabulary: int) -> None:
 
 
 async def _embed_next_common_words(job: Job, target: Target, vocabulary: list[str]) -> bool:
-    words = vocabulary[target.vocabulary_size :][:_WORDS_PER_STEP]
+    words = vocabulary[target.vocabulary_size :][: target.step(_WORDS_PER_STEP)]
     if words:
         vectors = as_halfvecs(await common_word_vectors(target, words))
         size = target.vocabulary_size + len(words)
@@ -50,8 +50,9 @@ async def _embed_next_words(job: Job, target: Target) -> bool:
         return False
     # Sorted, so that a word that several entities use is embedded once.
     pairs = sorted(zip(unread["words"], unread["seqs"], strict=True))
-    for start in range(0, len(pairs) or 1, _WORDS_PER_STEP):
-        end = start + _WORDS_PER_STEP
+    size = target.step(_WORDS_PER_STEP)
+    for start in range(0, len(pairs) or 1, size):
+        end = start + size
         words, seqs = [word for word, _ in pairs[start:end]], [seq for _, seq in pairs[start:end]]
         positions = {word: position for position, word in enumerate(dict.fromkeys(words))}
         distinct, _ = await embed(target, list(positions))

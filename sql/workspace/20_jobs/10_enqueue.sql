@@ -67,7 +67,8 @@ group by kind, name, entity;
 
 -- Turn requests into jobs. Workers take turns from here to their commit, so two never start one subject.
 create or replace function _gather_jobs() returns void
-language plpgsql as $$
+-- A plan made while the queue was empty would scan it once for each request.
+language plpgsql set enable_seqscan = off set jit = off as $$
 declare
     wanted record;
 begin

@@ -2,9 +2,13 @@
 
 -- current_schema() would be the reader's, as a view has no search path of its own.
 create or replace view _this_workspace as
-select case when n.nspname = 'main' then '' else ' --workspace ' || n.nspname end as option
+select n.nspname as workspace, case when n.nspname = 'main' then '' else ' --workspace ' || n.nspname end as option
 from pg_class c join pg_namespace n on n.oid = c.relnamespace
 where c.oid = '_jobs'::regclass;
+
+create or replace view _workers as
+select live.* from memseek.live_workers live, _this_workspace w
+where live.workspace is null or live.workspace = w.workspace;
 
 create or replace view _job_groups as
 select kind,
@@ -31,7 +35,7 @@ select topic, state, count, since, detail, fix from (
            case when live > 0 then 'Running.' when needed then 'No worker is running, and jobs are due.'
                 else 'No worker is running, and no job is due.' end,
            case when live = 0 then 'memseek worker' end
-    from (select count(*) as live from memseek.live_workers) as workers,
+    from (select count(*) as live from _workers) as workers,
          (select exists (select from jobs where state in ('enqueued', 'running')) as needed) as queue
 
     union all

@@ -2,7 +2,7 @@
 
 create or replace view metrics (name, help, labels, value) as
 select 'memseek_workers', 'Workers that reported in the last 35 seconds.', '{}'::jsonb, count(*)::float8
-from memseek.live_workers
+from _workers
 union all
 select 'memseek_records', 'Stored records, as PostgreSQL estimates them.', '{}',
        greatest(reltuples, pg_stat_get_live_tuples(oid))
