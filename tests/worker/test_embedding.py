@@ -283,3 +283,18 @@ def test_work_moves_on_when_a_provider_takes_one_request_a_job(publish, server):
     w.ingest(*(note(str(n)) for n in range(200)))
     drain(w, limit=1, handlers=[Handler("embed", embed_records, 1)])
     assert len(vectors(w)) == 64
+
+
+def test_a_large_entity_gets_an_index_that_leaves_with_it(publish, server):
+    w = publish(catalog(server, adapter="fake"))
+    random = np.random.default_rng(0).normal(size=(10_100, 16)).round(2).tolist()
+    w.ingest(*(note(str(n), embedding=vector) for n, vector in enumerate(random)))
+    indexes = (
+        "select indisvalid from pg_index where indrelid = '_vectors'::regclass "
+        "and pg_get_indexdef(indexrelid) like '%hnsw%'"
+    )
+    drain(w)
+    assert w.column(indexes) == [True]
+    w.sql("select erase(entity => 'ana')")
+    drain(w)
+    assert w.column(indexes) == []
