@@ -19,6 +19,11 @@ language sql immutable as $$
     ) as counts
 $$;
 
+create or replace function _thread_key(entity_id integer, collection text, thread text) returns bigint
+language sql immutable as $$
+    select hashtextextended(collection || ' ' || thread, entity_id)
+$$;
+
 create or replace function _index_words(added _records[]) returns void
 language plpgsql set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_hashagg = off set jit = off as $$
 declare
@@ -29,7 +34,7 @@ begin
         insert into _indexed (seq, occurred_at, entity_id, length, terms, asks, thread, turn, author)
         select r.seq, r.occurred_at, r.entity_id, counted.length, counted.terms,
             strpos(r.text, '?') > 0 or strpos(r.text, '？') > 0,
-            hashtextextended(r.collection || ' ' || (r.content ->> d.thread), r.entity_id),
+            _thread_key(r.entity_id, r.collection, r.content ->> d.thread),
             case jsonb_typeof(r.content -> d.turn)
                 when 'number' then greatest(-1e300, least(1e300, round((r.content -> d.turn)::numeric, 9)))::float8
                 else date_part('epoch', r.occurred_at) end,
