@@ -3,7 +3,7 @@
 
 create or replace function memseek.with_plain_newlines(body text) returns text
 language sql immutable parallel safe
-return replace(replace(ltrim(body, U&'\FEFF'), E'\r\n', E'\n'), E'\r', E'\n');
+return replace(replace(replace(body, U&'\FEFF', ''), E'\r\n', E'\n'), E'\r', E'\n');
 
 -- The front matter with both of its rules, or ''. A page that merely opens with a rule has none.
 create or replace function memseek.front_matter(page text) returns text
@@ -146,7 +146,7 @@ language plpgsql immutable parallel safe as $$
 declare
     page text := memseek.with_plain_newlines(body);
     front_matter text := memseek.front_matter(page);
-    opening text := split_part(ltrim(substr(page, length(front_matter) + 1), E' \t\n'), E'\n', 1);
+    opening text := split_part(ltrim(substr(page, length(front_matter) + 1, 500), E' \t\n'), E'\n', 1);
 begin
     return coalesce(
         (memseek.front_matter_values(front_matter, 'title'))[1],

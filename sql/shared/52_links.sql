@@ -59,11 +59,12 @@ declare
         '|' || code || '|\\[][\\`<]'
         '|<!--(?:[^-\n]|-[^-\n]|--+[^->\n]|-*\n[^-\n])*(?:--+>)?|<(?:code|pre|script|style)\M(?:[^<\n]|<[^/]|\n[^<\n])*'
         '|</?[a-zA-Z][a-zA-Z0-9-]*(?:\s[^][<>]*)?/?>|://[^\s<>`|。，、]*[^\s<>`|。，、.!?]'
-        '|/[^' || not_in_path || ']*[^' || not_in_path || '.''’_]|Dr\.|Mrs?\.|Ms\.|Prof\.|St\.|[SJ]r\.|e\.g\.|i\.e\.)'
+        '|/[^' || not_in_path || ']*[^' || not_in_path || '.''’_])'
         -- The end of a sentence, a block or a table cell.
         '|([.!?]+[*_"”)]*\s|[。！？|]|\n[ \t>]*(?:\n|(?=[-*+][ \t]|[0-9]+[.)][ \t]|#|\[\^)))';
     any_cue text collate "und-x-icu";
     page text collate "C" := replace(replace(memseek.with_plain_newlines(body), E'\x01', ' '), E'\x02', ' ');
+    abbreviation text;
     front_matter text collate "C" := memseek.front_matter(page);
     definitions jsonb;
     sentence text collate "C";
@@ -90,6 +91,13 @@ begin
     if front_matter <> '' then
         page := replace(regexp_replace(front_matter, '\n[ \t]*- ', ', ', 'g'), E'\n', E'\n\n') || page;
     end if;
+    -- No token spans a blank line, and most paragraphs hold no link.
+    page := array_to_string(array(
+        select paragraph from string_to_table(page, E'\n\n') paragraph
+        where strpos(paragraph, '[') > 0 or strpos(paragraph, '/') > 0), E'\n\n');
+    foreach abbreviation in array '{Dr., Mr., Mrs., Ms., Prof., St., Sr., Jr., e.g., i.e.}'::text[] loop
+        page := replace(page, abbreviation || ' ', abbreviation || E'\x03');
+    end loop;
     for i in 0 .. jsonb_array_length(cues) - 1 loop
         any_cue := concat_ws('|', any_cue, '(?:' || (cues -> i ->> 'pattern') || ')');
     end loop;
@@ -97,7 +105,7 @@ begin
     -- Each token now stands between \x01 and \x02, and an empty one ends a sentence.
     foreach sentence in array string_to_array(regexp_replace(page, token_pattern, E'\\2\x01\\1\x02', 'g'), E'\x01\x02') loop
         continue when strpos(sentence, E'\x01[') = 0 and strpos(sentence, E'\x01/') = 0;
-        pieces := string_to_array(replace(sentence, E'\x02', E'\x01'), E'\x01');
+        pieces := string_to_array(replace(replace(sentence, E'\x03', ' '), E'\x02', E'\x01'), E'\x01');
         has_cue := null;
         carried := null;
         before := '';

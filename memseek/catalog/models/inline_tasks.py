@@ -2,12 +2,13 @@
 
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, StringConstraints, model_validator
 
 from memseek.catalog.errors import shown
 from memseek.catalog.models.base import Model, Name
 from memseek.catalog.patterns import postgres_pattern
 
+_Lowered = Annotated[str, StringConstraints(to_lower=True)]
 _ROLES = (
     "c[eftiomp]o|ciso|vp|president|director|head|lead|manager|engineer|developer|designer|scientist"
     "|researcher|analyst|professor|partner|employee|intern"
@@ -27,8 +28,8 @@ DEFAULT_CUES = {
 class PageRule(Model):
     """Types the links that have no cue, on pages of these types or in folders of these names."""
 
-    page_types: Annotated[list[str], Field(min_length=1)]
-    target_prefix: str = ""
+    page_types: Annotated[list[_Lowered], Field(min_length=1)]
+    target_prefix: _Lowered = ""
     predicate: Name
 
 

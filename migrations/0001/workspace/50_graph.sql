@@ -60,6 +60,7 @@ create table _links (
     name text collate "C",
     target text not null,
     syntax text not null,
+    page_type text,
     predicate text,
     context text not null,
     candidates text[]
@@ -93,7 +94,7 @@ alter table _page_names alter name set statistics 0, alter key set statistics 0;
 alter table _links
     alter subject set statistics 0, alter object set statistics 0, alter near set statistics 0,
     alter name set statistics 0, alter target set statistics 0, alter context set statistics 0,
-    alter candidates set statistics 0;
+    alter candidates set statistics 0, alter page_type set statistics 0;
 alter table _facts alter page_key set statistics 0, alter text set statistics 0;
 
 create type _page_link_ends as (entity_id integer, subject text collate "C", object text collate "C");

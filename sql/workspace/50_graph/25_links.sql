@@ -12,14 +12,18 @@ begin
     with inserted as (
         insert into _links (
             page_seq, derivation_id, entity_id, ordinal, near_rank, loosest_rank, match_rank, expects_page,
-            subject, object, near, name, target, syntax, predicate, context, candidates)
+            subject, object, near, name, target, syntax, page_type, predicate, context, candidates)
         select r.seq, derivation.derivation_id, r.entity_id, link.ordinal, l.near_rank, l.loosest_rank, found.match_rank,
-            l.expects_page, r.key, found.object, l.near, l.name, link.target, link.syntax, link.predicate, link.context,
-            found.candidates
-        from _records r,
+            l.expects_page, r.key, found.object, l.near, l.name, link.target, link.syntax, r.page_type, link.predicate,
+            link.context, found.candidates
+        from (
+                -- Once a page: each look into its content unpacks the whole of it.
+                select seq, entity_id, key, _page_body(text, content) as body, left(lower(content ->> 'type'), 64) as page_type
+                from _records where seq = any(pages) offset 0
+            ) r,
             lateral (
                 select distinct on (target collate "C", syntax, predicate, defined_as) *
-                from memseek.markdown_links(_page_body(r.text, r.content), cues, context_chars)
+                from memseek.markdown_links(r.body, cues, context_chars)
                     with ordinality links (syntax, target, defined_as, predicate, context, ordinal)
                 where greatest(octet_length(target), octet_length(defined_as)) <= 1024
                     and (syntax <> 'bare' or bare_folders is null or split_part(target, '/', 1) ~ bare_folders)
@@ -27,7 +31,6 @@ begin
             ) link,
             _lookups_of_link(r.key, link.syntax, link.target, link.defined_as) l,
             _resolve_link(derivation.derivation_id, r.entity_id, link.target, l.near, l.near_rank, l.name, l.loosest_rank) found
-        where r.seq = any(pages)
         returning entity_id, subject, object
     )
     select array_agg(inserted::_page_link_ends) into ends from inserted where object is not null;
@@ -70,15 +73,13 @@ begin
 end $$;
 
 -- A link whose sentence has no cue may still be typed by the kind of page that it is on.
-create or replace function _page_rule_predicate(rules jsonb, page_seq bigint, subject text, object text) returns text
-language plpgsql stable as $$
-declare
-    page_type text;
+create or replace function _page_rule_predicate(rules jsonb, page_type text, subject text, object text) returns text
+language plpgsql immutable as $$
 begin
     for i in 0 .. jsonb_array_length(rules) - 1 loop
-        continue when not starts_with(lower(object), rules -> i ->> 'target_prefix');
-        page_type := coalesce(page_type, (select lower(content ->> 'type') from _records where seq = page_seq), '');
-        if rules -> i -> 'page_types' ?| array[page_type, lower(split_part(subject, '/', 1))] then
+        if rules -> i -> 'page_types' ?| array[page_type, lower(split_part(subject, '/', 1))]
+            and starts_with(lower(object), rules -> i ->> 'target_prefix')
+        then
             return rules -> i ->> 'predicate';
         end if;
     end loop;
@@ -108,7 +109,7 @@ begin
             ) - unwanted as content
         from pairs p, lateral (
             select l.page_seq, l.ordinal, l.syntax, l.context, l.predicate as cued,
-                coalesce(l.predicate, _page_rule_predicate(rules, l.page_seq, l.subject, l.object), 'mentions') as predicate
+                coalesce(l.predicate, _page_rule_predicate(rules, l.page_type, l.subject, l.object), 'mentions') as predicate
             from _links l
             where l.subject = p.subject and l.entity_id = p.entity_id and l.derivation_id = derivation.derivation_id
                 and l.object = p.object

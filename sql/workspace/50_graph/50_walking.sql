@@ -127,7 +127,9 @@ begin
     return query
     select p.nodes, cardinality(p.seqs), p.predicates,
         array(select (select id from _records where seq = step) from unnest(p.seqs) step),
-        array(select unnest(_cited_ids(step)) from unnest(p.seqs) step),
+        array(
+            select (select id from _records where seq = c.cited_seq)
+            from unnest(p.seqs) step, lateral (select cited_seq from _citations where record_seq = step offset 0) c),
         p.weight, cardinality(paths) > max_paths
     from unnest(paths[: max_paths]) p;
 end $$;
