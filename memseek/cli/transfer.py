@@ -41,7 +41,7 @@ def import_command(
     from memseek.importers.importing import import_path
     from memseek.importers.workspace import open_workspace
 
-    with open_workspace(database_url(), workspace) as target, _reporting("Importing") as report:
+    with open_workspace(database_url(), workspace) as target, reporting("Importing") as report:
         import_path(target, path, report, entity=entity, collection=collection, prune=prune)
     whose = f" for entity {report.default_entity}" if report.default_entity else ""
     say(f"Imported {_tally(report, 'record')}{whose} into workspace {workspace}{_remainder(report)}")
@@ -72,7 +72,7 @@ def export_command(
         )
     if is_file and collection:
         raise typer.BadParameter("it is for exporting to a folder", param_hint="--collection")
-    with open_workspace(database_url(), workspace) as source, _reporting("Exporting") as report:
+    with open_workspace(database_url(), workspace) as source, reporting("Exporting") as report:
         if not is_file:
             export_folder(source, path, entity, collection, report, overwrite=overwrite)
         elif entity:
@@ -85,7 +85,7 @@ def export_command(
 
 
 @contextmanager
-def _reporting(activity: str) -> Iterator["Report"]:
+def reporting(activity: str) -> Iterator["Report"]:
     from rich.console import Console
     from rich.progress import Progress
 
