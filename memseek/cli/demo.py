@@ -1,6 +1,5 @@
 """`memseek demo`: a few notes go in, and search, the graph and the facts come out."""
 
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +19,7 @@ CATALOG = "gbrain"
 ENTITY = "me"
 NOTES = Path(__file__).with_name("demo_notes")
 QUESTIONS = ("who put money into the company", "why did the devices fail in the cold")
+_STUCK = "where state <> 'done' and detail is not null"
 
 
 @app.command()
@@ -46,7 +46,9 @@ def demo() -> None:
         _say_facts(workspace)
 
     query = f"select id, key, score from {WORKSPACE}.search('{QUESTIONS[-1]}', entity => '{ENTITY}', k => 3)"
-    say(f'\nAll of it lives in PostgreSQL. The last search again, with no Python:\n  memseek psql -c "{query}"')
+    say(
+        f'\nAll of it lives in PostgreSQL. The last search again, with no Python:\n  memseek psql -c "{query}"'
+    )
     say("\n`memseek down` stops the local database.")
 
 
@@ -65,7 +67,9 @@ def _embed(url: str, workspace: "Workspace") -> None:
     from memseek.settings import Settings
     from memseek.worker.loop import run_worker
 
-    asyncio.run(run_worker(url, workspace=WORKSPACE, drain=True, settings=Settings(llm_fake=True)))
+    asyncio.run(run_worker(url, workspace=WORKSPACE, drain=True, settings=Settings()))
+    for (reason,) in workspace.connection.execute(f"select distinct detail from {WORKSPACE}.jobs {_STUCK}"):
+        say(f"warning: searching by words alone. {reason}", error=True)
 
 
 def _say_search(workspace: "Workspace", question: str) -> None:
@@ -76,3 +80,5 @@ def _say_search(workspace: "Workspace", question: str) -> None:
 
 def _say_facts(workspace: "Workspace") -> None:
     say("\nThe facts, taken from each note's Facts section:")
+    for key, fact in workspace.connection.execute(f"select page_key, text from {WORKSPACE}.page_facts"):
+        say(f"  {fact}  ({key})")

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from memseek.cli import catalogs, graph, keys, local, reading, serving, transfer, working
+from memseek.cli import catalogs, demo, graph, keys, local, reading, serving, transfer, working
 from memseek.cli.common import say
 from memseek.errors import MemseekError
 
@@ -16,6 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.add_typer(demo.app)
 app.add_typer(local.app)
 app.add_typer(catalogs.app)
 app.add_typer(transfer.app)

@@ -42,6 +42,7 @@ def import_path(
     objects = chain.from_iterable(read_objects(file, report) for file in json_files)
     first = next(objects, None)
     if first is None:
+        report.warn(str(path), "it holds no records")
         return
     if FORMAT_KEY in first.value:
         if entity or collection:

@@ -39,6 +39,9 @@ def with_dedupe_keys(records: Iterable[Entry], report: Report) -> Iterator[Entry
             except ValueError:
                 report.skip(place, "it holds NaN or an infinite number, which JSON cannot store")
                 continue
+            except RecursionError:
+                report.skip(place, "it is nested too deeply")
+                continue
             if "dedupe_key" not in record and "id" not in record:
                 digest = hashlib.sha256(canonical.encode()).hexdigest()[:32]
                 counts.execute(

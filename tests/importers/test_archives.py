@@ -38,11 +38,17 @@ def source(publish):
         page("companies/wax", "Wax makes candles."),
         page("gone", "Soon retracted."),
         page("other", "Someone else's page.", entity="bo"),
-        {**TRANSCRIPT, "text": "I moved to Graz", "supersedes": [old], "derived_from": [old], "scores": {"a": 7}},
+        {
+            **TRANSCRIPT,
+            "text": "I moved to Graz",
+            "supersedes": [old],
+            "derived_from": [old],
+            "scores": {"a": 7},
+        },
     )
     workspace.sql("delete from pages where key = 'gone'")
     drain(workspace)
-    workspace.sql("refresh materialized view graph_nodes")
+    workspace.sql("select refresh_views()")
     return workspace
 
 

@@ -75,7 +75,6 @@ returns void language plpgsql set search_path from current as $$
 declare
     table_name text;
     counter record;
-    rollup regclass;
 begin
     for table_name in select _archived_tables() loop
         execute format('alter table %I enable trigger user', table_name);
@@ -91,10 +90,5 @@ begin
             using counter.sequence_name;
         end loop;
     end loop;
-    for rollup in
-        select oid from pg_class
-        where relnamespace = quote_ident(current_schema())::regnamespace and relkind = 'm' order by oid
-    loop
-        execute format('refresh materialized view %s', rollup);
-    end loop;
+    perform refresh_views(force => true);
 end $$;
