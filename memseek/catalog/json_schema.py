@@ -68,10 +68,12 @@ def referenced(root: JsonSchema, reference: str) -> tuple[Any, Path]:
     path: Path = ()
     for escaped in unquote(reference).split("/")[1:]:
         name = escaped.replace("~1", "/").replace("~0", "~")
-        step = int(name) if isinstance(target, list) and name.isdecimal() else name
-        if not isinstance(target, list if isinstance(step, int) else dict):
+        if isinstance(target, dict):
+            target, path = target[name], (*path, name)
+        elif isinstance(target, list) and name.isdecimal():
+            target, path = target[int(name)], (*path, int(name))
+        else:
             raise LookupError(reference)
-        target, path = target[step], (*path, step)
     return target, path
 
 
@@ -118,7 +120,7 @@ def check_schema(root: JsonSchema, owner: Model, key: str) -> None:
         elif keyword in _SCHEMA_LISTS or keyword in _SCHEMA_MAPS:
             for step, child in value.items() if isinstance(value, dict) else enumerate(value):
                 if keyword == "patternProperties":
-                    check_pattern(step, (*path, step))
+                    check_pattern(str(step), (*path, step))
                 visit(child, (*path, step), ancestors)
         elif keyword == "type":
             for name in [value] if isinstance(value, str) else value:

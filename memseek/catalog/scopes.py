@@ -13,5 +13,5 @@ def searched_collections(catalog: Catalog, spec: dict[str, Any]) -> list[Collect
         (part.get("scope") or {}).get("collections", inherited) for part in spec.get("sources") or [spec]
     ]
     is_open = any(not names or "{{" in str(names) for names in scopes)
-    found = [c for c in catalog.collections if is_open or any(c.name in names for names in scopes)]
+    found = [c for c in catalog.collections if is_open or any(c.name in (names or ()) for names in scopes)]
     return sorted(found, key=lambda collection: not collection.active)

@@ -62,8 +62,10 @@ def read_yaml(file: str, text: str) -> Any:
         problem = ", ".join(filter(None, [error.context, error.problem]))
         if 0 < line <= len(lines := text.split("\n")):
             problem += f", in {shown(lines[line - 1].rstrip())}"
-            if "\t" in lines[line - 1] or "\xa0" in lines[line - 1]:
-                problem += "; indent with plain spaces"
+            if re.search("[\t\xa0]", "".join(lines[max(line - 2, 0) : line])):
+                problem += (
+                    "; there is a tab or a no-break space here or just above, where YAML wants plain spaces"
+                )
         raise CatalogError("yaml", f"not valid YAML: {problem}", Place(file, line)) from None
     except yaml.reader.ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1

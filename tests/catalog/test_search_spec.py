@@ -10,6 +10,7 @@ collections:
     schema: {properties: {stars: integer, due: datetime}}
     optional_processors: [importance]
   cities: {mode: keyed}
+  audit: {searchable: false}
   relations: {schema: {properties: {subject: string, predicate: string, object: string}}}
 processors:
   importance: {kind: score, source: client, scale: [0, 10], render: true}
@@ -196,3 +197,19 @@ def test_a_quick_search_is_hybrid_and_rendered(workspace):
     found = workspace.client.call("quick_search", q="bees", entity="ana", collection="cities")
     assert first_words(found) == ["Porto, with"]
     assert found["rendered"].endswith("key home | Porto, with bees")
+
+
+def test_an_unsearchable_collection_can_still_be_listed(workspace):
+    entry = {"collection": "audit", "entity": "di"}
+    workspace.ingest(
+        entry | {"text": "newer", "occurred_at": "2026-01-02T00:00:00Z"},
+        entry | {"text": "older", "occurred_at": "2026-01-01T00:00:00Z"},
+    )
+    scope = {"entities": ["di"], "collections": ["audit"]}
+    assert first_words(search(workspace, scope, mode="recent")) == ["newer", "older"]
+    assert first_words(search(workspace, scope, mode="recent", rank=["age_hours", "occurred_at"])) == [
+        "older",
+        "newer",
+    ]
+    with pytest.raises(MemseekError, match="audit has `searchable: false`"):
+        search(workspace, scope, q="newer")

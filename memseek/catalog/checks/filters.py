@@ -57,6 +57,6 @@ def _operand_problem(operator: str, operand: Any, field: CollectionField | None)
     if field:
         kind = field.type[0] if isinstance(field.type, list) else field.type
         for value in operand if takes_list else [operand]:
-            if not isinstance(value, _JSON_TYPES[kind]) and "{{" not in str(value):  # type: ignore[arg-type]
+            if not isinstance(value, _JSON_TYPES[kind]) and "{{" not in str(value):
                 return f"takes {kind}s"
     return None

@@ -47,10 +47,11 @@ begin
     return spec;
 end $$;
 
--- The hits of a checked spec, best first.
+-- The hits of a checked spec, best first. Every query beneath has one good plan, so none is planned twice.
 create or replace function _spec_hits(spec jsonb)
 returns table (seq bigint, rank integer, score float8, passage text, source_ranks jsonb, truncated boolean)
-language plpgsql stable rows 20 as $$
+language plpgsql stable rows 20
+set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
 declare
     k constant integer := coalesce((spec -> 'k')::integer, 20);
     anchor constant jsonb := spec -> 'graph_boost';
@@ -128,7 +129,7 @@ $$;
 
 -- The response to a checked spec.
 create or replace function _spec_response(spec jsonb) returns jsonb
-language plpgsql stable as $$
+language plpgsql stable set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
 declare
     rendered_tokens constant integer := 16000;
     included constant text[] := coalesce(_listed(spec -> 'include'), '{text,collection,key,occurred_at}');
