@@ -1,0 +1,165 @@
+-- Rendering an artifact: each block's records, as many whole rows as its budget holds, set into the template.
+
+create or replace function _sha256_hex(words text) returns text language sql stable as $$
+    select encode(sha256(convert_to(words, 'UTF8')), 'hex')
+$$;
+
+-- The leading rows that fit. Long texts lose their middle, down to 500 characters, before any row is left out,
+-- and go below that only if there would otherwise be no row at all.
+create or replace function _fit_rows(
+    seqs bigint[], max_tokens integer, out rendered text, out shown bigint[], out shortened bigint[]
+) language plpgsql stable as $$
+declare
+    max_chars integer := 500;
+    rendered_rows text[] := _render_rows(seqs, max_chars);
+    fitting integer := memseek.rows_that_fit(rendered_rows, max_tokens);
+    lengths constant integer[] := array(
+        select (select length(r.text) from _records r where r.seq = wanted) from unnest(seqs) as wanted);
+    ceiling integer := least((select max(length) from unnest(lengths) as length), max_tokens::bigint * 4);
+    trial integer := ceiling;
+    trial_rows text[];
+begin
+    while fitting = cardinality(seqs) and trial > max_chars loop
+        trial_rows := _render_rows(seqs, trial);
+        if memseek.rows_that_fit(trial_rows, max_tokens) = fitting then
+            max_chars := trial;
+            rendered_rows := trial_rows;
+        else
+            ceiling := trial;
+        end if;
+        exit when ceiling - max_chars < 100;
+        trial := (max_chars + ceiling) / 2;
+    end loop;
+    while fitting = 0 and lengths[1] > max_chars / 2 and max_chars > 125 loop
+        max_chars := max_chars / 2;
+        rendered_rows := _render_rows(seqs[:1], max_chars);
+        fitting := memseek.rows_that_fit(rendered_rows, max_tokens);
+    end loop;
+    rendered := array_to_string(rendered_rows[:fitting], E'\n');
+    shown := seqs[:fitting];
+    shortened := array(select seq from unnest(shown, lengths[:fitting]) as kept(seq, length) where length > max_chars);
+end $$;
+
+-- A block's records in order. `more` says that its view had more than it returned.
+create or replace function _block_records(block jsonb, arguments jsonb, out seqs bigint[], out more boolean)
+language plpgsql stable as $$
+declare
+    document constant jsonb := memseek.render_json(nullif(block -> 'document', 'null'), arguments);
+begin
+    if document is null then
+        select coalesce(array_agg(hit.seq order by hit.rank), '{}'), coalesce(bool_or(hit.truncated), false)
+        into seqs, more
+        from _view_rows(block ->> 'view', memseek.render_json(block -> 'args', arguments)) as hit;
+    else
+        more := false;
+        seqs := array(
+            select head.seq
+            from _slot_heads(document ->> 'entity', _listed(document -> 'collections'), document ->> 'status') as head
+            where not head.tombstone
+            order by case when document -> 'newest_first' = 'true' then head.effective_at end desc, head.collection, head.key);
+    end if;
+end $$;
+
+create or replace function _record_ids(seqs bigint[]) returns uuid[] language plpgsql stable as $$
+begin
+    return array(select (select r.id from _records r where r.seq = wanted) from unnest(seqs) as wanted);
+end $$;
+
+-- `room` is what is left of the artifact's own budget, and `earlier` what the blocks before this one showed.
+create or replace function _render_block(
+    name text, block jsonb, arguments jsonb, room integer, earlier bigint[],
+    out rendered text, out shown bigint[], out report jsonb
+) language plpgsql stable as $$
+declare
+    -- No row is shorter than its id and time.
+    fewest_row_tokens constant integer := 15;
+    own_budget constant integer := (block -> 'max_tokens')::integer;
+    opening constant text := E'\n' || (block ->> 'heading') || E'\n';
+    budget constant integer := greatest(least(own_budget, room) - coalesce(memseek.tokens(opening || E'\n'), 0), 0);
+    seqs bigint[] := '{}';
+    more boolean := false;
+    shortened bigint[];
+    failure text;
+begin
+    begin
+        select * into seqs, more from _block_records(block, arguments);
+    exception when sqlstate 'MS404' or sqlstate 'MS422' then
+        if block -> 'required' = 'true' then
+            raise;
+        end if;
+        failure := sqlerrm;
+    end;
+    if block -> 'distinct' = 'true' then
+        seqs := array(select seq from unnest(seqs) as seq where seq <> all (earlier));
+    end if;
+    rendered := '';
+    shown := '{}';
+    if seqs <> '{}' then
+        select * into rendered, shown, shortened from _fit_rows(seqs[:budget / fewest_row_tokens + 1], budget);
+        if shown <> '{}' then
+            rendered := coalesce(opening || rendered || E'\n', rendered);
+        elsif block -> 'required' = 'true' and own_budget = least(own_budget, room) then
+            perform memseek.fail(409, 'artifact_too_large', format(
+                'block %s: not one of its %s rows fits its max_tokens of %s', name, cardinality(seqs), own_budget));
+        end if;
+    end if;
+    report := jsonb_strip_nulls(jsonb_build_object(
+        'ids', _record_ids(shown), 'tokens', (octet_length(rendered) + 3) / 4,
+        'omitted', cardinality(seqs) - cardinality(shown), 'shortened', _record_ids(shortened),
+        'truncated', more or seqs <> shown or coalesce(shortened <> '{}', false), 'error', failure));
+end $$;
+
+-- Blocks are filled in the order the template names them, which is the order they draw on a shared budget.
+create or replace function _render_artifact(name text, parameters jsonb, out rendered text, out manifest jsonb)
+language plpgsql stable as $$
+declare
+    artifact constant _definitions := _definition('artifact', name);
+    arguments constant jsonb := _check_arguments('artifact', artifact.name, artifact.version, parameters);
+    template constant text := artifact.spec ->> 'template';
+    block_names constant text[] := _listed(artifact.spec -> 'block_order');
+    sections jsonb := jsonb_object(block_names, array_fill(''::text, array[cardinality(block_names)]));
+    room integer := (artifact.spec ->> 'max_tokens')::integer;
+    reports jsonb := '{}';
+    shown bigint[] := '{}';
+    block_name text;
+    block record;
+begin
+    if room is not null then
+        room := room - memseek.tokens(memseek.render_text(template, arguments || sections, for_prompt => true));
+        if room < 0 then
+            perform memseek.fail(409, 'artifact_too_large', format(
+                'artifact %s: its template and parameters alone exceed its max_tokens of %s', name, artifact.spec -> 'max_tokens'));
+        end if;
+    end if;
+    foreach block_name in array block_names loop
+        block := _render_block(block_name, artifact.spec -> 'blocks' -> block_name, arguments, room, shown);
+        sections := sections || jsonb_build_object(block_name, block.rendered);
+        reports := reports || jsonb_build_object(block_name, block.report);
+        room := room - (block.report -> 'tokens')::integer;
+        shown := shown || array(select seq from unnest(block.shown) as seq where seq <> all (shown));
+    end loop;
+    rendered := memseek.render_text(template, arguments || sections, for_prompt => true);
+    manifest := jsonb_build_object(
+        'artifact', jsonb_build_object(
+            'name', artifact.name, 'version', artifact.version, 'definition_hash', _sha256_hex(artifact.spec::text)),
+        'package', (select jsonb_build_object('name', package_name, 'version', package_version) from _catalog),
+        'parameters', arguments, 'blocks', reports, 'input_record_ids', _record_ids(shown),
+        'tokens', memseek.tokens(rendered), 'truncated', reports @? '$.* ? (@.truncated == true)',
+        'rendered_sha256', _sha256_hex(rendered));
+end $$;
+
+create or replace function api_render_artifact(name text, parameters jsonb default '{}') returns jsonb
+language plpgsql stable security definer set search_path from current as $$
+begin
+    return to_jsonb(_render_artifact(name, parameters));
+end $$;
+
+create or replace function api_artifacts() returns jsonb
+language plpgsql stable security definer set search_path from current as $$
+begin
+    return jsonb_build_object('artifacts', array(
+        select jsonb_build_object(
+            'name', name, 'version', version, 'active', active, 'kind', spec -> 'kind', 'lifecycle', spec -> 'lifecycle',
+            'description', spec -> 'description', 'parameters', spec -> 'parameters', 'input_schema', spec -> 'input_schema')
+        from _definitions where kind = 'artifact' order by name, version));
+end $$;
