@@ -4,7 +4,19 @@ import sys
 
 import typer
 
-from memseek.cli import catalogs, demo, graph, keys, local, reading, serving, transfer, working
+from memseek.cli import (
+    asking,
+    catalogs,
+    demo,
+    erasing,
+    graph,
+    keys,
+    local,
+    reading,
+    serving,
+    transfer,
+    working,
+)
 from memseek.cli.common import say
 from memseek.errors import MemseekError
 
@@ -21,6 +33,8 @@ app.add_typer(local.app)
 app.add_typer(catalogs.app)
 app.add_typer(transfer.app)
 app.add_typer(reading.app)
+app.add_typer(asking.app)
+app.add_typer(erasing.app)
 app.add_typer(graph.app)
 app.add_typer(working.app)
 app.add_typer(serving.app)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from memseek.catalog import Catalog
-from memseek.compiler import collection_views, content_rules, graph, parameters, sql_views, views
+from memseek.compiler import artifacts, collection_views, content_rules, graph, parameters, sql_views, views
 from memseek.compiler.sql import SqlObject, identifier
 
 # In order of installation: an object may depend on those before it.
@@ -11,6 +11,7 @@ _PASSES = (
     content_rules.emit,
     parameters.emit,
     views.emit,
+    artifacts.emit,
     graph.emit,
     sql_views.emit,
     graph.emit_derivations,

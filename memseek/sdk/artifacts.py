@@ -42,7 +42,9 @@ class ArtifactCalls(Calls):
 
     async def bind(self, parameters: Mapping[str, Any], *, snapshot: bool = False) -> BoundArtifact:
         """Render, and note the use."""
-        use = await self._client.call("use_artifact", name=self._name, parameters=parameters, snapshot=snapshot)
+        use = await self._client.call(
+            "use_artifact", name=self._name, parameters=parameters, snapshot=snapshot
+        )
         return BoundArtifact(
             id=use["id"],
             content=use["content"],

@@ -3,7 +3,8 @@
 from inspect import iscoroutine
 from typing import Any, Self
 
-from memseek.sdk.client import Calls, MemseekClient
+from memseek.sdk.calls import Calls
+from memseek.sdk.client import MemseekClient
 from memseek.sdk.transport import run_blocking
 
 

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any, Self
 from uuid import UUID
 
+from memseek.sdk.artifacts import ArtifactCalls, FeedbackCalls
+from memseek.sdk.calls import Calls
 from memseek.sdk.cleaning import plain_json
 from memseek.sdk.operation import Json
 from memseek.sdk.operations import OPERATIONS
@@ -41,6 +43,7 @@ class MemseekClient:
         )
         self.catalog = CatalogCalls(self)
         self.records = RecordCalls(self)
+        self.feedback = FeedbackCalls(self)
 
     async def __aenter__(self) -> Self:
         return self
@@ -108,6 +111,9 @@ class MemseekClient:
     async def render_artifact(self, name: str, /, **parameters: Any) -> Json:
         return await self.call("render_artifact", name=name, parameters=parameters)
 
+    def artifact(self, name: str) -> ArtifactCalls:
+        return ArtifactCalls(self, name)
+
     async def artifact_use(self, use_id: Id) -> Json:
         return await self.call("artifact_use", id=use_id)
 
@@ -168,13 +174,6 @@ class MemseekClient:
         self, *, entity: str | None = None, record_ids: Sequence[Id] = (), dry_run: bool = False
     ) -> Json:
         return await self.call("erase", entity=entity, record_ids=record_ids or None, dry_run=dry_run)
-
-
-class Calls:
-    """A group of a client's methods."""
-
-    def __init__(self, client: MemseekClient) -> None:
-        self._client = client
 
 
 class RecordCalls(Calls):

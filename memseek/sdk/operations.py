@@ -49,6 +49,7 @@ _TABLE = (
               {"entities": TEXTS, "anchor": TEXT, "graph": TEXT, "since": TIME, "until": TIME,
                "rewrite": BOOLEAN, "save": BOOLEAN}, writes=True),
 
+    Operation("artifacts", "GET", "/artifacts", "List the artifacts"),
     Operation("render_artifact", "POST", "/artifacts/{name}/render", "Render an artifact",
               _NAME, rest="parameters"),
     Operation("snapshot_artifact", "POST", "/artifacts/{name}/snapshot", "Render an artifact and store it",

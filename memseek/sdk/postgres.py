@@ -12,10 +12,11 @@ from psycopg import sql
 from memseek.database.connections import RETRYABLE, explained_errors
 from memseek.database.install import check_workspace_name
 from memseek.errors import MemseekError
-from memseek.sdk.operation import Json, Operation
+from memseek.sdk.operation import ID, Json, Operation
 from memseek.sdk.pools import AsyncPool, BlockingPool, Pool, is_disconnection
 
 _RETRIES = 8
+_ANSWER_RESULT = Operation("answer_result", "POST", "/answer", "Collect an answer", {"id": ID}, writes=True)
 
 
 class Database:
@@ -62,10 +63,21 @@ class PostgresTransport:
     async def call(self, operation: Operation, arguments: Json) -> Json:
         if operation.name == "publish":
             return await self._database.primary.offload(lambda: self._publish(**arguments))
-        return await self._call_function(operation, arguments)
+        result = await self._call_function(operation, arguments)
+        return await self._wait_for_answer(result) if operation.name == "answer" else result
 
     async def close(self) -> None:
         await self._database.close()
+
+    async def _wait_for_answer(self, question: Json) -> Json:
+        """Polling holds no connection. The database ends the wait, by the question's deadline at the latest."""
+        pause = 0.005
+        while True:
+            await self._database.primary.sleep(pause)
+            result = await self._call_function(_ANSWER_RESULT, question)
+            if result["status"] != "pending":
+                return result
+            pause = min(pause * 1.5, 0.1)
 
     async def _call_function(self, operation: Operation, arguments: Json) -> Json:
         types = tuple((name, operation.fields[name].sql) for name in arguments)

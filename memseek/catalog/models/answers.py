@@ -18,3 +18,5 @@ class Answers(Model):
 
 class Feedback(Model):
     collection: Name = "learning_signals"
+    # File it under the entity of the learning target, where that entity's derivations can read it.
+    under_target: bool = False

@@ -7,12 +7,15 @@ from pydantic import Field, computed_field, model_validator
 from memseek.catalog.models.base import Identifier, JsonSchema, Model, Name, Positive, Reference, Versioned
 from memseek.catalog.models.parameters import Parameters, input_schema
 from memseek.catalog.models.sources import Status
+from memseek.catalog.templates import references
 
 
 class DocumentBlock(Model):
     entity: str = "{{entity}}"
     collections: Annotated[list[Name], Field(min_length=1)]
     status: Status = "active"
+    # Otherwise by collection and key.
+    newest_first: bool = False
 
 
 class Block(Model):
@@ -63,6 +66,12 @@ class Artifact(Versioned):
     @property
     def input_schema(self) -> JsonSchema:
         return input_schema(self.parameters)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def block_order(self) -> list[str]:
+        """The blocks as the template places them, once for each time that it does."""
+        return [name for name in references(self.template) if name in self.blocks]
 
     @model_validator(mode="after")
     def _review_keys_fit_lifecycle(self) -> Self:

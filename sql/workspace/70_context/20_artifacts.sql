@@ -122,6 +122,7 @@ declare
     reports jsonb := '{}';
     shown bigint[] := '{}';
     block_name text;
+    placings integer;
     block record;
 begin
     if room is not null then
@@ -132,10 +133,12 @@ begin
         end if;
     end if;
     foreach block_name in array block_names loop
-        block := _render_block(block_name, artifact.spec -> 'blocks' -> block_name, arguments, room, shown);
+        continue when reports ? block_name;
+        placings := cardinality(array_positions(block_names, block_name));
+        block := _render_block(block_name, artifact.spec -> 'blocks' -> block_name, arguments, room / placings, shown);
         sections := sections || jsonb_build_object(block_name, block.rendered);
         reports := reports || jsonb_build_object(block_name, block.report);
-        room := room - (block.report -> 'tokens')::integer;
+        room := room - placings * (block.report -> 'tokens')::integer;
         shown := shown || array(select seq from unnest(block.shown) as seq where seq <> all (shown));
     end loop;
     rendered := memseek.render_text(template, arguments || sections, for_prompt => true);

@@ -1,0 +1,75 @@
+"""The command that asks a question."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+import typer
+
+from memseek.cli.common import AsJson, Workspace, database_url, one_line, say, say_json
+
+app = typer.Typer()
+
+
+def _moment(written: str) -> datetime:
+    moment = datetime.fromisoformat(written)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+@app.command()
+def ask(
+    question: str,
+    entity: Annotated[
+        list[str] | None, typer.Option("--entity", "-e", help="Whose memory; repeatable.")
+    ] = None,
+    anchor: Annotated[str | None, typer.Option(help="Favour what is linked to this key.")] = None,
+    since: Annotated[
+        datetime | None, typer.Option(parser=_moment, metavar="TIME", help="Read nothing older (ISO 8601).")
+    ] = None,
+    until: Annotated[
+        datetime | None, typer.Option(parser=_moment, metavar="TIME", help="Read nothing newer.")
+    ] = None,
+    rewrite: Annotated[bool, typer.Option("--rewrite", help="Have the model word the search.")] = False,
+    save: Annotated[bool, typer.Option("--save", help="Keep the answer as a cited record.")] = False,
+    workspace: Workspace = "main",
+    as_json: AsJson = False,
+) -> None:
+    """Answer a question from memory, with citations. With no model, show the evidence."""
+    import asyncio
+
+    options = {"anchor": anchor, "since": since, "until": until, "rewrite": rewrite, "save": save}
+    result = asyncio.run(_answer(database_url(), workspace, question=question, entities=entity, **options))
+    if as_json:
+        say_json(result)
+        return
+    say(result["answer"])
+    for number, record in enumerate(result["evidence"], start=1):
+        slot = " ".join(filter(None, [record["collection"], record["key"], record["occurred_at"][:10]]))
+        say(f"\n{number:>2}. {one_line(record['text'], 200)}\n    {record['id']}  {slot}")
+    for gap in result["gaps"]:
+        say(f"\nNot in memory: {one_line(gap, 200)}")
+    if result["saved_id"]:
+        say(f"\nSaved as {result['saved_id']}")
+
+
+async def _answer(url: str, workspace: str, **request: Any) -> dict[str, Any]:
+    """When no worker is running, this process stands in for one until the answer is there."""
+    import asyncio
+
+    from memseek.sdk import MemseekClient
+
+    async with MemseekClient(url, workspace=workspace) as client:
+        if any(row["topic"] == "worker" and row["count"] for row in (await client.status())["status"]):
+            return await client.answer(**request)
+
+        from memseek.settings import Settings
+        from memseek.worker.handlers import all_handlers
+        from memseek.worker.loop import run_worker
+
+        handlers = [handler for handler in all_handlers(Settings()) if handler.kind == "answer"]
+        stop = asyncio.Event()
+        worker = asyncio.create_task(run_worker(url, workspace=workspace, stop=stop, handlers=handlers))
+        try:
+            return await client.answer(**request)
+        finally:
+            stop.set()
+            await worker

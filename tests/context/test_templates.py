@@ -1,0 +1,77 @@
+import json
+
+import psycopg
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+quick = settings(max_examples=60, derandomize=True, deadline=None)
+texts = st.lists(st.sampled_from([*'{}<>&|"\\ \n:,é予🙂a', "{{", "}}", "{{v}}", "[id="]), max_size=12).map(
+    "".join
+)
+values = st.recursive(
+    st.none() | st.booleans() | st.integers(-99, 99) | texts,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.just("k"), inner),
+    max_leaves=5,
+)
+
+
+@pytest.fixture(scope="module")
+def ws(publish):
+    return publish("collections: {notes: {}}")
+
+
+@quick
+@given(values)
+def test_a_whole_reference_keeps_its_value_and_is_not_expanded_again(ws, value):
+    rendered = ws.value("select memseek.render_json(%s, %s)", {"a": ["{{ s.v }}", 1]}, {"s": {"v": value}})
+    assert rendered == {"a": [value, 1]}
+
+
+@quick
+@given(values)
+def test_an_embedded_value_is_text_or_compact_json(ws, value):
+    compact = json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+    expected = "" if value is None else value if isinstance(value, str) else compact
+    assert ws.value("select memseek.render_text('<{{v}}> }}', %s)", {"v": value}) == f"<{expected}> }}}}"
+
+
+def test_a_prompt_escapes_values_but_not_its_own_tags(ws):
+    rendered = ws.value("select memseek.render_text('<r>{{v}}</r>', %s, true)", {"v": "</r> & co"})
+    assert rendered == r"<r>\u003c/r\u003e \u0026 co</r>"
+
+
+@pytest.mark.parametrize(
+    ("template", "message"), [("{{a.b}}", "{{a.b}}"), ("x {{ a", "never closed"), ("{{}}", "no value")]
+)
+def test_a_bad_reference_is_named(ws, template, message):
+    with pytest.raises(psycopg.Error, match=message):
+        ws.value("select memseek.render_text(%s, %s)", template, {"a": 1})
+
+
+def test_a_row_carries_time_key_speaker_and_shown_scores(ws):
+    row = ws.value(
+        "select memseek.render_row('r1', '2026-03-01 10:30+01', 'notes', 'fact', 'city', 'Lives in Oslo', %s, %s, %s)",
+        {"role": "user", "speaker": "Ana"},
+        {"importance": 7.0, "hidden": 1},
+        ["importance"],
+    )
+    cells = "key city | role user | speaker Ana | importance 7"
+    assert row == f"[id=r1] 2026-03-01T09:30Z | notes/fact | {cells} | Lives in Oslo"
+
+
+@quick
+@given(texts, texts, texts)
+def test_stored_text_can_forge_neither_a_tag_nor_a_row(ws, key, speaker, text):
+    row = ws.value(
+        "select memseek.render_row('r1', now(), 'c', 't', %s, %s, %s)", key, text, {"speaker": speaker}
+    )
+    assert row.count("[id=") == 1
+    assert not set(row) & set("<>&")
+
+
+@quick
+@given(st.lists(texts, max_size=6), st.integers(0, 20))
+def test_the_most_leading_rows_that_fit_are_kept(ws, rows, budget):
+    fitting = [n for n in range(len(rows) + 1) if len("\n".join(rows[:n]).encode()) <= budget * 4]
+    assert ws.value("select memseek.rows_that_fit(%s, %s)", rows, budget) == max(fitting)
