@@ -83,7 +83,7 @@ def _server(client_of: Callable[[Context], MemseekClient]) -> Server[Any]:
         version=version("memseek"),
         on_list_tools=list_tools,
         on_call_tool=run_tool,
-        # No argument is mirrored in a header. Without this the SDK lists all the tools at each call to find out.
+        # No argument is mirrored in a header. Without this the SDK lists the tools at each call to find out.
         get_tool_input_schema=lambda name: None,
     )
     # In place of the SDK's tracing.

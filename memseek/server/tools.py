@@ -7,7 +7,7 @@ from memseek.sdk.operation import Json
 
 async def call_tool(client: MemseekClient, name: str, arguments: Json) -> Json:
     (tool,) = (await client.call("tools", name=name))["tools"]
-    # SQL checks the values. Checking the names here keeps `key`, `supersedes` and `save` out of an agent's reach.
+    # SQL checks the values. Checking the names keeps `key`, `supersedes` and `save` out of an agent's reach.
     allowed = tool["input_schema"]["properties"]
     if unknown := arguments.keys() - allowed:
         detail = f"{name} has no argument {min(unknown)[:80]!r}; it takes {', '.join(allowed) or 'none'}"

@@ -126,8 +126,8 @@ def test_awkward_text_is_cleaned_and_reported(ws):
     [
         "models: {providers: {p: {adapter: openai_compat, base_url: 'https://example.invalid/v1'}}}",
         "models: {providers: {p: {adapter: openai_compat, api_key_env: HOME}}}",
-        "derivations: {d: {sources: {n: {kind: changes, collections: [notes]}}, trigger: {write: {collections: "
-        "[notes]}}, tasks: [{id: t, use: sql, with: {query: 'select 1'}}], emit: {collection: plans}}}",
+        "derivations: {d: {sources: {n: {kind: changes, collections: [notes]}}, "
+        "tasks: [{id: t, use: sql, with: {query: 'select 1'}}], emit: {collection: plans}}}",
     ],
 )
 def test_a_catalog_over_http_holds_no_sql_url_or_variable(ws, addition):
@@ -163,7 +163,8 @@ def test_bodies_and_statements_are_limited(ws):
 def test_a_failure_inside_is_logged_without_its_text(serve, caplog):
     ws = serve(NOTES)
     ws.sql(
-        "create or replace function api_catalog() returns jsonb language plpgsql as $$ begin raise 'plum'; end $$"
+        "create or replace function api_catalog() returns jsonb language plpgsql "
+        "as $$ begin raise 'plum'; end $$"
     )
     with caplog.at_level(logging.ERROR):
         response = ws.http.get("/catalog")
