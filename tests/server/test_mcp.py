@@ -10,7 +10,7 @@ from mcp import Client, StdioServerParameters
 
 from memseek.server.keys import create_key
 from tests.support.server import mcp_client
-from tests.support.worker import working
+from tests.support.worker import worker_process
 
 MEMORY_TOOLS = ["context", "recall", "standing_rules", "replay_session", "remember", "record", "answer"]
 
@@ -65,7 +65,9 @@ async def test_over_stdio(ws, server, source):
         "database": {"MEMSEEK_DATABASE_URL": ws.url, "MEMSEEK_WORKSPACE": ws.name},
         "server": {"MEMSEEK_URL": server, "MEMSEEK_API_KEY": ws.key},
     }[source]
-    command = StdioServerParameters(command=sys.executable, args=["-m", "memseek", "mcp"], env=os.environ | settings)
+    command = StdioServerParameters(
+        command=sys.executable, args=["-m", "memseek", "mcp"], env=os.environ | settings
+    )
     async with Client(command, mode="legacy" if source == "server" else "auto") as client:
         await remember_and_recall(client, f"stdio-{source}")
 
@@ -78,7 +80,13 @@ def test_check_lists_the_tools_or_says_why_not(ws, server):
 
 async def test_remember_can_only_append_to_its_collection(ws, server):
     (old,) = ws.ingest({"collection": "messages", "entity": "ana", "text": "first"})
-    beyond = {"collection": "persona", "key": "k", "tombstone": True, "supersedes": [old], "derived_from": [old]}
+    beyond = {
+        "collection": "persona",
+        "key": "k",
+        "tombstone": True,
+        "supersedes": [old],
+        "derived_from": [old],
+    }
     async with mcp_client(server, ws.key) as client:
         for name, value in beyond.items():
             refusal = await refused(client, "remember", entity="ana", text="x", **{name: value})
@@ -91,7 +99,10 @@ async def test_wrong_calls_are_explained_to_the_model(ws, server):
         assert "recall" in (await refused(client, "erase", entity="ana"))["detail"]
         assert "task" in (await refused(client, "recall", entity="ana"))["detail"]
         assert "limit" in (await refused(client, "recall", entity="ana", task="x", limit="many"))["detail"]
-        assert "ordinal" in (await refused(client, "remember", entity="a", text="x", content={"ordinal": -1}))["detail"]
+        assert (
+            "ordinal"
+            in (await refused(client, "remember", entity="a", text="x", content={"ordinal": -1}))["detail"]
+        )
         assert (await refused(client, "record", id="7"))["error"] == "invalid_id"
         assert "save" in (await refused(client, "answer", question="why?", save=True))["detail"]
 
@@ -100,13 +111,19 @@ async def test_a_read_only_key_can_ask_and_cannot_remember(ws, server):
     (evidence,) = ws.ingest({"collection": "messages", "entity": "bo", "text": "I keep bees"})
     async with mcp_client(server, create_key(ws.url, ws.name, read_only=True)) as client:
         assert (await refused(client, "remember", entity="bo", text="x"))["error"] == "read_only"
-        with working(ws):
-            assert (await call(client, "answer", question="bees?", entities=["bo"]))["input_ids"] == [evidence]
+        with worker_process(ws.url, "--workspace", ws.name):
+            assert (await call(client, "answer", question="bees?", entities=["bo"]))["input_ids"] == [
+                evidence
+            ]
 
 
 async def test_gbrain_offers_six_tools_that_only_read(serve, server):
     ws = serve("gbrain")
-    for key, body in {"people/maya": "Maya founded [[companies/acme]].", "companies/acme": "Robots.", "lone": "Hm."}.items():
+    for key, body in {
+        "people/maya": "Maya founded [[companies/acme]].",
+        "companies/acme": "Robots.",
+        "lone": "Hm.",
+    }.items():
         ws.sql("insert into pages (entity, key, body) values ('me', %s, %s)", key, body)
     async with mcp_client(server, ws.key) as client:
         tools = (await client.list_tools()).tools
