@@ -4,6 +4,7 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
+from pgvector import HalfVector
 from pgvector.psycopg.halfvec import register_halfvec_info
 from psycopg import AsyncConnection, OperationalError, sql
 from psycopg.rows import DictRow, dict_row
@@ -46,6 +47,12 @@ def is_passing(error: BaseException) -> bool:
     return isinstance(error, OperationalError) and (error.sqlstate or "08").startswith(("08", "57P", "40"))
 
 
+def _placeholder(argument: object) -> sql.Placeholder:
+    # psycopg sends a list as text, and printing and parsing vectors takes ten times as long as storing them.
+    is_vectors = isinstance(argument, list) and argument and isinstance(argument[0], HalfVector)
+    return sql.Placeholder(format="b" if is_vectors else "s")
+
+
 @dataclass(frozen=True)
 class WorkspaceCalls:
     """Calls the functions of one schema. They must pin their search path; a dict is sent as jsonb."""
@@ -64,7 +71,7 @@ class WorkspaceCalls:
     )
     async def rows(self, function: str, *arguments: Any) -> list[DictRow]:
         query = sql.SQL("select * from {}({})").format(
-            sql.Identifier(self.name, function), sql.SQL(", ").join(sql.Placeholder() * len(arguments))
+            sql.Identifier(self.name, function), sql.SQL(", ").join(map(_placeholder, arguments))
         )
         async with self.share, self.pool.connection() as connection:
             cursor = await connection.execute(
