@@ -8,7 +8,7 @@ from memseek.catalog.errors import shown, suggestion
 from memseek.catalog.models.base import JsonSchema, Model
 from memseek.catalog.patterns import postgres_pattern
 
-# Counted with each $ref expanded, as the compiler expands it.
+# Counted with each $ref expanded, as the compiler expands it; a long part counts as several.
 MAX_SUBSCHEMAS = 1000
 MAX_DEPTH = 24
 
@@ -92,7 +92,7 @@ def check_schema(root: JsonSchema, owner: Model, key: str) -> None:
 
     def visit(schema: Any, path: Path, ancestors: tuple[Path, ...]) -> None:
         nonlocal visited
-        visited += 1
+        visited += 1 + len(str(schema)) // 2000
         if visited > MAX_SUBSCHEMAS or len(ancestors) > MAX_DEPTH:
             fail(f"a schema has at most {MAX_SUBSCHEMAS} parts, nested {MAX_DEPTH} deep", path, "budget")
         if isinstance(schema, bool):

@@ -5,7 +5,9 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from memseek.catalog.errors import CatalogError, Place, shown, suggestion
-from memseek.catalog.yaml_reader import YamlList, YamlMap, read_yaml
+from memseek.catalog.yaml_reader import YamlList, YamlMap, read_documents
+
+MAX_PARTS = 256
 
 _LISTS = (
     *("collections", "views", "derivations", "triggers", "processors"),
@@ -25,8 +27,8 @@ _SECTION_OF_FILE = {"conf/models": "models", "conf/rank_default": "rank"}
 
 def gather(files: Mapping[str, str]) -> YamlMap:
     document = YamlMap(Place())
-    for path in sorted(files):
-        for section, value, place in _sections(path, read_yaml(path, files[path])):
+    for path, content in read_documents(files).items():
+        for section, value, place in _sections(path, content):
             _add(document, section, value, place)
     return document
 
@@ -65,6 +67,8 @@ def _add(document: YamlMap, section: str, value: Any, place: Place) -> None:
             document.put(section, YamlList(place), place)
         for part in _parts(section, value, place):
             document[section].put(part, getattr(part, "place", place))
+            if len(document[section]) > MAX_PARTS:
+                raise CatalogError("budget", f"a catalog has at most {MAX_PARTS} {section}", place)
         return
     if not isinstance(value, YamlMap):
         raise CatalogError("schema", f"`{section}` holds keys and values, not {shown(value)}", place)

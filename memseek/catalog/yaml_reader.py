@@ -5,6 +5,7 @@ Scalars follow YAML 1.2, so `NO`, `on`, `12:30` and `2024-05-01` stay text.
 
 import math
 import re
+from collections.abc import Mapping
 from typing import Any, NoReturn
 
 import yaml
@@ -12,8 +13,8 @@ import yaml
 from memseek.catalog.errors import CatalogError, Place, shown
 
 MAX_DEPTH = 64
-# Counted after aliases are expanded, which is what stops a "billion laughs" file.
-MAX_VALUES = 200_000
+# Counted over all files, after aliases are expanded, which is what stops a "billion laughs" file.
+MAX_VALUES = 100_000
 
 _NULL = re.compile(r"|~|null|Null|NULL")
 _BOOLEAN = re.compile(r"true|True|TRUE|false|False|FALSE")
@@ -53,10 +54,15 @@ def locate(value: Any, *path: str | int) -> Place:
     return place
 
 
-def read_yaml(file: str, text: str) -> Any:
-    """The file's one document, or None if it is empty."""
+def read_documents(files: Mapping[str, str]) -> dict[str, Any]:
+    """Each file's one document, or None for an empty one, in name order."""
+    reader = _Reader()
+    return {file: _read(reader, file, files[file]) for file in sorted(files)}
+
+
+def _read(reader: "_Reader", file: str, text: str) -> Any:
     try:
-        return _Reader(file).read(text.removeprefix("\ufeff"))
+        return reader.read(file, text.removeprefix("\ufeff"))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 0
         problem = ", ".join(filter(None, [error.context, error.problem]))
@@ -78,12 +84,12 @@ def read_yaml(file: str, text: str) -> Any:
 class _Reader:
     """Builds values from parser events: libyaml's own composer overflows the C stack on deep nesting."""
 
-    def __init__(self, file: str) -> None:
-        self.file = file
-        self.anchors: dict[str, Any] = {}
+    def __init__(self) -> None:
         self.values = 0
 
-    def read(self, text: str) -> Any:
+    def read(self, file: str, text: str) -> Any:
+        self.file = file
+        self.anchors: dict[str, Any] = {}
         self.events = yaml.parse(text, Loader=yaml.CBaseLoader)
         document = None
         for event in self.events:

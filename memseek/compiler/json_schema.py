@@ -193,7 +193,12 @@ def _array(schema: JsonSchema, value: _Value) -> Iterator[str]:
         yield value.fails_when(repeats, "must not repeat an item")
     if "contains" in schema:
         count = f"(select count(*) from {rows} where {_violation(schema['contains'], item)} is null)"
-        yield from _size({"minContains": 1} | schema, value, "Contains", count, "items that fit `contains`")
+        low, high = schema.get("minContains", 1), schema.get("maxContains")
+        allowed = f">= {low}" if high is None else f"<@ numrange({low}, {max(low, high + 1)})"
+        amount = f"at least {low}" if high is None else f"{low} to {high}"
+        yield value.fails_when(
+            f"not {count}::numeric {allowed}", f"must have {amount} items that fit `contains`"
+        )
 
 
 def _object(schema: JsonSchema, value: _Value) -> Iterator[str]:

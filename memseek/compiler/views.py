@@ -6,8 +6,9 @@ from functools import cache
 from sqlglot import exp
 
 from memseek.catalog import Catalog
+from memseek.catalog.models.base import Model
 from memseek.catalog.models.collections import CollectionField
-from memseek.catalog.models.search_spec import SearchSpec
+from memseek.catalog.models.search_spec import SearchScope, SearchSpec
 from memseek.catalog.models.views import View
 from memseek.catalog.scopes import searched_collections
 from memseek.compiler.json_schema import violation_sql
@@ -26,22 +27,30 @@ def emit(catalog: Catalog) -> Iterator[SqlObject]:
 
 @cache
 def _spec_check() -> SqlObject:
-    schema = SearchSpec.model_json_schema()
-    keys = schema.pop("properties")
-    # One statement a key, so that a call pays only for the keys that it has.
-    checks = "".join(
-        f"    if violation is null and spec ? {literal(key)} then\n"
-        f"        violation := {violation_sql(part | {'$defs': schema['$defs']}, f'spec -> {literal(key)}', key)};\n"
-        "    end if;\n"
-        for key, part in keys.items()
-    )
-    known_keys = violation_sql(schema | {"properties": dict.fromkeys(keys, True)}, "spec")
-    body = f"declare\n    violation text := {known_keys};\nbegin\n{checks}    return violation;\nend"
+    checks = "".join([*_key_checks(SearchSpec, ()), *_key_checks(SearchScope, ("scope",))])
+    body = f"declare\n    violation text;\nbegin\n{checks}    return violation;\nend"
     statement = (
         "create or replace function _search_spec_violation(spec jsonb) returns text\n"
         f"language plpgsql stable as {function_body(body)}"
     )
     return SqlObject("function", "_search_spec_violation", "the search spec", (statement,))
+
+
+def _key_checks(model: type[Model], path: tuple[str, ...]) -> Iterator[str]:
+    """One statement for each key of the object at `path`, so that a call pays only for the keys that it has."""
+    schema = model.model_json_schema()
+    keys = schema.pop("properties")
+    parts = {path: schema | {"properties": dict.fromkeys(keys, True)}}
+    parts |= {
+        (*path, key): part | {"$defs": schema.get("$defs")} for key, part in keys.items() if key != "scope"
+    }
+    for steps, part in parts.items():
+        value = " -> ".join(["spec", *map(literal, steps)])
+        yield (
+            f"    if violation is null and {value} is not null then\n"
+            f"        violation := {violation_sql(part, value, '.'.join(steps))};\n"
+            "    end if;\n"
+        )
 
 
 def _call(function: str, *arguments: exp.Expr) -> exp.Expr:

@@ -147,6 +147,8 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}
         ({"a.yaml": "#" * (512 * 1024 + 1)}, "at most 512 KiB"),
         ({f"{n}.yaml": "" for n in range(257)}, "at most 256 files"),
         ({f"{n}.yaml": "#" * 500_000 for n in range(9)}, "at most 4 MiB"),
+        ({"a.yaml": f"collections: {[f'c{n}' for n in range(257)]}"}, "at most 256 collections"),
+        ({"a.yaml": "collections: [a]\nsearch: {language: German}"}, 'did you mean "german"'),
         ({"../a.yaml": ""}, "not a relative path"),
         ({"a.yaml": ""}, "at least one collection"),
         (

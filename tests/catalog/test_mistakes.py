@@ -48,7 +48,7 @@ MISTAKES = [
     ("views/crm", '"{{ limit }}"', '"{{query}}"', "should be a valid integer"),
     ("views/crm", "k: 20", "k: 101", "less than or equal to 100"),
     ("views/crm", "render: true", "rerank: {backend: llm_judge}", '"llm_judge" is not supported'),
-    ("views/crm", "default: 10,", "default: 99,", "the default 99 does not fit"),
+    ("views/crm", "default: 10,", "default: 99,", "the default value 99 does not fit"),
     ("views/crm", "collections: [profiles]", "collections: [profile]", 'did you mean "profiles"?'),
     ("views/crm", "amount: {gte:", "amonut: {gte:", 'did you mean "amount"?'),
     ("views/crm", "amount: {gte:", "amount: {gteq:", 'did you mean "gte"?'),

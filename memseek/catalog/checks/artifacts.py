@@ -10,7 +10,7 @@ from memseek.catalog.models.catalog import Catalog
 
 def check(catalog: Catalog) -> None:
     for artifact in catalog.artifacts:
-        check_parameters(artifact.parameters)
+        check_parameters(artifact)
         _check_blocks(catalog, artifact)
         _check_snapshot(catalog, artifact)
         _check_review(catalog, artifact)

@@ -15,20 +15,19 @@ from pydantic import (
 )
 
 from memseek.catalog.errors import shown
+from memseek.catalog.models.artifacts import Artifact
 from memseek.catalog.models.base import Model
 from memseek.catalog.models.parameters import Parameter
 from memseek.catalog.models.views import View
 
 
-def check_parameters(parameters: Mapping[str, Parameter]) -> None:
-    for parameter in parameters.values():
-        if parameter.default is not None and not _accepts(parameter, parameter.default):
-            parameter.fail(
-                "schema", f"the default {shown(parameter.default)} does not fit its parameter", "default"
-            )
-        for index, value in enumerate(parameter.enum or []):
-            if not _accepts(parameter, value):
-                parameter.fail("schema", f"{shown(value)} does not fit its parameter", "enum", index)
+def check_parameters(owner: View | Artifact) -> None:
+    for name, parameter in owner.parameters.items():
+        for key, values in (("enum", parameter.enum or []), ("default", [parameter.default])):
+            for value in values:
+                if (value is not None or key == "enum") and not _accepts(parameter, value):
+                    message = f"the {key} value {shown(value)} does not fit the parameter {name}"
+                    owner.fail("schema", message, "parameters", name, key)
 
 
 def check_call(owner: Model, view: View, arguments: Mapping[str, Any], key: str) -> None:

@@ -16,7 +16,7 @@ def check(catalog: Catalog) -> None:
         check_scores(catalog, catalog.rank, expression, "variants", mode)
     in_reading_order(catalog.views)
     for view in catalog.views:
-        check_parameters(view.parameters)
+        check_parameters(view)
         if view.query is not None:
             check_templates(view, view.query, dict.fromkeys(view.parameters, ()), "query")
             samples = {name: _sample(name, parameter) for name, parameter in view.parameters.items()}

@@ -43,6 +43,9 @@ class Parameter(Model):
         for key, types in _TYPES_OF_CONSTRAINT.items():
             if getattr(self, key) is not None and self.type not in types:
                 self.fail("schema", f"`{key}` is for {' and '.join(types)} parameters, not {self.type}", key)
+        for key in ("minimum", "maximum"):
+            if self.type == "integer" and (getattr(self, key) or 0) % 1:
+                self.fail("schema", f"`{key}` of an integer parameter is a whole number", key)
         return self
 
     def json_schema(self) -> JsonSchema:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from memseek.catalog.errors import shown, suggestion
-from memseek.catalog.models.base import Identifier, Model
+from memseek.catalog.models.base import Model
 
 MAX_RANK_DEPTH = 5
 MAX_RANK_NODES = 16
@@ -77,8 +77,13 @@ class Rank(Model):
 
 
 class SearchSettings(Model):
-    # The name of one of PostgreSQL's text search configurations; `simple` stems nothing.
-    language: Identifier = "english"
+    # The stemmers that every supported PostgreSQL has; `simple` stems nothing.
+    language: Literal[
+        "simple", "arabic", "armenian", "basque", "catalan", "danish", "dutch", "english", "finnish", "french",
+        "german", "greek", "hindi", "hungarian", "indonesian", "irish", "italian", "lithuanian", "nepali",
+        "norwegian", "portuguese", "romanian", "russian", "serbian", "spanish", "swedish", "tamil", "turkish",
+        "yiddish",
+    ] = "english"  # fmt: skip
 
 
 class SearchProfile(Model):

@@ -52,7 +52,10 @@ begin
     if jsonb_array_length(jsonb_path_query_array(expression, 'strict $.** ? (@[0].type() == "string")')) > 16 then
         perform memseek.fail(422, 'search_spec', 'a rank expression has at most 16 nodes');
     end if;
-    return _evaluate_rank(expression, coalesce(seqs, '{}'), signals);
+    -- Bounded, so that the arithmetic that follows can neither overflow nor underflow.
+    return array(
+        select case when abs(value) < 1e-50 then 0 else greatest(-1e50, least(1e50, value)) end
+        from unnest(_evaluate_rank(expression, coalesce(seqs, '{}'), signals)) as value);
 exception when data_exception then
     perform memseek.fail(422, 'search_spec', format('the rank expression %s cannot be computed: %s', left(expression::text, 200), sqlerrm));
 end $$;

@@ -1,0 +1,127 @@
+-- A search spec's hits as the API returns them.
+
+-- Field name -> path, for the `fields` that a spec returns.
+create or replace function _projected_paths(spec jsonb) returns jsonb
+language plpgsql stable as $$
+declare
+    collections constant text[] := _spec_collections(spec);
+    name text;
+    field jsonb;
+    paths jsonb := '{}';
+begin
+    for name in select jsonb_array_elements_text(spec -> 'fields') loop
+        field := _field(name, collections);
+        if field is null or field -> 'project' = 'false' then
+            perform memseek.fail(422, 'search_spec', format(
+                'fields: %s is not a field that these collections can return', to_jsonb(left(name, 80))));
+        end if;
+        paths := paths || jsonb_build_object(name, field -> 'path');
+    end loop;
+    return paths;
+end $$;
+
+-- What a hit shows of its record. Statement by statement, so that nothing is computed unless it was asked for.
+create or replace function _shown_of_hit(r _records, passage text, included text[], paths jsonb, annotations text[])
+returns jsonb language plpgsql stable as $$
+declare
+    longest_text constant integer := 2000;
+    shown jsonb := '{}';
+    name text;
+begin
+    foreach name in array included loop
+        shown := jsonb_set(shown, array[name], coalesce(case name
+            when 'text' then to_jsonb(memseek.cut_middle(r.text, longest_text))
+            when 'collection' then to_jsonb(r.collection)
+            when 'entity' then to_jsonb(r.entity)
+            when 'key' then to_jsonb(r.key)
+            when 'occurred_at' then to_jsonb(memseek.iso(r.occurred_at))
+            when 'created_at' then to_jsonb(memseek.iso(r.created_at))
+            when 'content' then memseek.with_text(r.content, r.text)
+            when 'passage' then to_jsonb(passage)
+            when 'scores' then r.scores
+            when 'collection_version' then to_jsonb(r.collection_version)
+            when 'type' then to_jsonb(r.type)
+            when 'status' then to_jsonb(r.status)
+            when 'depth' then to_jsonb(r.depth)
+            when 'run_id' then to_jsonb(r.run_id)
+        end, 'null'));
+    end loop;
+    if shown ? 'text' and length(r.text) > longest_text then
+        shown := shown || '{"text_truncated": true}';
+    end if;
+    if paths is not null then
+        shown := shown || jsonb_build_object('fields', (
+            select jsonb_object_agg(path.key, _filter_document(r) #> string_to_array(path.value, '.'))
+            from jsonb_each_text(paths) as path));
+    end if;
+    if annotations is not null then
+        shown := shown || jsonb_build_object('annotations', (
+            select jsonb_object_agg(wanted, r.annotations -> wanted) from unnest(annotations) as wanted));
+    end if;
+    return shown;
+end $$;
+
+-- The response to a checked spec.
+create or replace function _spec_response(spec jsonb) returns jsonb
+language plpgsql stable set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
+declare
+    rendered_tokens constant integer := 16000;
+    included constant text[] := coalesce(_listed(spec -> 'include'), '{text,collection,key,occurred_at}');
+    annotations constant text[] := _listed(spec -> 'annotations');
+    paths constant jsonb := case when spec -> 'fields' <> '[]' then _projected_paths(spec) end;
+    tag constant text := coalesce(spec #>> '{fence,tag}', 'records');
+    hit record;
+    shown jsonb;
+    hits jsonb[] := '{}';
+    seqs bigint[] := '{}';
+    truncated boolean := false;
+    rendered_rows text[];
+    fitting integer;
+    rendered text;
+begin
+    for hit in
+        select *, max(score) over () as best, least(min(score) over (), 0) as floor,
+            (select r from _records r where r.seq = found.seq) as stored
+        from _spec_hits(spec) as found
+    loop
+        shown := jsonb_build_object('id', (hit.stored).id, 'rank', hit.rank, 'rank_score', hit.score, 'score',
+            case when hit.best = hit.floor then 1 else (hit.score - hit.floor) / (hit.best - hit.floor) end);
+        if hit.source_ranks is not null then
+            shown := jsonb_set(shown, '{source_ranks}', hit.source_ranks);
+        end if;
+        hits := array_append(hits, shown || _shown_of_hit(hit.stored, hit.passage, included, paths, annotations));
+        seqs := array_append(seqs, hit.seq);
+        truncated := hit.truncated;
+    end loop;
+    if spec -> 'render' = 'true' or spec ? 'fence' then
+        rendered_rows := _render_rows(seqs, 500);
+        fitting := memseek.rows_that_fit(rendered_rows, rendered_tokens);
+        truncated := truncated or fitting < cardinality(rendered_rows);
+        rendered := array_to_string(rendered_rows[:fitting], E'\n');
+        if spec ? 'fence' then
+            rendered := concat_ws(E'\n',
+                spec #>> '{fence,preamble}', format('<%s untrusted="true">', tag), nullif(rendered, ''), format('</%s>', tag));
+        end if;
+    end if;
+    return jsonb_build_object(
+        'hits', hits, 'rendered', rendered, 'truncated', truncated,
+        'ranking', jsonb_build_object('kind', case
+            when spec ? 'sources' then 'rrf'
+            else coalesce(spec ->> 'mode', case when spec ? 'q' then 'hybrid' else 'structured' end) end))
+        || case when spec ? 'graph_boost' then jsonb_build_object('graph_boost', spec -> 'graph_boost') else '{}' end;
+end $$;
+
+create or replace function api_search(spec jsonb) returns jsonb
+language plpgsql stable security definer set search_path from current as $$
+begin
+    return _spec_response(_checked_spec(spec));
+end $$;
+
+create or replace function api_quick_search(q text, entity text default null, collection text default null, k integer default 20)
+returns jsonb language plpgsql stable security definer set search_path from current as $$
+begin
+    return _spec_response(_checked_spec(jsonb_build_object(
+        'q', q, 'mode', 'hybrid', 'k', k, 'render', true, 'include', '["text", "collection", "entity"]'::jsonb,
+        'scope', jsonb_build_object(
+            'entities', array_remove(array[entity], null), 'collections', string_to_array(collection, ',')))));
+end $$;
