@@ -3,6 +3,7 @@
 from functools import partial
 
 from memseek.settings import Settings
+from memseek.worker.embedding.indexes import build_indexes
 from memseek.worker.embedding.records import embed_records
 from memseek.worker.embedding.words import embed_words
 from memseek.worker.job import Handler
@@ -14,4 +15,5 @@ def all_handlers(settings: Settings) -> list[Handler]:
         Handler(
             "embed_words", partial(embed_words, wanted_vocabulary=settings.vocabulary_size), concurrency=2
         ),
+        Handler("vector_index", build_indexes, concurrency=1),
     ]
