@@ -75,7 +75,8 @@ def _embed(url: str, workspace: "Workspace") -> None:
 def _say_search(workspace: "Workspace", question: str) -> None:
     say(f'\nSearch: "{question}"')
     for hit in workspace.client.search(query=question, entity=ENTITY, k=3, include=["text", "key"])["hits"]:
-        say(f"{hit['rank']:>2}. {one_line(hit['text'], 100)}\n    {hit['id']}  {hit['key']}")
+        text = one_line(hit["text"].removeprefix(hit["key"]), 100)
+        say(f"{hit['rank']:>2}. {text}\n    {hit['id']}  {hit['key']}")
 
 
 def _say_facts(workspace: "Workspace") -> None:

@@ -1,0 +1,84 @@
+"""`memseek import` and `export` as whole processes: speed and peak memory at two sizes. No worker runs.
+
+python -m benchmarks.transfer [--full]
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.graph import Corpus
+from benchmarks.harness import benchmark_database, report
+
+# On Linux a process inherits its parent's peak memory, so the command is measured from a small one.
+MEASURED = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def memseek(url, *arguments):
+    """The command's seconds and peak megabytes."""
+    command = [sys.executable, "-c", MEASURED, sys.executable, "-m", "memseek", *map(str, arguments)]
+    started = time.perf_counter()
+    peak = int(subprocess.check_output(command, env=os.environ | {"MEMSEEK_DATABASE_URL": url}))
+    return time.perf_counter() - started, peak / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def write_inputs(folder, size):
+    corpus = Corpus(size)
+    with (folder / "messages.jsonl").open("w") as messages:
+        for number in range(size):
+            page = folder / "notes" / f"{corpus.key(number)}.md"
+            page.parent.mkdir(parents=True, exist_ok=True)
+            page.write_text(corpus.body())
+            turn = {"text": corpus.prose(30), "session_id": f"s{number // 20}", "ordinal": number % 20}
+            messages.write(json.dumps(turn) + "\n")
+
+
+def measure(url, folder, size):
+    write_inputs(folder, size)
+    notes, chat, copy = f"notes{size}", f"chat{size}", f"copy{size}"
+    memseek(url, "publish", "gbrain", "-w", notes)
+    memseek(url, "publish", "agent_memory", "-w", chat)
+    steps = {
+        "import pages of 2 KB": ("import", folder / "notes", "-w", notes),
+        "import them again, unchanged": ("import", folder / "notes", "-w", notes, "--prune"),
+        "export them to a folder": ("export", folder / "out", "-w", notes),
+        "import messages from JSON Lines": ("import", folder / "messages.jsonl", "-w", chat),
+        "export the messages' workspace": ("export", folder / "all.jsonl.gz", "-w", chat),
+        "import that workspace": ("import", folder / "all.jsonl.gz", "-w", copy),
+    }
+    print(f"{size:,} of each")
+    times = {}
+    for name, arguments in steps.items():
+        times[name], megabytes = memseek(url, *arguments)
+        report(f"  {name}", size / times[name], "a second")
+        report("    peak memory", megabytes, "MB", at_most=200)
+    return times
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--full", action="store_true", help="15,000 and 150,000, not 1,000 and 10,000")
+    small = 15_000 if parser.parse_args().full else 1_000
+    with benchmark_database() as url:
+        times = []
+        for size in (small, 10 * small):
+            with TemporaryDirectory() as folder:
+                times.append(measure(url, Path(folder), size))
+        print("Time at ten times the size")
+        for name in times[0]:
+            report(f"  {name}", times[1][name] / times[0][name], "x", at_most=12)
+        report("First memseek demo, on a running database", memseek(url, "demo")[0], "s")
+        report("Second memseek demo", memseek(url, "demo")[0], "s", at_most=5)
+
+
+if __name__ == "__main__":
+    main()
