@@ -18,7 +18,7 @@ WORKSPACE = "memseek_demo"
 CATALOG = "gbrain"
 ENTITY = "me"
 NOTES = Path(__file__).with_name("demo_notes")
-QUESTIONS = ("who put money into the company", "why did the devices fail in the cold")
+QUESTIONS = ("who put money into the company", "why did the sensors fail in the cold")
 _STUCK = "where state <> 'done' and detail is not null"
 
 

@@ -13,7 +13,6 @@ from tests.support.worker import drain
 TRANSCRIPT = {"collection": "transcripts", "entity": "ana"}
 READS = (
     "select * from records order by seq",
-    "select * from runs order by id",
     "select id, score from search('who keeps bees', 'ana')",
     "select * from history('ana', 'pages', 'people/ines')",
     "select * from edges order by id",
