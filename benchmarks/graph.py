@@ -49,7 +49,9 @@ class Corpus:
             f"{self.prose(20)}. {self.prose(12)} {self.rng.choice(VERBS)} {self.link()}. {self.prose(24)}."
             for _ in range(paragraphs)
         ]
-        return "\n\n".join([f"# {self.prose(3)}", *written, f"## Facts\n- {self.prose(8)}\n- {self.prose(8)}\n"])
+        return "\n\n".join(
+            [f"# {self.prose(3)}", *written, f"## Facts\n- {self.prose(8)}\n- {self.prose(8)}\n"]
+        )
 
     def page(self, number, paragraphs=5):
         return page(self.key(number), self.body(paragraphs))
@@ -81,7 +83,11 @@ def measure(url, size):
         report("  pages a second, with edges and facts", size / loading, at_least=500)
         report("  saving one page, p50", saving, "ms")
         report("  a depth-3 walk of up to 100 paths, p50", walking, "ms")
-        report("  refreshing the materialized views", seconds(lambda: workspace.sql("select refresh_views()")), "s")
+        report(
+            "  refreshing the materialized views",
+            seconds(lambda: workspace.sql("select refresh_views()")),
+            "s",
+        )
         large = corpus.page(size, paragraphs=2**20 * 5 // page_bytes * 11 // 10)
         label = f"  one page of {len(large['content']['body']) / 2**20:.2f} MB"
         report(label, seconds(lambda: workspace.ingest(large)), "s", at_most=1)
@@ -109,18 +115,24 @@ def reference_links(notes):
 
 def compare(url, folder):
     notes = {
-        unicodedata.normalize("NFC", path.relative_to(folder).with_suffix("").as_posix()): path.read_text("utf-8-sig")
+        unicodedata.normalize("NFC", path.relative_to(folder).with_suffix("").as_posix()): path.read_text(
+            "utf-8-sig"
+        )
         for path in sorted(folder.rglob("*.md"))
     }
     expected = {(key, target) for key, target in reference_links(notes) if target in notes and target != key}
     with published(url, "gbrain") as workspace:
         workspace.ingest(*(page(key, body) for key, body in notes.items()))
         found = {tuple(row.values()) for row in workspace.sql("select subject, object from edges")}
-    print(f"{folder.name}: {len(notes)} notes, {len(expected)} linked pairs by markdown-it-py, {len(found)} by Memseek")
+    print(
+        f"{folder.name}: {len(notes)} notes, {len(expected)} linked pairs by markdown-it-py, {len(found)} by Memseek"
+    )
     report("  its links that are edges", 100 * len(found & expected) / len(expected), "%", at_least=99)
     report("  edges that are its links", 100 * len(found & expected) / len(found), "%", at_least=99)
     for subject, target in sorted(found ^ expected)[:20]:
-        print(f"  only in {'Memseek' if (subject, target) in found else 'markdown-it-py'}: {subject} -> {target}")
+        print(
+            f"  only in {'Memseek' if (subject, target) in found else 'markdown-it-py'}: {subject} -> {target}"
+        )
 
 
 def main():

@@ -46,7 +46,7 @@ declare
     wrap constant text := '\n[ \t>]*[^\s>`]';
     code constant text := '`(?:[^`\n]|``+[^`\n]|' || wrap || ')(?:[^`\n]|``+[^`\n]|' || wrap || ')*`'
         '|``(?:`?[^`\n]|```+[^`\n]|`?' || wrap || ')+``|```(?:`{0,2}[^`\n])+```';
-    label constant text := '(?:[^][\\`\n]|\\.|`[^`\n]*`|\n[ \t>]*[^][\s>`\\])';
+    label constant text := '(?:[^][\\`\n]|\\.|`[^`\n]*(?:\n[^`\n]+)?`|\n[ \t>]*[^][\s>`\\])';
     destination constant text := '(?:<[^<>\n]*>|(?:[^\s()\\]|\\.|\([^\s()]*\))*)';
     title constant text := $re$(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.|'\w)*'|\([^()\n]*\))$re$;
     not_in_path constant text := '][\s<>`(){}"*|,;:!?\\。，、；：！？（）「」“”';

@@ -3,6 +3,7 @@
 import psycopg
 import pytest
 
+from memseek.catalog import parse_catalog
 from memseek.errors import MemseekError
 
 COLLECTIONS = """
@@ -112,10 +113,12 @@ def test_a_sql_task_keeps_its_outputs_equal_to_its_sources(publish):
         ((SQL % TODOS).replace("collection: todos", "collection: notes, dynamic_keys: true"), "find_todos"),
         (LINKS % r"{predicate_regex_overrides: {founded: '(a)\1'}}", "back reference"),
         ((LINKS % "{}").replace("collection: ties", "collection: notes"), "events"),
+        (
+            (LINKS % "{}").replace("relations", "facts").replace(": ties", ": todos, keys: [notes]"),
+            "not free",
+        ),
     ],
 )
 def test_mistakes_are_refused_with_their_place(derivation, message):
-    from memseek.catalog import parse_catalog
-
     with pytest.raises(MemseekError, match=rf"catalog\.yaml:\d+.*{message}"):
         parse_catalog({"catalog.yaml": COLLECTIONS + derivation}, trusted=True)

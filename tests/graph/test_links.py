@@ -25,7 +25,7 @@ from markdown_it import MarkdownIt
         "[x](<../07 Ideas/Café Plan.md>)",
         "[x](Caf%C3%A9%20Plan.md)",
         "[![badge](https://example.org/b.svg)](/07%20Ideas/Café%20Plan)",
-        "[`code` in a\nlabel](/07%20Ideas/Café%20Plan.md)",
+        "[`wrapped\ncode` in a\nlabel](/07%20Ideas/Café%20Plan.md)",
         "[x][The Ref]\n\n[the ref]: <../07 Ideas/Café Plan.md>",
         "[ref][]\n\n[ref]: <../07 Ideas/Café Plan.md> 'A title'",
         "[[short]]\n\n[short]: <../07 Ideas/Café Plan.md>",

@@ -40,3 +40,12 @@ def check(catalog: Catalog) -> None:
             part.fail("duplicate", f"{name} has the name of a built-in SQL {namespace}; rename it", "name")
         if (holder := holders.setdefault((namespace, part.name), kind)) != kind:
             part.fail("duplicate", f"{name} would have the same SQL name as the {holder}; rename one", "name")
+    for derivation in catalog.derivations:
+        if key := (derivation.inline_plan or {}).get("key"):
+            taken = ("relation", key) in holders or key in _built_in()["relation"]
+            if taken or key.startswith("_") or len(key.encode()) > LONGEST_SQL_NAME:
+                message = (
+                    f"the key {shown(key)} also names the SQL view of all facts, and that name is not free"
+                )
+                derivation.emit.fail("duplicate", message, "keys")
+            holders["relation", key] = "view"
