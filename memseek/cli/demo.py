@@ -1,5 +1,6 @@
 """`memseek demo`: a few notes go in, and search, the graph and the facts come out."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,7 +19,7 @@ WORKSPACE = "memseek_demo"
 CATALOG = "gbrain"
 ENTITY = "me"
 NOTES = Path(__file__).with_name("demo_notes")
-QUESTIONS = ("who put money into the company", "why did the sensors fail in the cold")
+QUESTIONS = ("who put money into the company", "why did the batteries fail in the cold")
 _STUCK = "where state <> 'done' and detail is not null"
 
 
@@ -46,10 +47,11 @@ def demo() -> None:
         _say_facts(workspace)
 
     query = f"select id, key, score from {WORKSPACE}.search('{QUESTIONS[-1]}', entity => '{ENTITY}', k => 3)"
-    say(
-        f'\nAll of it lives in PostgreSQL. The last search again, with no Python:\n  memseek psql -c "{query}"'
-    )
-    say("\n`memseek down` stops the local database.")
+    # After `uv run memseek demo`, a bare `memseek` is not on the user's path.
+    memseek = "uv run memseek" if "UV_RUN_RECURSION_DEPTH" in os.environ else "memseek"
+    say("\nAll of it is done by PostgreSQL. The last search again, from psql:")
+    say(f'  {memseek} psql -c "{query}"')
+    say(f"\n`{memseek} down` stops the local database.")
 
 
 def _catalog_without_chat() -> dict[str, str]:
