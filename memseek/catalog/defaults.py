@@ -104,7 +104,7 @@ def _complete_derivation(catalog: Catalog, derivation: Derivation) -> None:
     collection = resolve(emit, "collection", reference, catalog.collections, "collection")
     emit.type = emit.type or collection.default_type
     if derivation.in_transaction:
-        derivation._inline_plan = inline_plan(derivation, collection)
+        derivation._inline_plan = inline_plan(derivation, collection, catalog.triggers)
     for task in derivation.tasks:
         if isinstance(task, LlmTask) and task.with_.output_schema is None:
             read, _, key = emit.from_.strip("{} ").partition(".")

@@ -7,15 +7,18 @@ from memseek.catalog.models.collections import Collection
 from memseek.catalog.models.derivations import Derivation
 from memseek.catalog.models.inline_tasks import FactsConfig, RelationsConfig, SqlConfig
 from memseek.catalog.models.sources import ChangesSource, Scope, SnapshotSource
+from memseek.catalog.models.triggers import Trigger
 from memseek.catalog.patterns import postgres_pattern
 from memseek.catalog.sql_text import checked_select
 
 Plan = dict[str, Any]
 
 
-def inline_plan(derivation: Derivation, target: Collection) -> Plan:
+def inline_plan(derivation: Derivation, target: Collection, triggers: list[Trigger]) -> Plan:
     """`target` is the collection that it emits to. Limits bound prompts, so the plan has none of them."""
-    _refuse_what_needs_a_run(derivation)
+    _refuse_what_needs_a_run(
+        derivation, [trigger for trigger in triggers if trigger.processor == derivation.name]
+    )
     driver, task = derivation.driver, derivation.tasks[0]
     plan: Plan = {
         "use": task.use,
@@ -35,7 +38,7 @@ def inline_plan(derivation: Derivation, target: Collection) -> Plan:
     return plan | _sql(derivation, task.with_)
 
 
-def _refuse_what_needs_a_run(derivation: Derivation) -> None:
+def _refuse_what_needs_a_run(derivation: Derivation, triggers: list[Trigger]) -> None:
     driver, use = derivation.driver, derivation.tasks[0].use
     reason = f"{use} runs in the writer's transaction, on every change to its source"
     if len(derivation.tasks) > 1:
@@ -48,7 +51,7 @@ def _refuse_what_needs_a_run(derivation: Derivation) -> None:
         repeats = isinstance(source, Scope) and set(source.collections) == set(driver.collections)
         if source is not driver and (use == "sql" or not repeats):
             derivation.fail("capability", f"{reason}, and reads no other source", "sources", name)
-    for condition in derivation.trigger.scoped_conditions.values() if derivation.trigger else ():
+    for condition in (condition for trigger in triggers for condition in trigger.scoped_conditions.values()):
         if condition.where:
             condition.fail("capability", f"{reason}; narrow that with `types`, not with `where`", "where")
     for key in ("review", "driver_key", "max_active_keys"):

@@ -72,6 +72,21 @@ def test_bad_arguments_are_refused(brain, new_brain, arguments):
         brain.workspace.client.query_view("graph_query", seed="people/maya", **entity, **arguments)
 
 
+def test_a_reader_sees_the_graph_that_a_writer_makes(brain):
+    with brain.workspace.connect("writer") as writer:
+        insert = "insert into pages (entity, key, body) values (%s, %s, %s)"
+        writer.execute(insert, [brain.entity, "a", "[[b]] [[c]]\n## Facts\n- one"])
+        writer.execute(insert, [brain.entity, "b", "x"])
+    with brain.workspace.connect("reader") as reader:
+        for source in (
+            "graph_query(entity => %s, seed => 'a')",
+            "backlinks(%s, 'b')",
+            "unresolved_links where entity = %s",
+            "page_facts where entity = %s",
+        ):
+            assert len(reader.execute(f"select * from {source}", [brain.entity]).fetchall()) == 1
+
+
 def test_orphans_and_backlinks_follow_edits(brain):
     brain.save(PAGES)
     assert brain.rows("select subject, predicate from backlinks(%s, 'companies/acme')") == [
