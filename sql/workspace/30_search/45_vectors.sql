@@ -46,18 +46,30 @@ language sql stable as $$
     select format('%%s::halfvec(%s)', $1), '<#>', 'halfvec_ip_ops' where $1 < 256
 $$;
 
--- The records in scope whose best chunk is nearest, from an exact scan.
+-- The records in scope whose best chunk is nearest, from an exact scan. Keeping only the nearest few chunks takes
+-- half the time of ordering them all, which is needed only when too few of those are in scope.
 create or replace function _scan_vectors(scope _search_scope, entity_ids integer[], space integer, query halfvec, wanted integer)
-returns table (seq bigint, distance double precision)
-language sql stable as $$
-    select seq, distance from (
-        select v.seq, min(v.embedding <#> query) as distance from _vectors v
-        where v.entity_id = any (entity_ids) and v.space_id = space
-        group by 1 order by 2, 1 desc offset 0
-    ) as ranked
-    where (select _in_scope(r, scope) from _records r where r.seq = ranked.seq)
-    limit wanted
-$$;
+returns bigint[]
+language plpgsql stable as $$
+declare
+    chunks integer;
+    seqs bigint[];
+begin
+    foreach chunks in array array[3 * wanted, null] loop
+        seqs := array(
+            select seq from (
+                select seq from (
+                    select v.seq, v.embedding <#> query as distance from _vectors v
+                    where v.entity_id = any (entity_ids) and v.space_id = space order by 2, 1 desc limit chunks
+                ) as near
+                group by seq order by min(distance), seq desc offset 0
+            ) as ranked
+            where (select _in_scope(r, scope) from _records r where r.seq = ranked.seq)
+            limit wanted);
+        exit when cardinality(seqs) = wanted;
+    end loop;
+    return seqs;
+end $$;
 
 -- The same for one entity, through its index. Null if a filter leaves too few of what the index offers.
 create or replace function _probe_vectors(scope _search_scope, entity_id integer, space _spaces, query halfvec, wanted integer)
@@ -110,7 +122,7 @@ begin
         end if;
         seqs := seqs || probed;
     end loop;
-    return seqs || array(select seq from _scan_vectors(scope, to_scan, space.space_id, query, wanted));
+    return seqs || case when to_scan <> '{}' then _scan_vectors(scope, to_scan, space.space_id, query, wanted) end;
 end $$;
 
 -- Up to 10,000 chunks an exact scan takes a few milliseconds and keeps writes cheap. Past that an entity gets an

@@ -214,10 +214,10 @@ begin
         from (
             select * from offered
             union all
-            select * from _measured(array(
-                select lent.seq from lent
+            select m.* from (
+                select array_agg(lent.seq) as seqs from lent
                 where lent.seq <> all (seeds) and (select _in_scope(r, scope) from _records r where r.seq = lent.seq)
-            ), held, mean_length, space.space_id, embedding)
+            ) as neighbours, _measured(neighbours.seqs, held, mean_length, space.space_id, embedding) as m
         ) as m
         left join lent using (seq), best
         where m.text_match is not null or m.similarity is not null or named @> m.occurred_at
