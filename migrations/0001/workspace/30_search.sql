@@ -42,7 +42,7 @@ create table _posted (
     rounds bigint not null default 0
 ) with (fillfactor = 50);
 
--- Blocks of the records that hold a term. Each hit packs a seq, the term's count and the record's length.
+-- Blocks of the records that hold a term. _hit says what each hit packs.
 create table _postings (
     term bigint not null,
     entity_id integer not null,

@@ -71,8 +71,10 @@ begin
         select coalesce(sum(cardinality(seqs)), 0) as records, coalesce(sum(total_length), 0) as total_length
         from _unposted where entity_id = queued.entity_id
     ) as earlier
-    -- Up to here, reading the records themselves adds about 0.1 ms to a search.
-    where earlier.records + cardinality(queued.seqs) >= 128 or earlier.total_length + queued.total_length >= 30000;
+    -- Up to here, reading the records themselves adds little to a search. A large entity can wait for more, which
+    -- makes fewer and fuller blocks.
+    where greatest(earlier.records + cardinality(queued.seqs), (earlier.total_length + queued.total_length) / 200)
+        >= (select least(512, greatest(128, p.records / 20)) from _posted p where p.entity_id = queued.entity_id);
 
     -- At a stricter isolation level, two writers that both post would cost one its transaction. tick() does it then.
     if due is not null and current_setting('transaction_isolation') = 'read committed' then

@@ -1,22 +1,22 @@
 -- Postings: for each term of an entity, the records that hold it.
 
--- A hit is 43 bits of seq, 8 of the term's count and 12 of the record's length. Lengths past 2,048 are kept in
--- steps of 512, so that scoring a term never needs the record.
+-- BM25 needs one thing of a record: its length over the term's count. A hit packs that, in sixteenths, under the
+-- seq. The 30 words added to every length take the place of `b`: among one-line messages a few words more mean
+-- nothing, and among documents length counts in full.
 create or replace function _hit(seq bigint, counted_term bigint, length integer) returns bigint
 language sql immutable as $$
-    select ($1 << 20) | (($2 & 255) << 12) | least($3, 2047 + $3 / 512, 4095)
+    select ($1 << 20) | least(($3 + 30::bigint) * 16 / ($2 & 255), 1048575)
 $$;
 
 create or replace function _hit_seq(hit bigint) returns bigint
 language sql immutable as $$ select $1 >> 20 $$;
 
--- BM25's factor for one hit, with k1 = 2. The 30 words added to both lengths take the place of `b`: among
--- one-line messages a few words more mean nothing, and among documents length counts in full.
-create or replace function _hit_strength(hit bigint, mean_length double precision) returns double precision
-language sql immutable as $$
-    select (($1 >> 12) & 255)::float8 / ((($1 >> 12) & 255)::float8
-        + (greatest($1 & 4095, (($1 & 4095) - 2047) * 512) + 30)::float8 * 2::float8 / ($2 + 30::float8))
-$$;
+-- BM25's k1, which is 2, over the mean length in the units of a hit.
+create or replace function _damping(mean_length double precision) returns double precision
+language sql immutable as $$ select 2 / (($1 + 30) * 16) $$;
+
+create or replace function _hit_score(hit bigint, weight double precision, damping double precision) returns double precision
+language sql immutable as $$ select $2 / (1 + ($1 & 1048575)::float8 * $3) $$;
 
 -- A term with its count, from a record's sorted terms. It is another term, or null, if the record lacks this one.
 create or replace function _find_term(terms bigint[], term bigint) returns bigint

@@ -93,65 +93,68 @@ begin
 end $$;
 
 -- One record's BM25, from its own terms.
-create or replace function _bm25(terms bigint[], length integer, words _query_word[], mean_length double precision)
+create or replace function _bm25(terms bigint[], length integer, words _query_word[], damping double precision)
 returns table (score double precision)
 language sql immutable as $$
-    select sum(w.weight * _hit_strength(_hit(0, _find_term($1, w.term), $2), $4))
+    select sum(_hit_score(_hit(0, _find_term($1, w.term), $2), w.weight, $4))
     from unnest($3) as w where _find_term($1, w.term) & ~255::bigint = w.term
 $$;
 
--- The records in scope with the highest BM25 over `words`, best first.
-create or replace function _top_postings(scope _search_scope, words _query_word[], mean_length double precision, wanted integer)
+-- Every record that holds one of the words, with its BM25 over them, best first.
+create or replace function _sum_postings(entity_ids integer[], words _query_word[], damping double precision)
 returns table (seq bigint, score double precision)
 language sql stable as $$
-    select seq, score from (
-        select _hit_seq(hit) as seq, sum(weight * _hit_strength(hit, mean_length)) as score
-        from (
-            select w.weight, unnest(block.hits) as hit
-            from unnest(words) as w, lateral (
-                select p.hits from _postings p where p.entity_id = any (scope.entity_ids) and p.term = w.term
-                union all select w.unposted_hits offset 0
-            ) as block
-        ) as hits
-        group by 1 order by 2 desc, 1 desc offset 0
-    ) as ranked
-    where (select _in_scope(r, scope) from _records r where r.seq = ranked.seq)
-    limit wanted
+    select _hit_seq(hit), sum(_hit_score(hit, weight, damping))
+    from (
+        select w.weight, unnest(block.hits) as hit
+        from unnest(words) as w, lateral (
+            select p.hits from _postings p where p.entity_id = any (entity_ids) and p.term = w.term
+            union all select w.unposted_hits offset 0
+        ) as block
+    ) as hits
+    group by 1 order by 2 desc, 1 desc
 $$;
 
 -- Common words cost the most and say the least. These are the rarest, up to a budget of hits.
-create or replace function _rare_words(words _query_word[]) returns _query_word[]
+create or replace function _rare_words(words _query_word[], budget integer) returns _query_word[]
 language plpgsql immutable as $$
 declare
     hits bigint := 0;
 begin
     for i in 1 .. cardinality(words) loop
         hits := hits + words[i].records;
-        if hits > 8000 and i > 1 then
+        if hits > budget and i > 1 then
             return words[:i - 1];
         end if;
     end loop;
     return words;
 end $$;
 
--- Only the rare words bring in candidates; the common ones are then counted from those records' own terms.
+-- The records in scope with the highest BM25, best first. Only the rare words bring in candidates, and the common
+-- ones are counted from those records' own terms, unless that leaves too few in scope.
 create or replace function _best_by_words(
-    scope _search_scope, words _query_word[], rare _query_word[], mean_length double precision, wanted integer,
+    scope _search_scope, words _query_word[], rare _query_word[], damping double precision, wanted integer,
     out seqs bigint[], out scores double precision[]
 )
 language plpgsql stable as $$
 begin
     if cardinality(rare) < cardinality(words) then
         select array_agg(seq), array_agg(score) into seqs, scores from (
-            select top.seq, whole.score
-            from _top_postings(scope, rare, mean_length, wanted + 150) as top,
-                lateral (select i.terms, i.length from _indexed i where i.seq = top.seq offset 0) as i,
-                _bm25(i.terms, i.length, words, mean_length) as whole
-            order by 2 desc, 1 desc limit wanted
+            select * from (
+                select top.seq, whole.score
+                from (select seq from _sum_postings(scope.entity_ids, rare, damping) limit wanted + 150) as top,
+                    lateral (select i.terms, i.length from _indexed i where i.seq = top.seq offset 0) as i,
+                    _bm25(i.terms, i.length, words, damping) as whole
+                order by 2 desc, 1 desc offset 0
+            ) as ranked
+            where (select _in_scope(r, scope) from _records r where r.seq = ranked.seq) limit wanted
         ) as best;
         if cardinality(seqs) = wanted then
             return;
         end if;
     end if;
-    select array_agg(seq), array_agg(score) into seqs, scores from _top_postings(scope, words, mean_length, wanted);
+    select array_agg(seq), array_agg(score) into seqs, scores from (
+        select * from (select * from _sum_postings(scope.entity_ids, words, damping) offset 0) as ranked
+        where (select _in_scope(r, scope) from _records r where r.seq = ranked.seq) limit wanted
+    ) as best;
 end $$;

@@ -3,7 +3,7 @@
 
 -- Some records, each with its BM25 and its nearest chunk.
 create or replace function _measured(
-    seqs bigint[], words _query_word[], mean_length double precision, space integer, query halfvec
+    seqs bigint[], words _query_word[], damping double precision, space integer, query halfvec
 ) returns table (
     seq bigint, occurred_at timestamptz, thread bigint, turn double precision, length integer, asks boolean,
     author bigint[], text_match double precision, similarity double precision, chunk_start integer, chunk_length integer
@@ -11,7 +11,7 @@ create or replace function _measured(
 language sql stable as $$
     select i.seq, i.occurred_at, i.thread, i.turn, i.length, i.asks, i.author, bm25.score, -chunk.distance, chunk.start, chunk.length
     from _indexed i
-    cross join _bm25(i.terms, i.length, words, mean_length) as bm25
+    cross join _bm25(i.terms, i.length, words, damping) as bm25
     left join lateral (
         select v.embedding <#> query as distance, v.start, v.length from _vectors v
         where v.seq = i.seq and v.space_id = space and query is not null order by 1 limit 1
@@ -72,7 +72,8 @@ declare
     dated_scope _search_scope;
     space _spaces;
     record_count bigint;
-    mean_length double precision;
+    length_sum double precision;
+    damping double precision;
     unposted bigint[];
     words _query_word[] := '{}';
     held _query_word[] := '{}';
@@ -108,12 +109,12 @@ begin
     )
     select array_agg(entity_id), array(select unnest(seqs) from waiting), sum(records),
         sum(total_length) + (select coalesce(sum(total_length), 0) from waiting)
-    into scope.entity_ids, unposted, record_count, mean_length from searched;
+    into scope.entity_ids, unposted, record_count, length_sum from searched;
     record_count := record_count + cardinality(unposted);
     if coalesce(record_count, 0) = 0 then
         return;
     end if;
-    mean_length := mean_length / record_count;
+    damping := _damping(length_sum / record_count);
 
     embedding := case when mode in ('hybrid', 'vector') and l2_norm(embedding) > 0 then l2_normalize(embedding) end;
     if mode <> 'recent' and (mode <> 'vector' or embedding is null) then
@@ -133,8 +134,8 @@ begin
         held := held || word;
     end loop;
 
-    rare := case when exhaustive then held else _rare_words(held) end;
-    by_words := _best_by_words(scope, held, rare, mean_length, k + 20);
+    rare := case when exhaustive then held else _rare_words(held, 16000) end;
+    by_words := _best_by_words(scope, held, rare, damping, k + 20);
     if mode <> 'text' and embedding is null then
         embedding := _query_vector(words, scope.entity_ids, space, by_words.seqs, by_words.scores);
     end if;
@@ -156,7 +157,7 @@ begin
         select m.seq, m.similarity + near.amount, m.similarity, null::float8,
             jsonb_build_object('similarity', m.similarity::real, 'anchor', near.amount::real),
             case when octet_length(r.text) <= 1000 then r.text else _passage(r.text, m.chunk_start, m.chunk_length, '{}') end
-        from _measured(seeds, '{}', mean_length, space.space_id, embedding) as m,
+        from _measured(seeds, '{}', damping, space.space_id, embedding) as m,
             lateral (select r.text, r.key, r.entity from _records r where r.seq = m.seq offset 0) as r,
             coalesce((boost ->> r.key)::float8, (boost ->> r.entity)::float8, 0) as near (amount)
         where m.similarity is not null
@@ -172,7 +173,8 @@ begin
         into named, soon_after from unnest(periods) as period;
         dated_scope := scope;
         dated_scope.during := named;
-        seeds := seeds || array(select seq from _top_postings(dated_scope, rare, mean_length, k)) || array(
+        rare := _rare_words(held, 2000);
+        seeds := seeds || (_best_by_words(dated_scope, rare, rare, damping, k)).seqs || array(
             select n.seq from unnest(named) as period, _newest(scope, greatest(k, 30), period, null) as n
             where upper(period) - lower(period) < '8 days' or seeds is null
             limit greatest(k, 30));
@@ -184,7 +186,7 @@ begin
 
     return query
     with offered as materialized (
-        select * from _measured(seeds, held, mean_length, space.space_id, embedding)
+        select * from _measured(seeds, held, damping, space.space_id, embedding)
     ), best as materialized (
         select max(text_match) as text_match, max(similarity) as similarity from offered
     ), lenders as (
@@ -217,7 +219,7 @@ begin
             select m.* from (
                 select array_agg(lent.seq) as seqs from lent
                 where lent.seq <> all (seeds) and (select _in_scope(r, scope) from _records r where r.seq = lent.seq)
-            ) as neighbours, _measured(neighbours.seqs, held, mean_length, space.space_id, embedding) as m
+            ) as neighbours, _measured(neighbours.seqs, held, damping, space.space_id, embedding) as m
         ) as m
         left join lent using (seq), best
         where m.text_match is not null or m.similarity is not null or named @> m.occurred_at
