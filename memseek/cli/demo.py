@@ -26,17 +26,24 @@ _STUCK = "where state <> 'done' and detail is not null"
 @app.command()
 def demo() -> None:
     """Store a few notes, search them and draw their graph. Needs no key and no set-up."""
+    import asyncio
+
     from memseek.importers.folder_import import import_folder
     from memseek.importers.workspace import open_workspace
+    from memseek.worker.loop import run_worker
 
     url = database_url()
     with open_workspace(url, WORKSPACE) as workspace:
         workspace.client.catalog.publish_files(files=_catalog_without_chat())
-        with reporting("Embedding with the local model (the first run fetches it)") as report:
+        with reporting("Storing") as report:
             import_folder(workspace, NOTES, ENTITY, None, report, prune=True)
-            say(f"{report.written + report.unchanged} markdown notes are stored in workspace {WORKSPACE}.")
-            report.show_progress(0, None)
-            _embed(url, workspace)
+        with reporting("Embedding with the local model (the first run fetches it)"):
+            asyncio.run(run_worker(url, workspace=WORKSPACE, drain=True))
+        say(f"{report.written + report.unchanged} markdown notes are stored in workspace {WORKSPACE}.")
+        for (reason,) in workspace.connection.execute(
+            f"select distinct detail from {WORKSPACE}.jobs {_STUCK}"
+        ):
+            say(f"warning: searching by words alone. {reason}", error=True)
         for question in QUESTIONS:
             _say_search(workspace, question)
 
@@ -61,17 +68,6 @@ def _catalog_without_chat() -> dict[str, str]:
     catalog = load_catalog(CATALOG)
     paid = {derivation.source_file for derivation in catalog.derivations if not derivation.in_transaction}
     return {path: text for path, text in catalog.files.items() if path not in paid}
-
-
-def _embed(url: str, workspace: "Workspace") -> None:
-    import asyncio
-
-    from memseek.settings import Settings
-    from memseek.worker.loop import run_worker
-
-    asyncio.run(run_worker(url, workspace=WORKSPACE, drain=True, settings=Settings()))
-    for (reason,) in workspace.connection.execute(f"select distinct detail from {WORKSPACE}.jobs {_STUCK}"):
-        say(f"warning: searching by words alone. {reason}", error=True)
 
 
 def _say_search(workspace: "Workspace", question: str) -> None:

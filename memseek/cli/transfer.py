@@ -43,8 +43,11 @@ def import_command(
 
     with open_workspace(database_url(), workspace) as target, reporting("Importing") as report:
         import_path(target, path, report, entity=entity, collection=collection, prune=prune)
+        status = target.client.status()["status"] if report.written else []
     whose = f" for entity {report.default_entity}" if report.default_entity else ""
     say(f"Imported {_tally(report, 'record')}{whose} into workspace {workspace}{_remainder(report)}")
+    if any((row["topic"], row["state"]) == ("worker", "problem") for row in status):
+        say("They can be found by their words now, and by meaning after `memseek worker --drain`.")
     raise typer.Exit(1 if report.skipped else 0)
 
 
@@ -91,14 +94,21 @@ def reporting(activity: str) -> Iterator["Report"]:
 
     from memseek.importers.report import Report
 
+    def say_aside(message: str) -> None:
+        # Without this the message would start at the end of the bar's line.
+        if sys.stderr.isatty():
+            sys.stderr.write("\r\x1b[2K")
+        say(message, error=True)
+
     with Progress(
-        console=Console(stderr=True), transient=True, redirect_stdout=False, disable=not sys.stderr.isatty()
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+        disable=not sys.stderr.isatty(),
     ) as progress:
         bar = progress.add_task(activity, total=None)
-        yield Report(
-            say=lambda message: say(message, error=True),
-            show_progress=lambda done, total: progress.update(bar, completed=done, total=total),
-        )
+        yield Report(say_aside, lambda done, total: progress.update(bar, completed=done, total=total))
 
 
 def _tally(report: "Report", noun: str) -> str:

@@ -76,6 +76,8 @@ declare
     table_name text;
     counter record;
 begin
+    -- Another server's transaction ids mean nothing here.
+    update _entities set locked_by = null;
     for table_name in select _archived_tables() loop
         execute format('alter table %I enable trigger user', table_name);
         -- Not small ones: a plan made for a table known to be tiny is kept while the table grows.
