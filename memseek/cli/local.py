@@ -83,7 +83,7 @@ def psql(
     if password := parameters.pop("password", None):
         os.environ["PGPASSWORD"] = str(password)
     program = (Settings().database_url and shutil.which("psql")) or postgres_binaries() / "psql"
-    os.execv(program, [program, f"--dbname={make_conninfo('', **parameters)}", *(arguments or [])])
+    os.execv(program, [str(program), f"--dbname={make_conninfo('', **parameters)}", *(arguments or [])])
 
 
 def _prepare(url: str, workspace: str) -> None:

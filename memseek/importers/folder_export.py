@@ -3,7 +3,7 @@
 from pathlib import Path, PurePosixPath
 
 from memseek.errors import MemseekError
-from memseek.importers.folder_import import is_markdown, key_of
+from memseek.importers.folder_import import file_path, is_markdown, key_of
 from memseek.importers.report import Report
 from memseek.importers.workspace import DOCUMENTS, Workspace
 
@@ -33,7 +33,7 @@ def export_folder(
 
 
 def _write(root: Path, name: str, body: bytes, report: Report, overwrite: bool) -> None:
-    path = root / name
+    path = file_path(root, name)
     # Anyone who can write a record chooses its key, and hidden folders such as .git hold programs' settings.
     if any(part.startswith(".") for part in PurePosixPath(name).parts) or not path.resolve().is_relative_to(
         root

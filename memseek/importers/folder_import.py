@@ -37,11 +37,17 @@ def key_of(file_name: str) -> str:
     return unicodedata.normalize("NFC", file_name.rpartition(".")[0])
 
 
+def file_path(root: Path, name: str) -> Path:
+    """File names are UTF-8 on disk, whatever the locale says."""
+    return root / os.fsdecode(name.encode())
+
+
 def import_folder(
     workspace: Workspace, path: Path, entity: str, named: str | None, report: Report, *, prune: bool
 ) -> None:
     """`path` may also be one file."""
-    root, names = (path, sorted(_walk(path, report))) if path.is_dir() else (path.parent, [path.name])
+    root, found = (path, _walk(path, report)) if path.is_dir() else (path.parent, iter([path.name]))
+    names = sorted(os.fsencode(name).decode(errors="surrogateescape") for name in found)
     if not names:
         raise MemseekError("unreadable", f"{path} holds no markdown files, chat export or transcripts")
     is_listed_in_full = not report.skipped
@@ -116,7 +122,7 @@ def _read(root: Path, names: list[str], files: dict[str, str], report: Report) -
 
 
 def _read_text(root: Path, name: str) -> str:
-    path = root / name
+    path = file_path(root, name)
     # A folder from someone else could otherwise point at any private file.
     if path.is_symlink() and not path.resolve().is_relative_to(root):
         raise ValueError("it is a link to a file outside the folder")

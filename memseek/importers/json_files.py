@@ -13,7 +13,7 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
-import ijson
+import ijson  # type: ignore[import-untyped]
 
 from memseek.errors import MemseekError
 from memseek.importers.report import NOT_UTF8, Entry, Report
