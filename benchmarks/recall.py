@@ -1,0 +1,92 @@
+"""Recall@10: the share of a question's evidence among the first ten results, averaged over questions.
+
+Memseek runs as shipped: bundled catalogs, the real worker, and SQL with no vector passed.
+"""
+
+import argparse
+import json
+import statistics
+from pathlib import Path
+
+from benchmarks.corpora import DATA_SETS, Turn, embedded, read_corpora
+from benchmarks.harness import benchmark_database, published, report
+from benchmarks.stores import Vectors, batches, peers, run_worker
+
+TARGETS = {"LoCoMo": 0.80, "BEAM": 0.60, "Cranfield": 0.44}
+
+
+def as_record(entity, given):
+    if "session_id" not in given:
+        return {"collection": "pages", "entity": entity, "key": given["id"], "content": {"body": given["text"]}}
+    return {
+        "collection": "messages",
+        "entity": entity,
+        "text": given["text"],
+        "occurred_at": given["occurred_at"],
+        "content": {name: given[name] for name in ("role", "speaker", "session_id", "ordinal") if name in given},
+    }
+
+
+def recall(corpora, search):
+    """`search(entity, question)` gives the data set's ids of the records found."""
+    return statistics.mean(
+        len(set(asked["evidence"]) & set(search(str(corpus["id"]), asked["question"]))) / len(set(asked["evidence"]))
+        for corpus in corpora
+        for asked in corpus["questions"]
+    )
+
+
+def memseek_recall(url, corpora):
+    with published(url, "agent_memory" if "session_id" in corpora[0]["records"][0] else "gbrain") as workspace:
+        labels = {}
+        for corpus in corpora:
+            for batch in batches((r for r in corpus["records"] if r["text"].strip()), 64):
+                ids = workspace.ingest(*(as_record(str(corpus["id"]), given) for given in batch))
+                labels.update(zip(ids, (given["id"] for given in batch), strict=True))
+        run_worker(workspace)
+        query = "select id::text from search(%s, entity => %s, k => 10)"
+        return recall(corpora, lambda entity, question: map(labels.get, workspace.column(query, question, entity)))
+
+
+def peer_recalls(corpora):
+    given = [(str(corpus["id"]), r) for corpus in corpora for r in corpus["records"] if r["text"].strip()]
+    labels = {(entity, r["text"]): r["id"] for entity, r in given}
+    turns = [
+        Turn(entity, (r["text"],), vector, {}, "")
+        for (entity, r), vector in zip(given, embedded([r["text"] for _, r in given]), strict=True)
+    ]
+    questions = [asked["question"] for corpus in corpora for asked in corpus["questions"]]
+    with benchmark_database() as url:
+        for store in peers(url, Vectors(zip(questions, embedded(questions), strict=True))):
+            store.load(turns)
+
+            def search(entity, question, store=store):
+                return [labels[entity, text] for text in store.search(entity, question)]
+
+            yield store.name, recall(corpora, search)
+            store.close()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder with locomo, beam and cranfield .json.gz")
+    parser.add_argument("--only", nargs="+", choices=DATA_SETS, help="these data sets (default: LoCoMo, Cranfield)")
+    parser.add_argument("--full", action="store_true", help="all three data sets, and the peers")
+    parser.add_argument("--json", type=Path, help="also write the figures here, for benchmarks.chart")
+    options = parser.parse_args()
+
+    figures = {}
+    with benchmark_database() as url:
+        for name in options.only or (DATA_SETS if options.full else ["LoCoMo", "Cranfield"]):
+            corpora = read_corpora(options.data, name)
+            figures[name] = {"Memseek": memseek_recall(url, corpora)}
+            report(f"{name} recall@10, Memseek", figures[name]["Memseek"], at_least=TARGETS[name])
+            for peer, value in peer_recalls(corpora) if options.full else ():
+                figures[name][peer] = value
+                report(f"{name} recall@10, {peer}", value)
+    if options.json:
+        options.json.write_text(json.dumps(figures))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+"""Search with the real local model, through the real worker."""
+
+import pytest
+
+from tests.support.worker import drain
+
+NOTES = [
+    "My puppy chewed through the sofa cushions",
+    "The invoice for the roof repair is overdue",
+    "We flew to Lisbon and rented a flat by the sea",
+    "The physician prescribed antibiotics for the infection",
+]
+FILLER = "The committee reviewed the quarterly figures and approved the minutes. " * 40
+LONG = f"{FILLER}\n\n{'Violins and cellos tuned up before the orchestra played the symphony. ' * 12}\n\n{FILLER}"
+SEARCH = "select * from search(%s, 'ana', mode => %s)"
+
+
+@pytest.fixture(scope="module")
+def embedded(workspace):
+    workspace.ingest(*({"collection": "notes", "entity": "ana", "text": text} for text in [*NOTES, LONG]))
+    assert workspace.sql(SEARCH, "dog", "hybrid") == []
+    drain(workspace, vocabulary_size=3000)
+    return workspace
+
+
+@pytest.mark.parametrize("mode", ["hybrid", "vector"])
+@pytest.mark.parametrize(("query", "note"), [("dog", 0), ("money to pay", 1), ("travel", 2), ("doctor", 3)])
+def test_finds_by_meaning_with_no_vector_passed(embedded, query, note, mode):
+    assert embedded.sql(SEARCH, query, mode)[0]["text"] == NOTES[note]
+    assert embedded.sql(SEARCH, query, "text") == []
+
+
+def test_the_passage_is_the_nearest_chunk(embedded):
+    hit = embedded.sql(SEARCH, "music", "hybrid")[0]
+    assert hit["text"] == LONG
+    assert "orchestra" in hit["passage"]
+    assert len(hit["passage"]) <= 1000
+
+
+def test_a_known_word_is_not_taken_for_a_typo(embedded, memory):
+    memory.write("The marker is dry")
+    assert memory.find("market", mode="text") == []
+    assert memory.find("markre", mode="text") == ["The marker is dry"]
+
+
+def test_a_record_with_no_vector_yet_competes_by_its_words(embedded, memory):
+    memory.write("The zoo has a kangaroo", "A wombat lives in the zoo with a keeper and many other animals")
+    drain(embedded, vocabulary_size=3000)
+    memory.write("Wombat")
+    assert memory.find("wombat")[0] == "Wombat"
+
+
+@pytest.mark.parametrize("others", [0, 130])
+def test_erasure_leaves_nothing_of_a_word(embedded, memory, others):
+    traces = """
+        select (select count(*) from _postings where term = t and entity_id = e)
+            + (select count(*) from _word_vectors where term = t and entity_id = e)
+            + (select count(*) from _indexed, unnest(terms) as held where held >> 8 = t >> 8 and entity_id = e)
+        from memseek.term(%s, _stemmer()) as t, (select entity_id as e from _entities where entity = %s) as entity
+    """
+    erased, *_ = memory.write("quokka axolotl", "axolotl", *["filler"] * others)
+    drain(embedded, vocabulary_size=3000)
+    assert embedded.value(traces, "quokka", memory.entity) >= 2
+    embedded.sql("select * from erase(ids => %s::uuid[])", [erased])
+    assert embedded.value(traces, "quokka", memory.entity) == 0
+    assert memory.find("axolotl", mode="vector")[0] == "axolotl"
+    assert memory.hits("axolotl")[0]["signals"]["similarity"] > 0.5
