@@ -13,7 +13,9 @@ COLOURS = {"Memseek": "#1f6feb", "mem0": "#8c959f", "LangGraph": "#c9d1d9"}
 def draw(axes, figures, title, number_format):
     for place, (store, colour) in enumerate(COLOURS.items()):
         positions = [group + (place - 1) * 0.27 for group in range(len(figures))]
-        bars = axes.bar(positions, [values[store] for values in figures.values()], 0.25, color=colour, label=store)
+        bars = axes.bar(
+            positions, [values[store] for values in figures.values()], 0.25, color=colour, label=store
+        )
         axes.bar_label(bars, fmt=number_format, fontsize=9)
     axes.set_xticks(range(len(figures)), figures)
     axes.set_title(title, loc="left", fontsize=11)
@@ -33,7 +35,12 @@ def main():
     figure = Figure(figsize=(10, 3.4), layout="constrained")
     recall, speed = figure.subplots(1, 2)
     draw(recall, json.loads(options.recall.read_text()), "Recall@10 (higher is better)", "%.2f")
-    draw(speed, json.loads(options.speed.read_text()), "Median search in ms, entities x records (lower is better)", "%.1f")
+    draw(
+        speed,
+        json.loads(options.speed.read_text()),
+        "Median search in ms, entities x records (lower is better)",
+        "%.1f",
+    )
     figure.legend(*recall.get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
     figure.savefig(options.picture)
 

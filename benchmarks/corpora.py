@@ -79,5 +79,7 @@ class Conversations:
                 tuple(self._sentences[i] for i in pair),
                 unit(self._vectors[pair].sum(axis=0)),
                 {"session_id": f"s{session}", "ordinal": ordinal, "speaker": SPEAKERS[number % 2]},
-                (datetime(2022, 1, 1, tzinfo=UTC) + timedelta(hours=8 * session, seconds=ordinal)).isoformat(),
+                (
+                    datetime(2022, 1, 1, tzinfo=UTC) + timedelta(hours=8 * session, seconds=ordinal)
+                ).isoformat(),
             )

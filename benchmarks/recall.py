@@ -17,27 +17,37 @@ TARGETS = {"LoCoMo": 0.80, "BEAM": 0.60, "Cranfield": 0.44}
 
 def as_record(entity, given):
     if "session_id" not in given:
-        return {"collection": "pages", "entity": entity, "key": given["id"], "content": {"body": given["text"]}}
+        return {
+            "collection": "pages",
+            "entity": entity,
+            "key": given["id"],
+            "content": {"body": given["text"]},
+        }
     return {
         "collection": "messages",
         "entity": entity,
         "text": given["text"],
         "occurred_at": given["occurred_at"],
-        "content": {name: given[name] for name in ("role", "speaker", "session_id", "ordinal") if name in given},
+        "content": {
+            name: given[name] for name in ("role", "speaker", "session_id", "ordinal") if name in given
+        },
     }
 
 
 def recall(corpora, search):
     """`search(entity, question)` gives the data set's ids of the records found."""
     return statistics.mean(
-        len(set(asked["evidence"]) & set(search(str(corpus["id"]), asked["question"]))) / len(set(asked["evidence"]))
+        len(set(asked["evidence"]) & set(search(str(corpus["id"]), asked["question"])))
+        / len(set(asked["evidence"]))
         for corpus in corpora
         for asked in corpus["questions"]
     )
 
 
 def memseek_recall(url, corpora):
-    with published(url, "agent_memory" if "session_id" in corpora[0]["records"][0] else "gbrain") as workspace:
+    with published(
+        url, "agent_memory" if "session_id" in corpora[0]["records"][0] else "gbrain"
+    ) as workspace:
         labels = {}
         for corpus in corpora:
             for batch in batches((r for r in corpus["records"] if r["text"].strip()), 64):
@@ -45,7 +55,9 @@ def memseek_recall(url, corpora):
                 labels.update(zip(ids, (given["id"] for given in batch), strict=True))
         run_worker(workspace)
         query = "select id::text from search(%s, entity => %s, k => 10)"
-        return recall(corpora, lambda entity, question: map(labels.get, workspace.column(query, question, entity)))
+        return recall(
+            corpora, lambda entity, question: map(labels.get, workspace.column(query, question, entity))
+        )
 
 
 def peer_recalls(corpora):
@@ -70,7 +82,9 @@ def peer_recalls(corpora):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with locomo, beam and cranfield .json.gz")
-    parser.add_argument("--only", nargs="+", choices=DATA_SETS, help="these data sets (default: LoCoMo, Cranfield)")
+    parser.add_argument(
+        "--only", nargs="+", choices=DATA_SETS, help="these data sets (default: LoCoMo, Cranfield)"
+    )
     parser.add_argument("--full", action="store_true", help="all three data sets, and the peers")
     parser.add_argument("--json", type=Path, help="also write the figures here, for benchmarks.chart")
     options = parser.parse_args()

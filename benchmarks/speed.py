@@ -72,14 +72,21 @@ def measure_search(talk, entity_count, size):
         for store, taken in zip(stores, times, strict=True):
             report(f"search {shape}, {store.name}, p50", p50(taken), "ms")
         is_large = entity_count == 1
-        report(f"search {shape}, speed over mem0's, p50", p50(mem0) / p50(ours), "x", at_least=2 if is_large else 5)
+        report(
+            f"search {shape}, speed over mem0's, p50",
+            p50(mem0) / p50(ours),
+            "x",
+            at_least=2 if is_large else 5,
+        )
         if is_large:
             report(f"search {shape}, speed over mem0's, p95", p95(mem0) / p95(ours), "x", at_least=2)
             agreed = agreement(talk, workspace, entities[0])
             report(f"search {shape}, agreement with the exhaustive ranking", agreed, at_least=0.95)
         else:
             most = 1 if entity_count >= 100 else 2
-            report(f"search {shape}, time over LangGraph's, p50", p50(ours) / p50(langgraph), "x", at_most=most)
+            report(
+                f"search {shape}, time over LangGraph's, p50", p50(ours) / p50(langgraph), "x", at_most=most
+            )
         if len(turns) >= 100_000:
             report(f"disk {shape}, per record", kilobytes_per_record(workspace), "KB", at_most=3)
         return shape, {store.name: p50(taken) for store, taken in zip(stores, times, strict=True)}
@@ -89,14 +96,23 @@ def measure_writes(talk):
     with new_stores(talk) as stores:
         for size, count, peer, target in ((64, 1920, "LangGraph", 3), (1, 600, "mem0", 4)):
             spent = {store.name: 0.0 for store in stores}
-            warm_up, *rounds = batches(batches(talk.turns(f"by{size}", count * 6 // 5), size), count // size // 5)
+            warm_up, *rounds = batches(
+                batches(talk.turns(f"by{size}", count * 6 // 5), size), count // size // 5
+            )
             for writes in (warm_up, *rounds):
                 for store in stores:
-                    taken = sum(seconds(lambda turns=turns, store=store: store.write(turns)) for turns in writes)
+                    taken = sum(
+                        seconds(lambda turns=turns, store=store: store.write(turns)) for turns in writes
+                    )
                     spent[store.name] += 0 if writes is warm_up else taken
             for name, taken in spent.items():
                 report(f"writes {size} at a time, {name}", count / taken, "records/s")
-            report(f"writes {size} at a time, rate over {peer}'s", spent[peer] / spent["Memseek"], "x", at_least=target)
+            report(
+                f"writes {size} at a time, rate over {peer}'s",
+                spent[peer] / spent["Memseek"],
+                "x",
+                at_least=target,
+            )
 
 
 def measure_search_after_single_writes(talk):
@@ -108,7 +124,12 @@ def measure_search_after_single_writes(talk):
             turn.entity = "singly"
             store.write([turn])
         singly, in_bulk = search_times(talk, [(store, ["singly"]), (store, ["in-bulk"])])
-        report("search straight after 1,000 single writes, over a bulk load", p50(singly) / p50(in_bulk), "x", at_most=1.2)
+        report(
+            "search straight after 1,000 single writes, over a bulk load",
+            p50(singly) / p50(in_bulk),
+            "x",
+            at_most=1.2,
+        )
 
 
 def measure_crowded_store(talk):
@@ -120,13 +141,17 @@ def measure_crowded_store(talk):
         for entity in names(990, "other"):
             large.write(talk.turns(entity, 1000))
         alone, crowded = search_times(talk, [(small, entities), (large, entities)])
-        report("a small entity among 1,000,000 records, over 10,000", p50(crowded) / p50(alone), "x", at_most=1.5)
+        report(
+            "a small entity among 1,000,000 records, over 10,000", p50(crowded) / p50(alone), "x", at_most=1.5
+        )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with locomo.json.gz and beam.json.gz")
-    parser.add_argument("--full", action="store_true", help="also 100,000 and 1,000,000 records: about 20 minutes")
+    parser.add_argument(
+        "--full", action="store_true", help="also 100,000 and 1,000,000 records: about 20 minutes"
+    )
     parser.add_argument("--json", type=Path, help="also write the search times here, for benchmarks.chart")
     options = parser.parse_args()
 

@@ -28,7 +28,14 @@ def plain_json(request: Json) -> tuple[Json, list[str]]:
     return orjson.loads(encoded), cleaned
 
 
-def _encode(request: Json) -> bytes:
+def with_embedding_as_text(record: Any) -> Any:
+    """As hundreds of JSON numbers, a vector takes PostgreSQL longer to read than the record takes to store."""
+    if not isinstance(record, Mapping) or isinstance(record.get("embedding"), str | None):
+        return record
+    return {**record, "embedding": _encode(record["embedding"]).decode()}
+
+
+def _encode(request: Any) -> bytes:
     try:
         return orjson.dumps(request, default=_as_json, option=orjson.OPT_SERIALIZE_NUMPY)
     except orjson.JSONEncodeError as error:

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from memseek.sdk.artifacts import ArtifactCalls, FeedbackCalls
 from memseek.sdk.calls import Calls
-from memseek.sdk.cleaning import plain_json
+from memseek.sdk.cleaning import plain_json, with_embedding_as_text
 from memseek.sdk.operation import Json
 from memseek.sdk.operations import OPERATIONS
 from memseek.sdk.transport import Transport, open_transport
@@ -181,7 +181,7 @@ class RecordCalls(Calls):
         return await self.ingest_many([record])
 
     async def ingest_many(self, records: Iterable[Mapping[str, Any]]) -> Json:
-        return await self._client.call("ingest", records=list(records))
+        return await self._client.call("ingest", records=[with_embedding_as_text(r) for r in records])
 
 
 class CatalogCalls(Calls):

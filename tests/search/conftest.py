@@ -37,7 +37,9 @@ class Memory:
 
     def hits(self, query, **options):
         named = "".join(f", {name} => %s" for name in options)
-        return self.workspace.sql(f"select * from search(%s, %s{named})", query, self.entity, *options.values())
+        return self.workspace.sql(
+            f"select * from search(%s, %s{named})", query, self.entity, *options.values()
+        )
 
     def find(self, query, **options):
         return [hit["text"] for hit in self.hits(query, **options)]

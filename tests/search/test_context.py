@@ -6,7 +6,9 @@ import pytest
 
 
 def chat(memory, name, *texts, **content):
-    turns = [{"text": text, "content": {"chat": name, "position": n, **content}} for n, text in enumerate(texts)]
+    turns = [
+        {"text": text, "content": {"chat": name, "position": n, **content}} for n, text in enumerate(texts)
+    ]
     # Written backwards, so that only `position` can give the order.
     memory.write(*reversed(turns), collection="turns")
 
@@ -58,7 +60,10 @@ def test_a_record_with_no_author_loses_nothing(memory):
 def diary(workspace):
     days = (datetime(2022, 12, 1, 12, tzinfo=UTC) + timedelta(days=n) for n in range(500))
     workspace.ingest(
-        *({"collection": "notes", "entity": "diary", "text": "ate soup", "occurred_at": d.isoformat()} for d in days)
+        *(
+            {"collection": "notes", "entity": "diary", "text": "ate soup", "occurred_at": d.isoformat()}
+            for d in days
+        )
     )
     query = "select to_char(occurred_at at time zone 'UTC', 'YYYY-MM-DD') from search(%s, 'diary', as_of => '2023-09-06')"
     return lambda words: workspace.column(query, f"soup {words}")[0]
@@ -86,6 +91,9 @@ def test_an_anchor_lifts_the_pages_near_it(publish, new_memory):
     memory = new_memory(publish("gbrain"))
     pages = {"maya": "Maya founded [[acme]].", "acme": "A company that makes robots."}
     pages |= {f"other{n}": "A company that makes robots." for n in range(60)}
-    memory.write(*({"key": key, "content": {"title": "Page", "body": b}} for key, b in pages.items()), collection="pages")
+    memory.write(
+        *({"key": key, "content": {"title": "Page", "body": b}} for key, b in pages.items()),
+        collection="pages",
+    )
     assert memory.hits("robots")[0]["key"] != "acme"
     assert memory.hits("robots", anchor="maya")[0]["key"] == "acme"

@@ -59,7 +59,10 @@ def test_a_small_entity_far_from_the_query_gets_k_results(crowd):
     assert nearest(workspace, vectors[0], "b") == ["far"] * 10
 
 
-@pytest.mark.parametrize(("topic", "among"), [("rare", range(0, SIZE, 1000)), ("some", [n for n in range(0, SIZE, 10) if n % 1000])])
+@pytest.mark.parametrize(
+    ("topic", "among"),
+    [("rare", range(0, SIZE, 1000)), ("some", [n for n in range(0, SIZE, 10) if n % 1000])],
+)
 def test_a_filter_still_gets_k_results(crowd, topic, among):
     workspace, vectors = crowd
     assert len(set(nearest(workspace, vectors[1], topic=topic)) & exact(vectors, vectors[1], among)) >= 9

@@ -11,7 +11,9 @@ NOTES = [
     "The physician prescribed antibiotics for the infection",
 ]
 FILLER = "The committee reviewed the quarterly figures and approved the minutes. " * 40
-LONG = f"{FILLER}\n\n{'Violins and cellos tuned up before the orchestra played the symphony. ' * 12}\n\n{FILLER}"
+LONG = (
+    f"{FILLER}\n\n{'Violins and cellos tuned up before the orchestra played the symphony. ' * 12}\n\n{FILLER}"
+)
 SEARCH = "select * from search(%s, 'ana', mode => %s)"
 
 

@@ -10,11 +10,16 @@ QUERIES = ["word0 word1", "word2 word40 word200", "word7"]
 
 
 def sentences(chance, count):
-    return [" ".join(chance.choices(WORDS, [1 / n for n in range(1, 301)], k=chance.randint(1, 9))) for _ in range(count)]
+    return [
+        " ".join(chance.choices(WORDS, [1 / n for n in range(1, 301)], k=chance.randint(1, 9)))
+        for _ in range(count)
+    ]
 
 
 def answers(memory):
-    return [[(hit["id"], round(hit["score"], 9), hit["signals"]) for hit in memory.hits(q, k=30)] for q in QUERIES]
+    return [
+        [(hit["id"], round(hit["score"], 9), hit["signals"]) for hit in memory.hits(q, k=30)] for q in QUERIES
+    ]
 
 
 def assert_equals_a_rebuild(memory):

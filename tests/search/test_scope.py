@@ -5,11 +5,15 @@ import pytest
 def test_a_filter_applies_before_the_cut(memory):
     memory.write(*["budget budget"] * 400, content={"topic": "work"})
     memory.write(*[f"the household budget for month {n}" for n in range(12)], content={"topic": "home"})
-    assert [hit["content"]["topic"] for hit in memory.hits("budget", filter={"topic": "home"})] == ["home"] * 10
+    assert [hit["content"]["topic"] for hit in memory.hits("budget", filter={"topic": "home"})] == [
+        "home"
+    ] * 10
 
 
 def test_old_versions_neither_show_nor_crowd_out_current_ones(memory):
-    memory.write(*[{"key": "plan", "text": f"plan plan {n}"} for n in range(150)], {"key": "plan", "text": "done"})
+    memory.write(
+        *[{"key": "plan", "text": f"plan plan {n}"} for n in range(150)], {"key": "plan", "text": "done"}
+    )
     memory.write("A long note that mentions a plan once")
     assert memory.find("plan") == ["A long note that mentions a plan once"]
 

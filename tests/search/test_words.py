@@ -71,7 +71,19 @@ def test_a_number_is_never_corrected(memory):
 
 def test_no_query_is_a_syntax_error(memory):
     memory.write("Lunch is at noon")
-    pieces = [*"'\"\\()[]{}|&!*:-+#?^$.%_/ \n", "the", "may", "in", "31", "0000", "2023", "99999999999", "年", "é", "\u0301"]
+    pieces = [
+        *"'\"\\()[]{}|&!*:-+#?^$.%_/ \n",
+        "the",
+        "may",
+        "in",
+        "31",
+        "0000",
+        "2023",
+        "99999999999",
+        "年",
+        "é",
+        "\u0301",
+    ]
     chance = random.Random(1)
     for _ in range(400):
         query = "".join(chance.choice(pieces) + chance.choice(["", " "]) for _ in range(chance.randrange(8)))

@@ -74,14 +74,18 @@ end $$;
 -- The same for one entity, through its index. Null if a filter leaves too few of what the index offers.
 create or replace function _probe_vectors(scope _search_scope, entity_id integer, space _spaces, query halfvec, wanted integer)
 returns bigint[]
-language plpgsql stable set hnsw.ef_search = 200 set hnsw.iterative_scan = relaxed_order as $$
+language plpgsql stable as $$
 declare
     form constant record := _vector_index_form(space.dimensions);
+    -- Not SET clauses: only a superuser may create those in a session that has not loaded pgvector yet.
+    callers_breadth constant text := current_setting('hnsw.ef_search');
+    callers_scan constant text := current_setting('hnsw.iterative_scan');
     offered bigint[];
     seqs bigint[];
     reach integer;
 begin
-    foreach reach in array array[greatest(200, 4 * wanted), 5000] loop
+    foreach reach in array array[3 * wanted + 5, 15 * wanted, 150 * wanted] loop
+        perform set_config('hnsw.ef_search', least(reach, 1000)::text, true), set_config('hnsw.iterative_scan', 'relaxed_order', true);
         -- The numbers are written into the statement, or the planner could not tell that a partial index applies.
         execute format(
             'select array(select seq from (
@@ -93,11 +97,11 @@ begin
             select near from unnest(offered) as near
             where (select _in_scope(r, scope) from _records r where r.seq = near) limit wanted);
         -- The order is trustworthy only well inside what was offered.
-        if array_position(offered, seqs[wanted]) <= reach / 2 then
-            return seqs;
-        end if;
+        exit when array_position(offered, seqs[wanted]) <= reach * 2 / 3;
+        seqs := null;
     end loop;
-    return null;
+    perform set_config('hnsw.ef_search', callers_breadth, true), set_config('hnsw.iterative_scan', callers_scan, true);
+    return seqs;
 end $$;
 
 -- At least the `wanted` nearest records in scope.

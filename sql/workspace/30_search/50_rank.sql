@@ -134,13 +134,14 @@ begin
         held := held || word;
     end loop;
 
-    rare := case when exhaustive then held else _rare_words(held, 16000) end;
+    rare := case when exhaustive then held else _rare_words(held, 13000) end;
     by_words := _best_by_words(scope, held, rare, damping, k + 20);
     if mode <> 'text' and embedding is null then
         embedding := _query_vector(words, scope.entity_ids, space, by_words.seqs, by_words.scores);
     end if;
     if embedding is not null then
-        seeds := _best_by_vector(scope, space, embedding, k + 15, exhaustive);
+        -- With no words to make up for what an index misses, vectors must offer more.
+        seeds := _best_by_vector(scope, space, embedding, k + case mode when 'vector' then 70 else 15 end, exhaustive);
     end if;
     if boost is not null then
         seeds := seeds || array(
