@@ -30,6 +30,12 @@ class Settings(BaseSettings):
 
     model: str | None = Field(default_factory=_model_implied_by_key)
     model_api_base: str | None = None
+    # How that model is asked for JSON, for a server that refuses a schema.
+    model_json: Literal["json_schema", "json_object", "none"] = "json_schema"
+    # Calls in flight on one worker, for each of derivations, processors and answers.
+    model_concurrency: int = Field(
+        default=8, ge=1, validation_alias=AliasChoices("MEMSEEK_MODEL_CONCURRENCY", "LLM_MAX_CONCURRENCY")
+    )
     llm_fake: bool = Field(default=False, validation_alias="LLM_FAKE")
 
     # The model providers that a catalog sent over HTTP may name, separated by commas.

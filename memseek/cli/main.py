@@ -8,6 +8,7 @@ from memseek.cli import (
     asking,
     catalogs,
     demo,
+    deriving,
     erasing,
     graph,
     keys,
@@ -37,6 +38,7 @@ app.add_typer(asking.app)
 app.add_typer(erasing.app)
 app.add_typer(graph.app)
 app.add_typer(working.app)
+app.add_typer(deriving.app)
 app.add_typer(serving.app)
 app.add_typer(keys.app)
 

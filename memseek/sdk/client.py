@@ -43,6 +43,7 @@ class MemseekClient:
         )
         self.catalog = CatalogCalls(self)
         self.records = RecordCalls(self)
+        self.backfill = BackfillCalls(self)
         self.feedback = FeedbackCalls(self)
 
     async def __aenter__(self) -> Self:
@@ -182,6 +183,30 @@ class RecordCalls(Calls):
 
     async def ingest_many(self, records: Iterable[Mapping[str, Any]]) -> Json:
         return await self._client.call("ingest", records=[with_embedding_as_text(r) for r in records])
+
+
+class BackfillCalls(Calls):
+    async def start(
+        self,
+        *,
+        processor: str,
+        collection: str | None = None,
+        version: int | None = None,
+        max_rows: int | None = None,
+    ) -> Json:
+        """Give a derivation or processor the records that were stored before it was published."""
+        return await self._client.call(
+            "start_backfill", processor=processor, collection=collection, version=version, max_rows=max_rows
+        )
+
+    async def retrieve(self, backfill_id: Id) -> Json:
+        return await self._client.call("backfill", id=backfill_id)
+
+    async def list(self) -> Json:
+        return await self._client.call("backfills")
+
+    async def cancel(self, backfill_id: Id) -> Json:
+        return await self._client.call("cancel_backfill", id=backfill_id)
 
 
 class CatalogCalls(Calls):

@@ -77,6 +77,15 @@ _TABLE = (
               {**_ENTITY, "processor": TEXT, "operation": TEXT, "source": TEXT, "status": TEXT, **_PAGE}),
     Operation("run", "GET", "/runs/{id}", "Read a run and its outputs",
               {"id": ID}, {"output_offset": INTEGER, "output_limit": INTEGER}),
+    Operation("processors", "GET", "/processors", "List the processors and derivations"),
+    Operation("triggers", "GET", "/triggers", "List the triggers"),
+    Operation("budget", "GET", "/budget", "Read the daily budget of chat tokens"),
+    Operation("start_backfill", "POST", "/backfill", "Queue the records that a processor has missed",
+              {"processor": TEXT}, {"collection": TEXT, "version": INTEGER, "max_rows": INTEGER},
+              writes=True, status=202),
+    Operation("backfills", "GET", "/backfill", "List the backfills"),
+    Operation("backfill", "GET", "/backfill/{id}", "Read a backfill", {"id": ID}),
+    Operation("cancel_backfill", "POST", "/backfill/{id}/cancel", "Cancel a backfill", {"id": ID}, writes=True),
     Operation("tools", "GET", "/tools", "List the catalog's MCP tools", {}, _NAME),
 )
 # fmt: on

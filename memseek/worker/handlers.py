@@ -7,6 +7,7 @@ from memseek.worker.embedding.indexes import build_indexes
 from memseek.worker.embedding.records import embed_records
 from memseek.worker.embedding.words import embed_words
 from memseek.worker.job import Handler
+from memseek.worker.runs import run_handlers
 
 
 def all_handlers(settings: Settings) -> list[Handler]:
@@ -16,4 +17,5 @@ def all_handlers(settings: Settings) -> list[Handler]:
             "embed_words", partial(embed_words, wanted_vocabulary=settings.vocabulary_size), concurrency=2
         ),
         Handler("vector_index", build_indexes, concurrency=1),
+        *run_handlers(settings),
     ]

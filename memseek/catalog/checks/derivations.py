@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from memseek.catalog.checks.filters import check_field, check_where
+from memseek.catalog.checks.filters import check_where
 from memseek.catalog.checks.parameters import check_call
 from memseek.catalog.checks.search_specs import check_spec
 from memseek.catalog.checks.templates import check_templates
@@ -14,7 +14,7 @@ from memseek.catalog.models.collections import RESERVED_TYPES
 from memseek.catalog.models.derivations import Derivation
 from memseek.catalog.models.sources import RecordSource, Scope, ViewSource
 from memseek.catalog.models.tasks import LlmTask, SearchTask
-from memseek.catalog.models.triggers import At, Metric, Trigger
+from memseek.catalog.models.triggers import Metric, Trigger
 from memseek.catalog.templates import sole_reference
 
 _RUN_VALUES: dict[str, Collection[str] | None] = {"entity": (), "run": ("now", "checkpoint", "source_ids")}
@@ -44,9 +44,7 @@ def _check_scope(catalog: Catalog, scope: Scope) -> None:
                 scope, "collection", f"{name}@{version}", catalog.collections, "collection_versions", name
             )
     collections = [collection for collection in catalog.collections if collection.name in scope.collections]
-    check_where(scope, getattr(scope, "where", {}), collections, "where")
-    if isinstance(scope, At):
-        check_field(scope, scope.field, "filter", collections, "field")
+    check_where(scope, scope.where, collections, "where")
 
 
 def _check_sources(catalog: Catalog, derivation: Derivation) -> None:

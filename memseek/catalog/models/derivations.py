@@ -36,6 +36,10 @@ class Emit(Model):
     dynamic_keys: bool = False
     max_active_keys: Annotated[int, Field(ge=1, le=100)] | None = None
     review: Literal["required"] | None = None
+    # The rewritten record keeps its source's text and properties; the draft can only add to them.
+    keep_source: bool = False
+    # Every draft must cite at least one of the run's inputs, and not only its context.
+    cite_input: bool = False
 
     @property
     def keyed(self) -> bool:
@@ -54,6 +58,8 @@ class Emit(Model):
             self.fail("schema", "`review` needs `keys` or `driver_key`", "review")
         if self.max_active_keys and not self.dynamic_keys:
             self.fail("schema", "`max_active_keys` needs `dynamic_keys: true`", "max_active_keys")
+        if self.keep_source and not self.driver_key:
+            self.fail("schema", "`keep_source` needs `driver_key: true`", "keep_source")
         if self.driver_key:
             if "max_records" in self.model_fields_set and self.max_records != 1:
                 self.fail("schema", "`driver_key` rewrites one record: `max_records` is 1", "max_records")
@@ -85,6 +91,7 @@ class Derivation(Model):
         """It needs no model, so it runs in the writer's transaction."""
         return any(task.use in ("extract_relations", "extract_facts", "sql") for task in self.tasks)
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def driver_name(self) -> str:
         return next(name for name, source in self.sources.items() if isinstance(source, Driver))

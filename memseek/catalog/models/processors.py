@@ -14,6 +14,8 @@ class ProcessorInput(Model):
 
 
 class Processor(Model):
+    refused = {"supersedes": "give older records the new annotation with `memseek backfill`"}
+
     name: Identifier
     kind: Literal["embedding", "score", "json"]
     description: str | None = None
@@ -28,7 +30,6 @@ class Processor(Model):
     output_schema: JsonSchema | None = None
     default_output: dict[str, Any] | None = None
     score_fields: dict[Identifier, str] = {}
-    supersedes: Identifier | None = None
 
     @property
     def score_names(self) -> list[str]:

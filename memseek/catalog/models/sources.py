@@ -15,6 +15,9 @@ class Scope(Model):
     statuses: Annotated[list[Status], Field(min_length=1)] = ["active"]
     keyed: bool | Literal["any"] = "any"
     collection_versions: dict[Name, list[Positive]] = {}
+    where: dict[str, Any] = {}
+    # Only records whose text is at most this long.
+    max_chars: Positive | None = None
 
 
 class Driver(Scope):
@@ -56,14 +59,12 @@ class CurrentSource(Scope):
     keys: list[str] = []
     max_records: Positive = 100
     max_tokens: Positive = 12_000
-    # Keep the newest that fit, where otherwise all must fit.
-    partial: bool = False
 
 
-class RecentSource(Scope):
-    """The newest records from before the batch, as context."""
+class ContextSource(Scope):
+    """As many as fit of the newest records from before the batch, or of those that best match it."""
 
-    kind: Literal["recent"]
+    kind: Literal["recent", "related"]
     max_records: Positive = 20
     max_tokens: Positive = 4000
 
@@ -96,7 +97,7 @@ Source = Annotated[
     | SnapshotSource
     | StaleCitationsSource
     | CurrentSource
-    | RecentSource
+    | ContextSource
     | RecordSource
     | ViewSource,
     Field(discriminator="kind"),

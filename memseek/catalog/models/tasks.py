@@ -2,11 +2,13 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
+from memseek.catalog.errors import CatalogError
 from memseek.catalog.models.base import Identifier, JsonSchema, Model, Positive
 from memseek.catalog.models.inline_tasks import FactsConfig, RelationsConfig, SqlConfig
 from memseek.catalog.models.providers import ModelParams
+from memseek.catalog.yaml_reader import locate
 
 
 class BaseTask(Model):
@@ -94,30 +96,18 @@ class RepairSynthesisTask(BaseTask):
     with_: NoConfig = Field(default_factory=NoConfig, alias="with")
 
 
-class GraphTask(BaseTask):
-    use: Literal["graph"]
-    input: dict[str, Any]
-    with_: NoConfig = Field(default_factory=NoConfig, alias="with")
+_REFUSED_TASKS = {
+    "graph": "read a graph view through a source of kind `view`",
+    "map_records": "write the mapping as a `use: sql` task",
+}
 
 
-class MappedProperty(Model):
-    from_: str | None = Field(default=None, alias="from")
-    value: Any = None
-    default: Any = None
-    cast: Literal["string", "number", "integer", "boolean"] | None = None
-
-
-class MapRecordsConfig(Model):
-    keep: list[str] = ["text"]
-    set: dict[str, MappedProperty] = {}
-    drop: list[str] = []
-    carry_key: bool = True
-
-
-class MapRecordsTask(BaseTask):
-    use: Literal["map_records"]
-    input: RecordsInput
-    with_: MapRecordsConfig = Field(default_factory=MapRecordsConfig, alias="with")
+def _refuse_by_name(task: Any) -> Any:
+    if isinstance(task, dict) and (instead := _REFUSED_TASKS.get(str(task.get("use")))):
+        raise CatalogError(
+            "capability", f"the task {task['use']} is not supported: {instead}", locate(task, "use")
+        )
+    return task
 
 
 Task = Annotated[
@@ -127,8 +117,7 @@ Task = Annotated[
     | SqlTask
     | ExtractRelationsTask
     | ExtractFactsTask
-    | RepairSynthesisTask
-    | GraphTask
-    | MapRecordsTask,
+    | RepairSynthesisTask,
     Field(discriminator="use"),
+    BeforeValidator(_refuse_by_name),
 ]

@@ -1,20 +1,16 @@
 """When a derivation runs."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from memseek.catalog.models.base import Cron, Identifier, Model, Name, NonNegative, Positive
 from memseek.catalog.models.sources import Scope
 
-CONDITIONS = (
-    *("write", "changed", "accumulator", "cron", "read"),
-    *("quiet", "at", "census", "lifecycle", "retraction"),
-)
+CONDITIONS = ("write", "changed", "accumulator", "cron", "quiet", "census", "lifecycle", "retraction")
 
 
 class ScopedCondition(Scope):
-    where: dict[str, Any] = {}
     ignore_own_outputs: bool = False
 
 
@@ -29,11 +25,6 @@ class Changed(ScopedCondition):
 
 class Quiet(ScopedCondition):
     after_s: Positive
-
-
-class At(ScopedCondition):
-    field: str
-    offset_s: int = 0
 
 
 class Census(ScopedCondition):
@@ -73,15 +64,18 @@ class Lifecycle(Model):
 class Trigger(Model):
     """Any one condition queues a run. Written inside a derivation, it is named `<derivation>.default`."""
 
+    refused = {
+        "read": "reads never write, so they cannot start a run; use `write` or `cron`",
+        "at": "use `cron`, with a source that selects the records that have come due",
+    }
+
     name: Name
     processor: Identifier
     write: ScopedCondition | None = None
     changed: Changed | None = None
     accumulator: Accumulator | None = None
     cron: CronCondition | None = None
-    read: bool = False
     quiet: Quiet | None = None
-    at: At | None = None
     census: Census | None = None
     lifecycle: Lifecycle | None = None
     retraction: ScopedCondition | None = None

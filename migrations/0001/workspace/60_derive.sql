@@ -3,25 +3,24 @@
 create table _pending (
     record_seq bigint not null references _records on delete cascade,
     noted_at timestamptz not null default clock_timestamp(),
-    -- Until then the input is passed over: 'infinity' once it is set aside, for someone to retry.
-    retry_at timestamptz,
+    -- When the model's server last broke on this input alone. Such an input goes after all the others.
+    stalled_at timestamptz,
+    -- The input is set aside until this dead job is retried.
     failed_job uuid,
-    backfill_id uuid,
     -- Halved each time a batch holding this input fails, until the input at fault stands alone.
     batch_limit integer,
-    failures integer not null default 0,
+    stalls integer not null default 0,
     -- A trigger has already fired for it, so it waits for no debounce, cooldown or threshold.
     released boolean not null default false,
     name text collate "C" not null,
     entity text collate "C" not null,
-    -- The triggers whose write, changed, quiet or retraction condition it met.
+    -- The write, changed, quiet and retraction conditions that it met, as trigger:condition.
     fired_by text[] not null default '{}',
     error_kind text,
     primary key (name, entity, record_seq)
-);
+) with (autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_threshold = 500);
 create index _pending_by_record on _pending (record_seq);
-create index _pending_failed on _pending (name, entity) where retry_at is not null;
-create index _pending_by_backfill on _pending (backfill_id) where backfill_id is not null;
+create index _pending_failed on _pending (name, entity) where failed_job is not null;
 alter table _pending alter entity set statistics 0;
 
 -- When each derivation last succeeded for each entity.
@@ -53,6 +52,7 @@ create table _runs (
     entity text collate "C",
     status text not null check (status in ('queued', 'running', 'ok', 'noop', 'failed')),
     reasons text[] not null default '{}',
+    source_kind text,
     model text,
     error_kind text,
     error text,
@@ -77,7 +77,7 @@ create table _run_states (
     correcting boolean not null default false,
     limits jsonb not null default '{}',
     state jsonb not null
-);
+) with (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 500);
 alter table _run_states alter state set statistics 0;
 
 -- What the runs that wrote something had read. It outlives run history, because erasure must still
@@ -89,7 +89,7 @@ create table _readings (
     input_seqs bigint[] not null,
     read_seqs bigint[] not null
 );
-create index _readings_by_record on _readings using gin (read_seqs);
+create index _readings_by_record on _readings using gin (read_seqs) with (fastupdate = off);
 
 -- Totals of the runs that have left the history, so that run_costs stays whole.
 create table _pruned_costs (
@@ -115,6 +115,14 @@ create table _budget (
 ) with (fillfactor = 10);
 insert into _budget (daily_tokens, day, spent_tokens) values (2000000, '-infinity', 0);
 
+-- A derivation has been told of every record of the collection after `since_seq`. Earlier ones need a backfill.
+create table _coverage (
+    name text collate "C" not null,
+    collection text collate "C" not null,
+    since_seq bigint not null,
+    primary key (name, collection)
+);
+
 create table _backfills (
     id uuid primary key default gen_random_uuid(),
     created_at timestamptz not null default now(),
@@ -125,5 +133,13 @@ create table _backfills (
     max_rows integer,
     queued bigint not null default 0
 );
+
+create table _backfilled (
+    record_seq bigint not null references _records on delete cascade,
+    backfill_id uuid,
+    name text collate "C" not null,
+    primary key (record_seq, name)
+);
+create index _backfilled_by_backfill on _backfilled (backfill_id);
 
 create table _cron_firings (name text collate "C" primary key, fired_at timestamptz not null);

@@ -92,7 +92,8 @@ begin
     if current_setting('transaction_isolation') = 'read committed' and exists (select from _erased_from) then
         with noted as (delete from _erased_from returning entity_id) select array_agg(entity_id) into numbers from noted;
         perform from _entities where entity_id = any (numbers) order by entity for update;
-        delete from _entities e where entity_id = any (numbers) and not exists (select from _records r where r.entity = e.entity);
+        perform _restore_rewritten(rewritten);
+    delete from _entities e where entity_id = any (numbers) and not exists (select from _records r where r.entity = e.entity);
     end if;
 end $$;
 
@@ -102,6 +103,7 @@ language plpgsql set plan_cache_mode = force_custom_plan set jit = off as $$
 declare
     seqs constant bigint[] := _hold_for_erasure(entity, named);
     summary constant jsonb := _erasure_summary(seqs);
+    rewritten constant bigint[] := _forget_readings(seqs, named);
     entities text[];
     ids uuid[];
     cleanup regproc;

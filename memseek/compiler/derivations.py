@@ -1,0 +1,65 @@
+"""For work that needs a model: the triggers that note its inputs, and the check of what the model returns."""
+
+from collections.abc import Iterable, Iterator
+
+from memseek.catalog import Catalog
+from memseek.catalog.models.derivations import Derivation
+from memseek.catalog.models.sources import ChangesSource
+from memseek.catalog.models.tasks import LlmTask
+from memseek.compiler.json_schema import violation_sql
+from memseek.compiler.sql import SqlObject, function_body, identifier, literal
+
+
+def emit(catalog: Catalog) -> Iterator[SqlObject]:
+    yield _output_check(catalog)
+    # Triggers fire in name order, so constant scores are in place when a derivation's filter reads them.
+    for processor in catalog.processors:
+        if processor.source in ("llm", "constant") and processor.kind != "embedding":
+            name, collections = processor.name, processor.input.collections
+            yield _trigger("_annotate", "_note_processor_inputs", name, collections, processor.source_file)
+    for derivation in catalog.derivations:
+        if not derivation.in_transaction and (watched := _watched(catalog, derivation)):
+            yield _trigger(
+                "_pend", "_note_derivation_inputs", derivation.name, watched, derivation.source_file
+            )
+
+
+def _watched(catalog: Catalog, derivation: Derivation) -> set[str]:
+    triggers = [trigger for trigger in catalog.triggers if trigger.processor == derivation.name]
+    # The other drivers find their inputs when they run, so writes matter only if they can start one.
+    if not triggers and not isinstance(derivation.driver, ChangesSource):
+        return set()
+    scopes = [derivation.driver, *(trigger.census for trigger in triggers if trigger.census)]
+    return {collection for scope in scopes for collection in scope.collections}
+
+
+def _trigger(prefix: str, function: str, owner: str, collections: Iterable[str], source: str) -> SqlObject:
+    name = f"{prefix}_{owner}"
+    arguments = ", ".join(map(literal, [owner, *sorted(collections)]))
+    statement = (
+        f"create or replace trigger {identifier(name)} after insert on _records referencing new table as added\n"
+        f"for each statement execute function {function}({arguments})"
+    )
+    return SqlObject("trigger", name, source, (statement,))
+
+
+def _output_check(catalog: Catalog) -> SqlObject:
+    schemas = {
+        f"{derivation.name}.{task.id}": task.with_.output_schema
+        for derivation in catalog.derivations
+        for task in derivation.tasks
+        if isinstance(task, LlmTask)
+    } | {f"{p.name}.": p.output_schema for p in catalog.processors if p.source == "llm"}
+    branches = [
+        f"    if name || '.' || task = {literal(owner)} then\n"
+        f"        return {violation_sql(schema, 'output')};\n"
+        "    end if;"
+        for owner, schema in schemas.items()
+        if schema
+    ]
+    body = function_body("\n".join(["begin", *branches, "    return null;", "end"]))
+    create = (
+        "create or replace function _output_violation(name text, task text, output jsonb) returns text\n"
+        f"language plpgsql stable as {body}"
+    )
+    return SqlObject("function", "_output_violation", "the output schemas", (create,))

@@ -1,0 +1,85 @@
+-- Models miscopy UUIDs, so prompts show short handles instead: r1 is handles[1].
+-- Everything else in a run works with ids; they are swapped on the way to the model and back.
+
+-- Replaces each of `known` in `words` by its handle, adding to `handles` in order of appearance.
+create or replace function memseek.shorten_ids(inout words text, known uuid[], inout handles uuid[], out present uuid[])
+language plpgsql immutable parallel safe as $$
+declare
+    id_pattern constant text := '[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}';
+    pieces text[] := regexp_split_to_array(words, id_pattern);
+    place integer := 0;
+    id uuid;
+begin
+    present := '{}';
+    for id in select (regexp_matches(words, id_pattern, 'g'))[1]::uuid loop
+        place := place + 1;
+        if id <> all (known) then
+            pieces[place] := pieces[place] || id;
+            continue;
+        end if;
+        if id <> all (handles) then
+            handles := handles || id;
+        end if;
+        if id <> all (present) then
+            present := present || id;
+        end if;
+        pieces[place] := pieces[place] || 'r' || array_position(handles, id);
+    end loop;
+    words := array_to_string(pieces, '');
+end $$;
+
+-- The properties of a JSON Schema that hold record ids. Only these are mapped back, so a text that
+-- happens to read "r1" stays text.
+create or replace function memseek.id_properties(schema jsonb) returns text[]
+language sql immutable parallel safe as $$
+    select '{citations,supersedes}'::text[] || array(
+        select name #>> '{}' from jsonb_path_query(schema, 'strict $.** ? (@.properties.type() == "object").properties.keyvalue()
+            ? (@.value.format == "uuid" || @.value.items.format == "uuid").key') as name)
+$$;
+
+-- The schema as the model is to see it: citations are one of `labels`, and other ids are plain strings.
+create or replace function memseek.handle_schema(schema jsonb, labels text[], name text default null) returns jsonb
+language plpgsql immutable parallel safe as $$
+begin
+    if name = 'citations' and schema -> 'type' = '"array"' then
+        return schema || jsonb_build_object('items',
+            jsonb_strip_nulls(jsonb_build_object('type', 'string', 'enum', nullif(labels, '{}'))));
+    elsif schema -> 'format' = '"uuid"' then
+        return schema - '{format,pattern,minLength}'::text[];
+    elsif not schema @? 'strict $.** ? (@.format == "uuid" || exists(@.citations))' then
+        return schema;
+    elsif jsonb_typeof(schema) = 'array' then
+        return (select jsonb_agg(memseek.handle_schema(item, labels)) from jsonb_array_elements(schema) as item);
+    end if;
+    return (select jsonb_object_agg(key, memseek.handle_schema(value, labels, key)) from jsonb_each(schema));
+end $$;
+
+-- The model's output with ids in place of handles. A citation must be one of `citable`.
+create or replace function memseek.restore_ids(
+    value jsonb, handles uuid[], citable uuid[], id_properties text[], property text default null
+) returns jsonb language plpgsql stable parallel safe as $$
+declare
+    written text;
+    id uuid;
+begin
+    if jsonb_typeof(value) = 'object' and value <> '{}' then
+        return (
+            select jsonb_object_agg(key, case when jsonb_typeof(member) in ('object', 'array') or key = any (id_properties)
+                then memseek.restore_ids(member, handles, citable, id_properties, key) else member end)
+            from jsonb_each(value) as entry(key, member));
+    elsif jsonb_typeof(value) = 'array' and value <> '[]' then
+        return (
+            select jsonb_agg(memseek.restore_ids(item, handles, citable, id_properties, property) order by place)
+            from jsonb_array_elements(value) with ordinality as listed(item, place));
+    elsif jsonb_typeof(value) in ('object', 'array', 'null') or not coalesce(property = any (id_properties), false) then
+        return value;
+    end if;
+    written := value #>> '{}';
+    id := coalesce(handles[substring(written from '^\[?(?:id=)?r([0-9]{1,6})\]?$')::integer], memseek.as_uuid(written));
+    if id = any (citable) then
+        return to_jsonb(id);
+    elsif property = 'citations' then
+        perform memseek.fail(422, 'citation', format('citations: %s is not the id of a record in the prompt', memseek.shown(written)));
+    end if;
+    return value;
+end $$;

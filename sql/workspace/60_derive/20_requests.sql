@@ -1,0 +1,77 @@
+-- From what a step asks to what the worker sends.
+
+-- Adds to what the run has read. The locks make an erasure wait until that is on record; a record that
+-- cannot be locked is being erased now.
+create or replace function _note_reading(run _runs, seqs bigint[]) returns bigint[] language plpgsql as $$
+declare
+    unread constant bigint[] := array(select unnest(seqs) except select unnest(run.read_seqs));
+begin
+    if unread = '{}' then
+        return run.read_seqs;
+    elsif cardinality(unread) > (select count(*) from (select from _records where seq = any (unread) for key share skip locked) as held) then
+        perform memseek.fail(409, 'erased', 'a record that the run read has been erased');
+    end if;
+    update _runs set read_seqs = read_seqs || unread where seq = run.seq;
+    return run.read_seqs || unread;
+end $$;
+
+-- The seconds that a call of this size may take, if the run's limits allow it at all.
+create or replace function _allow_call(run _runs, limits jsonb, tokens integer) returns float8 language plpgsql as $$
+declare
+    seconds_left constant float8 := coalesce(
+        (limits -> 'max_wall_s')::float8 - extract(epoch from clock_timestamp() - run.created_at), 120);
+    total constant integer := run.prompt_tokens + run.completion_tokens + tokens;
+begin
+    if run.calls >= (limits -> 'max_llm_calls')::integer then
+        perform memseek.fail(422, 'limit', format('the run needs more than max_llm_calls: %s', limits -> 'max_llm_calls'));
+    elsif total > (limits -> 'max_total_tokens')::integer then
+        perform memseek.fail(422, 'limit', format('the run needs %s tokens, over max_total_tokens: %s', total, limits -> 'max_total_tokens'));
+    elsif seconds_left <= 0 then
+        perform memseek.fail(422, 'limit', format('the run took longer than max_wall_s: %s', limits -> 'max_wall_s'));
+    end if;
+    perform _reserve_tokens(run.id, tokens);
+    return seconds_left;
+end $$;
+
+create or replace function _answer_format(schema jsonb, has_handles boolean) returns text language sql immutable as $$
+    select 'Reply with one JSON object, and nothing else, that fits this JSON Schema: ' || memseek.inline_text(schema)
+        || case when has_handles then E'\nA record''s id is the short label that it is shown with. '
+            'Wherever an id or a UUID is asked for, copy that label. Write no labels anywhere else.' else '' end
+$$;
+
+-- `step` is {request: {model, system, prompt, schema, max_output_tokens, params}, read, state}.
+create or replace function _prepare_call(run _runs, carried _run_states, step jsonb) returns jsonb language plpgsql as $$
+declare
+    request constant jsonb := jsonb_strip_nulls((step -> 'request') - 'schema');
+    models constant jsonb := (_definition('conf', 'models')).spec;
+    alias_name constant text := coalesce(request ->> 'model', models #>> '{defaults,derivation}');
+    alias constant jsonb := models -> 'aliases' -> alias_name;
+    read_seqs constant bigint[] := _note_reading(run, memseek.as_texts(step -> 'read')::bigint[]);
+    known constant uuid[] := array(select id from _records where seq = any (read_seqs));
+    system record := memseek.shorten_ids(coalesce(request ->> 'system', ''), known, carried.handles);
+    prompt record := memseek.shorten_ids(request ->> 'prompt', known, system.handles);
+    shown constant uuid[] := array(select id from unnest(prompt.handles) as id where id = any (system.present || prompt.present));
+    schema constant jsonb := memseek.handle_schema(
+        step #> '{request,schema}', array(select 'r' || array_position(prompt.handles, id) from unnest(shown) as id));
+    instructions constant text := concat_ws(E'\n\n', nullif(system.words, ''), _answer_format(schema, shown <> '{}'));
+    tokens constant integer := memseek.tokens(instructions) + memseek.tokens(prompt.words);
+begin
+    if alias is null then
+        perform memseek.fail(422, 'limit', format('the catalog has no model alias named %s', memseek.shown(alias_name)));
+    elsif tokens > (alias -> 'context_tokens')::integer then
+        perform memseek.fail(422, 'limit', format(
+            'the prompt has %s tokens, over the context_tokens of %s: %s', tokens, alias_name, alias -> 'context_tokens'));
+    end if;
+    update _run_states
+    set state = step -> 'state', handles = prompt.handles, citable = shown, correcting = false,
+        id_properties = memseek.id_properties(step #> '{request,schema}')
+    where run_id = run.id;
+    return jsonb_build_object(
+        'run_id', run.id, 'call', run.calls, 'targets', alias -> 'targets', 'providers', models -> 'providers', 'schema', schema,
+        'messages', jsonb_build_array(
+            jsonb_build_object('role', 'system', 'content', instructions),
+            jsonb_build_object('role', 'user', 'content', prompt.words)),
+        'params', jsonb_strip_nulls(alias -> 'params') || coalesce(request -> 'params', '{}')
+            || jsonb_strip_nulls(jsonb_build_object('max_output_tokens', request -> 'max_output_tokens')),
+        'timeout', _allow_call(run, carried.limits, tokens));
+end $$;

@@ -1,0 +1,186 @@
+-- A run: steps in SQL, with a model call between each two. The worker calls _start_run, then _continue_run with
+-- each reply, until one returns null. Each is one transaction, behind the job's fence.
+--
+-- An operation X is a function _step_X(run_id, state, output), where `output` is the model's last reply, or null
+-- at first. It returns {request, read, state} to call the model or {result} to end, and refuses a bad output
+-- with memseek.fail, which undoes its writes and earns the model one correction.
+
+-- For operations that someone is waiting for. They fail at once where derivations would wait.
+create or replace function _submit_run(operation text, name text, entity text, state jsonb) returns uuid
+language plpgsql as $$
+declare
+    run_id constant uuid := gen_random_uuid();
+begin
+    insert into _runs (id, operation, name, entity, status) values (run_id, $1, $2, $3, 'queued');
+    insert into _run_states (run_id, state) values (run_id, $4);
+    perform _enqueue('request', run_id::text, coalesce($3, ''), $1);
+    return run_id;
+end $$;
+
+create or replace function _succeed_run(run _runs, job _jobs, step jsonb) returns void language plpgsql as $$
+begin
+    delete from _run_states where run_id = run.id;
+    run.read_seqs := _note_reading(run, memseek.as_texts(step -> 'read')::bigint[]);
+    update _runs
+    set status = 'ok', completed_at = clock_timestamp(), result = step -> 'result',
+        output_ids = array(select id from _records where run_id = run.id order by seq)
+    where seq = run.seq
+    returning * into run;
+    if run.output_ids <> '{}' or step -> 'wrote_text' = 'true' then
+        insert into _readings values (run.id, run.operation, run.name, run.input_seqs, run.read_seqs);
+    end if;
+    if job.kind = 'request' then
+        perform _finish_job(job.id, job.token);
+    else
+        perform _inputs_done(run, job);
+    end if;
+end $$;
+
+create or replace function _fail_run(run _runs, job _jobs, kind text, message text) returns void language plpgsql as $$
+begin
+    delete from _run_states where run_id = run.id;
+    update _runs set status = 'failed', completed_at = clock_timestamp(), error_kind = kind, error = left(message, 1000)
+    where seq = run.seq;
+    if job.kind = 'request' then
+        perform _finish_job(job.id, job.token);
+    else
+        perform _inputs_failed(run, job, kind, message);
+    end if;
+end $$;
+
+-- The model gets one more try at each request.
+create or replace function _refuse_output(run _runs, job _jobs, carried _run_states, problem text, tokens integer)
+returns jsonb language plpgsql as $$
+declare
+    code text;
+    seconds float8;
+begin
+    if not carried.correcting then
+        begin
+            seconds := _allow_call(run, carried.limits, tokens);
+            update _run_states set correcting = true where run_id = run.id;
+            return jsonb_build_object('call', run.calls, 'timeout', seconds, 'correction', format(
+                'That reply was refused: %s. Send the whole JSON object again, corrected, and nothing else.',
+                (memseek.shorten_ids(problem, carried.handles, carried.handles)).words));
+        exception when sqlstate 'MS000' then
+            get stacked diagnostics code = constraint_name;
+        end;
+    end if;
+    if code = 'budget' then
+        perform _fail_run(run, job, 'budget', _budget_message());
+    else
+        perform _fail_run(run, job, 'invalid_output', problem);
+    end if;
+    return null;
+end $$;
+
+create or replace function _advance_run(run _runs, job _jobs, carried _run_states, output jsonb, tokens integer)
+returns jsonb language plpgsql as $$
+declare
+    -- No other reply could mend these.
+    not_the_models constant text[] := '{limit, source_overflow, budget, stale, erased, template, search_spec}';
+    step jsonb;
+    code text;
+begin
+    execute format('select %I($1, $2, $3)', '_step_' || run.operation) into step
+    using run.id, carried.state, memseek.restore_ids(output, carried.handles, carried.citable, carried.id_properties);
+    if step ? 'request' then
+        return _prepare_call(run, carried, step);
+    end if;
+    perform _succeed_run(run, job, step);
+    return null;
+exception when sqlstate 'MS000' or data_exception or program_limit_exceeded then
+    get stacked diagnostics code = constraint_name;
+    if output is not null and code <> all (not_the_models) then
+        return _refuse_output(run, job, carried, sqlerrm, tokens);
+    end if;
+    perform _fail_run(run, job, coalesce(nullif(code, ''), 'invalid_input'), sqlerrm);
+    return null;
+end $$;
+
+-- Locks in the order that writers and erasure take them: the catalog, entities, then the job.
+create or replace function _hold_run_job(job_id uuid, token uuid, read_seqs bigint[]) returns _jobs language plpgsql as $$
+declare
+    job _jobs;
+begin
+    lock table _catalog in row share mode;
+    select * into job from _jobs where id = job_id;
+    perform _lock_entities(array(
+        select entity from _records where seq = any (read_seqs) union select job.entity where job.kind <> 'request'));
+    perform _hold_job(job_id, token);
+    return job;
+end $$;
+
+create or replace function _start_run(job_id uuid, token uuid) returns jsonb
+language plpgsql set search_path from current set lock_timeout = '2s' set jit = off as $$
+declare
+    job constant _jobs := _hold_run_job(job_id, token, '{}');
+    run _runs;
+    carried _run_states;
+begin
+    -- If a crash undoes this, the job is simply started again. A later commit that relies on it flushes it too.
+    perform set_config('synchronous_commit', 'off', true);
+    if job.kind = 'request' then
+        update _runs set status = 'running', job_id = job.id where id = job.name::uuid and completed_at is null
+        returning * into run;
+    else
+        perform _abandon_runs(array(select r.id from _runs r where r.job_id = job.id and r.completed_at is null),
+            'interrupted', 'the worker stopped before the run ended');
+        run := _open_run(job);
+    end if;
+    if run.id is null then
+        return null;
+    end if;
+    select * into carried from _run_states where run_id = run.id;
+    return _advance_run(run, job, carried, null, null);
+end $$;
+
+create or replace function _abandon_runs(ids uuid[], kind text, message text) returns void language plpgsql as $$
+begin
+    if ids <> '{}' then
+        update _runs set status = 'failed', completed_at = clock_timestamp(), error_kind = kind, error = message
+        where id = any (ids);
+        delete from _run_states where run_id = any (ids);
+    end if;
+end $$;
+
+-- `reply` has the call's usage, and one of `output`, `unreadable` (why not) and `fault` (with `detail`).
+-- `calls` is how many the worker has had answered before, so that repeating this function changes nothing twice.
+create or replace function _continue_run(job_id uuid, token uuid, run_id uuid, calls integer, reply jsonb) returns jsonb
+language plpgsql set search_path from current set lock_timeout = '2s' set jit = off as $$
+declare
+    job constant _jobs := _hold_run_job(job_id, token, (select read_seqs from _runs where id = $3));
+    used constant integer := coalesce((reply -> 'prompt_tokens')::integer + (reply -> 'completion_tokens')::integer, 0);
+    run _runs;
+    carried _run_states;
+    answer jsonb;
+begin
+    update _runs r
+    set calls = r.calls + (not reply ? 'fault')::integer, model = coalesce(reply ->> 'model', r.model),
+        prompt_tokens = r.prompt_tokens + coalesce((reply -> 'prompt_tokens')::integer, 0),
+        completion_tokens = r.completion_tokens + coalesce((reply -> 'completion_tokens')::integer, 0),
+        cost = r.cost + coalesce((reply -> 'cost')::numeric, 0), estimated = r.estimated or reply @> '{"estimated": true}'
+    where r.id = $3 and r.calls = $4
+    returning * into run;
+    select * into carried from _run_states s where s.run_id = $3;
+    if run.id is null or carried.run_id is null then
+        -- An erasure ended the run, or this call is a repeat. Whatever is still pending is taken afresh.
+        perform _defer_job(job.id, job.token, null, null, interval '0');
+    elsif reply ? 'fault' then
+        perform _fail_run(run, job, reply ->> 'fault', reply ->> 'detail');
+    elsif reply ? 'unreadable' then
+        answer := _refuse_output(run, job, carried, reply ->> 'unreadable', used);
+    else
+        answer := _advance_run(run, job, carried, reply -> 'output', used);
+    end if;
+    -- Last, because every run of the workspace waits for this row.
+    perform _charge_budget(used - run.reserved_tokens) where run.id is not null;
+    return answer;
+end $$;
+
+-- The plainest operation: `state` is one request, and the result is the model's object.
+create or replace function _step_request(run_id uuid, state jsonb, output jsonb) returns jsonb language sql immutable as $$
+    select case when output is null
+        then jsonb_build_object('request', state - 'read', 'read', state -> 'read', 'state', state)
+        else jsonb_build_object('result', output) end
+$$;

@@ -1,0 +1,77 @@
+-- The scope keys that sources and triggers share.
+
+create or replace function _scope_filter(scope jsonb) returns jsonpath language sql stable as $$
+    select case when scope -> 'where' <> '{}' then _where_filter(scope -> 'where', memseek.as_texts(scope -> 'collections')) end
+$$;
+
+-- `filter` is the scope's _scope_filter, which is worth making only once.
+create or replace function _matches_scope(r _records, scope jsonb, filter jsonpath) returns boolean language sql stable as $$
+    select scope -> 'collections' ? r.collection and scope -> 'statuses' ? r.status
+        and (scope -> 'types' = '[]' or scope -> 'types' ? r.type)
+        and scope ->> 'keyed' in ('any', (r.key is not null)::text)
+        and coalesce(scope -> 'collection_versions' -> r.collection @> r.collection_version::text::jsonb, true)
+        and (coalesce(scope -> 'keys', '[]') = '[]' or coalesce(scope -> 'keys' ? r.key, false))
+        and (scope ->> 'max_chars' is null or length(r.text) <= (scope ->> 'max_chars')::integer)
+        and (filter is null or coalesce(_filter_document(r) @@ filter, false))
+$$;
+
+-- The newest records of the scope that hold now, oldest first.
+create or replace function _live_in_scope(
+    entity text, scope jsonb, most integer, before_seq bigint default 9223372036854775807
+) returns bigint[] language plpgsql stable as $$
+declare
+    filter constant jsonpath := _scope_filter(scope);
+    since constant timestamptz := coalesce(scope #>> '{window,since}', '-infinity');
+    until constant timestamptz := coalesce(scope #>> '{window,until}', 'infinity');
+begin
+    return array(
+        select seq from (
+            select newest.seq
+            from (select distinct jsonb_array_elements_text(scope -> 'collections')) as listed(name), lateral (
+                select r.seq from _records r
+                where r.entity = $1 and r.collection = listed.name and r.seq < before_seq
+                    and r.valid_until is null and not r.tombstone and r.occurred_at between since and until
+                    and _matches_scope(r, scope, filter)
+                order by r.seq desc limit most) as newest
+            order by 1 desc limit most) as kept
+        order by seq);
+end $$;
+
+-- Heads that cite a keyed record which has a newer version. Their own earlier versions do not count.
+create or replace function _stale_heads(scope jsonb, entity text) returns setof _records language plpgsql stable as $$
+declare
+    filter constant jsonpath := _scope_filter(scope);
+    collections constant text[] := memseek.as_texts(scope -> 'collections');
+begin
+    return query
+    select r.* from _records r
+    where r.entity = $2 and r.collection = any (collections) and r.key is not null and r.is_current
+        and _matches_scope(r, scope, filter)
+        and exists (
+            select from _citations c join _records cited on cited.seq = c.cited_seq
+            where c.record_seq = r.seq and cited.key is not null and cited.valid_until is not null
+                and (cited.entity, cited.collection, cited.key) <> (r.entity, r.collection, r.key));
+end $$;
+
+create or replace function _driver(derivation jsonb) returns jsonb language sql immutable as $$
+    select derivation -> 'sources' -> (derivation ->> 'driver_name')
+$$;
+
+-- The leading records whose rows fit the budget whole. Sizes are summed first, so that a long list of long
+-- texts is never rendered.
+create or replace function _whole_rows(inout seqs bigint[], max_tokens integer, max_chars integer, out rendered text)
+language plpgsql stable as $$
+declare
+    rendered_rows text[];
+    fitting integer;
+begin
+    seqs := array(
+        select seq from (
+            select seq, place, sum(least(octet_length(r.text), max_chars)) over (order by place) as bytes
+            from unnest(seqs) with ordinality as wanted(seq, place) join _records r using (seq)) as sized
+        where bytes <= max_tokens::bigint * 4 order by place);
+    rendered_rows := case when seqs = '{}' then '{}' else _render_rows(seqs, max_chars) end;
+    fitting := memseek.rows_that_fit(rendered_rows, max_tokens);
+    seqs := seqs[:fitting];
+    rendered := array_to_string(rendered_rows[:fitting], E'\n');
+end $$;

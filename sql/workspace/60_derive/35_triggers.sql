@@ -1,0 +1,165 @@
+-- When a derivation runs. A write only notes its inputs and asks for a job. Conditions that sum or count are
+-- judged by that job, which sees every committed write, so two writers cannot each fall short of a threshold.
+
+create or replace view _conditions as
+select t.spec ->> 'processor' as derivation, condition.key as kind, t.name || ':' || condition.key as label,
+    condition.value as spec, condition.key in ('accumulator', 'census', 'lifecycle') as counts,
+    make_interval(secs => greatest((t.spec -> 'debounce_s')::integer, (condition.value -> 'after_s')::integer)) as debounce,
+    make_interval(secs => (t.spec -> 'cooldown_s')::integer) as cooldown
+from _definitions t, jsonb_each(t.spec) as condition
+where t.kind = 'trigger' and jsonb_typeof(condition.value) = 'object';
+
+-- How a keyed record differs from the version before it: added, changed, removed, or null for not at all.
+create or replace function _transition(r _records) returns text language plpgsql stable as $$
+declare
+    earlier _records;
+begin
+    select * into earlier from _records where superseded_by = r.id and key = r.key and not tombstone;
+    return case
+        when earlier.seq is null then case when not r.tombstone then 'added' end
+        when r.tombstone then 'removed'
+        when (earlier.text, earlier.content) <> (r.text, r.content) then 'changed' end;
+end $$;
+
+create or replace function _meets_condition(r _records, kind text, spec jsonb, filter jsonpath) returns boolean
+language sql stable as $$
+    select _matches_scope(r, spec, filter) and case kind
+        when 'changed' then r.key is not null and spec -> 'transitions' ? _transition(r)
+        when 'retraction' then r.tombstone
+        else true end
+$$;
+
+create or replace function _cooldown_end(condition _conditions, entity text) returns timestamptz language plpgsql stable as $$
+begin
+    return case when condition.cooldown > '0' then (
+        select last_run_at + condition.cooldown from _progress p where p.entity = $2 and p.name = condition.derivation) end;
+end $$;
+
+-- Writes that never pause would put a debounced run off for ever, so it waits ten debounces at the most.
+create or replace function _ask_for_run(condition _conditions, entity text) returns void language plpgsql as $$
+declare
+    cooled constant timestamptz := _cooldown_end(condition, entity);
+begin
+    perform _enqueue('derive', condition.derivation, entity, condition.label,
+        case when condition.kind <> 'quiet' then greatest(clock_timestamp() + 10 * condition.debounce, cooled) end,
+        greatest(clock_timestamp() + condition.debounce, cooled));
+end $$;
+
+-- The compiler makes one trigger for each derivation. Its arguments are the name, then the collections watched.
+create or replace function _note_derivation_inputs() returns trigger
+language plpgsql security definer set search_path from current as $$
+declare
+    seqs constant bigint[] := array(select seq from added where collection = any (tg_argv[1:]) and valid_until is null);
+begin
+    if seqs <> '{}' then
+        perform _note_inputs(tg_argv[0], seqs);
+    end if;
+    return null;
+end $$;
+
+create or replace function _note_inputs(derivation_name text, seqs bigint[]) returns void language plpgsql as $$
+declare
+    definition constant jsonb := (select spec from _definitions where kind = 'derivation' and name = derivation_name);
+    driver constant jsonb := _driver(definition);
+    filter constant jsonpath := _scope_filter(driver);
+    -- A rewrite in place is never its own input.
+    ignored_writer constant text := case when definition #> '{emit,driver_key}' = 'true' then derivation_name else '' end;
+    conditions constant _conditions[] := array(
+        select c from _conditions c where c.derivation = derivation_name and c.kind <> 'cron');
+    asked record;
+begin
+    for asked in
+        with tests as materialized (
+            select label, kind, spec, _scope_filter(spec) as test_filter from unnest(conditions) where not counts
+        ), written as (
+            select r.seq, r.entity, _matches_scope(r, driver, filter) as is_input,
+                array(select label from tests where _meets_condition(r, kind, spec, test_filter)) as fired_by
+            from _records r where r.seq = any (seqs) and r.derived_by is distinct from ignored_writer
+        ), noted as (
+            insert into _pending (name, entity, record_seq, fired_by)
+            select derivation_name, entity, seq, fired_by from written where is_input and driver ->> 'kind' <> 'stale_citations'
+        )
+        select distinct place, entity
+        from generate_subscripts(conditions, 1) as place, written
+        where (conditions[place]).counts or is_input and (conditions[place]).label = any (fired_by)
+    loop
+        perform _ask_for_run(conditions[asked.place], asked.entity);
+    end loop;
+end $$;
+
+create or replace function _accumulated(derivation text, entity text, metric jsonb) returns numeric language sql stable as $$
+    select case coalesce(metric ->> 'aggregate', 'sum')
+        when 'sum' then sum(number) when 'avg' then avg(number) when 'max' then max(number) when 'min' then min(number)
+        when 'count' then count(value) when 'distinct_count' then count(distinct value) end
+    from _pending p join _records r on r.seq = p.record_seq,
+        lateral (select case
+            when metric = '"count"' then '1'
+            when metric ->> 'annotation' is null then r.scores -> coalesce(metric ->> 'scorer', metric #>> '{}')
+            else r.annotations -> (metric ->> 'annotation') #> string_to_array(metric ->> 'path', '.') end) as measured(value),
+        memseek.as_numeric(value) as number
+    where p.name = $1 and p.entity = $2 and p.failed_job is null and r.valid_until is null
+$$;
+
+-- Whether the condition holds for an entity that has pending inputs.
+create or replace function _condition_holds(condition _conditions, entity text) returns boolean language plpgsql stable as $$
+declare
+    spec constant jsonb := condition.spec;
+    threshold constant numeric := coalesce(spec ->> 'threshold', spec ->> 'total_records');
+    total numeric;
+begin
+    case condition.kind
+    when 'accumulator' then
+        total := _accumulated(condition.derivation, entity, spec -> 'metric');
+        return case spec ->> 'comparison' when 'lte' then total <= threshold else total >= threshold end;
+    when 'census' then
+        return cardinality(_live_in_scope(entity, spec, threshold::integer)) >= threshold;
+    when 'lifecycle' then
+        return spec -> 'first_record' = 'true'
+                and not exists (select from _progress p where p.entity = $2 and p.name = condition.derivation)
+            or threshold is not null and threshold <= (
+                select count(*) from (
+                    select from _records r, _driver((_definition('derivation', condition.derivation)).spec) as driver
+                    where r.entity = $2 and _matches_scope(r, driver, _scope_filter(driver)) limit threshold) as history);
+    else
+        return exists (
+            select from _pending p
+            where p.name = condition.derivation and p.entity = $2 and p.failed_job is null and condition.label = any (p.fired_by));
+    end case;
+end $$;
+
+-- The conditions that call for a run now. One that is still cooling down asks again for later.
+create or replace function _fired_conditions(derivation_name text, entity text) returns text[] language plpgsql as $$
+declare
+    condition _conditions;
+    fired text[] := '{}';
+begin
+    for condition in select * from _conditions where derivation = derivation_name and kind <> 'cron' loop
+        continue when _condition_holds(condition, entity) is not true;
+        if _cooldown_end(condition, entity) > clock_timestamp() then
+            perform _enqueue('derive', derivation_name, entity, condition.label, _cooldown_end(condition, entity));
+        else
+            fired := fired || condition.label;
+        end if;
+    end loop;
+    return fired;
+end $$;
+
+create or replace function _tick_derivations() returns void language plpgsql as $$
+declare
+    condition _conditions;
+    definition jsonb;
+    driver jsonb;
+begin
+    for condition in select * from _conditions where kind = 'cron' loop
+        definition := (_definition('derivation', condition.derivation)).spec;
+        continue when definition ->> 'inline_plan' is not null or not _cron_is_due(condition.label, condition.spec ->> 'expr');
+        driver := _driver(definition);
+        perform _enqueue('derive', condition.derivation, e.entity, condition.label, _cooldown_end(condition, e.entity))
+        from _entities e
+        where case
+            when driver ->> 'kind' = 'stale_citations' then exists (select from _stale_heads(driver, e.entity))
+            when condition.spec ->> 'entities' = 'any' and _live_in_scope(e.entity, driver, 1) <> '{}' then true
+            else exists (
+                select from _pending p where p.name = condition.derivation and p.entity = e.entity and p.failed_job is null) end;
+    end loop;
+end $$;

@@ -1,0 +1,166 @@
+-- Pending inputs: which of them a run takes, and what becomes of them and of the job when it ends.
+
+-- The next batch, in order. It stops before a record whose required processors have not finished, and it is
+-- no larger than the failures of its members allow. Inputs that have been superseded meanwhile are dropped.
+create or replace function _next_inputs(job _jobs, most integer) returns bigint[] language plpgsql as $$
+declare
+    waits_for_processors constant boolean := job.kind = 'derive' and exists (
+        select from _definitions where kind = 'collection' and spec -> 'required_processors' <> '[]');
+    input record;
+    batch bigint[] := '{}';
+    outdated bigint[] := '{}';
+    blocked boolean := false;
+begin
+    for input in
+        select p.record_seq as seq, p.batch_limit, (select valid_until is not null from _records where seq = p.record_seq) as ended
+        from _pending p
+        where p.name = job.name and p.entity = job.entity and p.failed_job is null and p.stalled_at is null
+        order by p.record_seq
+    loop
+        if input.ended then
+            outdated := outdated || input.seq;
+            continue;
+        end if;
+        most := least(most, input.batch_limit);
+        exit when cardinality(batch) >= most;
+        blocked := waits_for_processors and not _is_ready(input.seq);
+        exit when blocked;
+        batch := batch || input.seq;
+    end loop;
+    if outdated <> '{}' then
+        delete from _pending where name = job.name and entity = job.entity and record_seq = any (outdated);
+    end if;
+    if batch = '{}' and not blocked then
+        delete from _pending p using _records r
+        where p.name = job.name and p.entity = job.entity and r.seq = p.record_seq and r.valid_until is not null;
+        batch := array(
+            select record_seq from _pending where name = job.name and entity = job.entity and failed_job is null
+            order by stalled_at limit 1);
+    end if;
+    return case when batch <> '{}' or not blocked then batch end;
+end $$;
+
+create or replace function _new_run(job _jobs, inputs bigint[], reasons text[], source_kind text, limits jsonb, state jsonb)
+returns _runs language plpgsql as $$
+declare
+    run _runs;
+begin
+    insert into _runs (job_id, operation, name, entity, status, reasons, source_kind, input_seqs)
+    values (job.id, job.kind, job.name, job.entity, 'running', $3, $4, inputs)
+    returning * into run;
+    insert into _run_states (run_id, limits, state) values (run.id, $5, $6 || jsonb_build_object(
+        'name', job.name, 'entity', job.entity, 'inputs', inputs, 'catalog_hash', (select catalog_hash from _catalog)));
+    return run;
+end $$;
+
+-- The definition that a run began with, which must still be the published one.
+create or replace function _run_definition(kind text, state jsonb) returns jsonb language plpgsql stable as $$
+begin
+    if state ->> 'catalog_hash' <> (select catalog_hash from _catalog) then
+        perform memseek.fail(409, 'stale', 'another catalog was published during the run');
+    end if;
+    return (_definition(kind, state ->> 'name')).spec;
+end $$;
+
+-- The run for a derive or annotate job, if there is anything to do.
+create or replace function _open_run(job _jobs) returns _runs language plpgsql as $$
+declare
+    definition constant jsonb := (_find_definition(case job.kind when 'derive' then 'derivation' else 'processor' end, job.name)).spec;
+    run _runs;
+begin
+    if 'retry' = any (job.reasons) then
+        update _pending set failed_job = null, stalled_at = null, stalls = 0, error_kind = null
+        where name = job.name and entity = job.entity and failed_job = job.id;
+    end if;
+    if job.kind = 'derive' and definition -> 'inline_plan' = 'null' then
+        run := _open_derivation(job, definition);
+    elsif job.kind = 'annotate' and definition ->> 'source' = 'llm' then
+        run := _open_annotation(job);
+    end if;
+    if run.id is null then
+        perform _finish_job(job.id, job.token);
+    end if;
+    return run;
+end $$;
+
+create or replace function _queue_the_rest(job _jobs) returns void language plpgsql as $$
+begin
+    if exists (select from _pending where name = job.name and entity = job.entity and released and failed_job is null) then
+        perform _enqueue(job.kind, job.name, job.entity, 'continued');
+    end if;
+end $$;
+
+create or replace function _inputs_done(run _runs, job _jobs) returns void language plpgsql as $$
+begin
+    delete from _pending where name = run.name and entity = run.entity and record_seq = any (run.input_seqs);
+    insert into _progress as p values (run.entity, run.name, clock_timestamp(), (select max(seq) from unnest(run.input_seqs) as seq))
+    on conflict (entity, name) do update set last_run_at = excluded.last_run_at, high_seq = greatest(p.high_seq, excluded.high_seq);
+    perform _queue_the_rest(job);
+    perform _finish_job(job.id, job.token);
+end $$;
+
+-- Ends the job as dead. Its detail points at the run, because the run's error may quote a record.
+create or replace function _give_up(run _runs, job _jobs, kind text, what text) returns void language plpgsql as $$
+begin
+    perform _fail_job(job.id, job.token, kind,
+        format('%s See `memseek runs --failed`, then `memseek retry-job %s`.', what, job.id), final => true);
+end $$;
+
+create or replace function _set_aside(run _runs, job _jobs, kind text) returns void language plpgsql as $$
+begin
+    if job.kind = 'annotate' and _annotate_by_default(run) then
+        perform _inputs_done(run, job);
+        return;
+    end if;
+    update _pending set failed_job = job.id, error_kind = kind
+    where name = run.name and entity = run.entity and record_seq = any (run.input_seqs);
+    perform _queue_the_rest(job);
+    perform _give_up(run, job, kind, 'One input was set aside.');
+end $$;
+
+-- A server that breaks may be down, or may be breaking on this input. It is the input only if that keeps
+-- happening while other calls succeed.
+create or replace function _stall(run _runs) returns boolean language plpgsql as $$
+declare
+    input _pending;
+begin
+    select * into input from _pending where name = run.name and entity = run.entity and record_seq = run.input_seqs[1];
+    update _pending set stalled_at = clock_timestamp(), stalls = stalls + 1, error_kind = 'model_error'
+    where name = run.name and entity = run.entity and record_seq = input.record_seq;
+    return input.stalls < 4 or not exists (
+        select from _runs where name = run.name and status = 'ok' and calls > 0 and created_at > input.stalled_at);
+end $$;
+
+create or replace function _inputs_failed(run _runs, job _jobs, kind text, message text) returns void language plpgsql as $$
+declare
+    size constant integer := case when run.source_kind = 'snapshot' then 0 else cardinality(run.input_seqs) end;
+begin
+    if kind in ('no_model', 'no_api_key', 'budget') then
+        -- Waiting is normal, and leaves no run behind unless something was paid for.
+        delete from _runs where seq = run.seq and calls = 0;
+        perform _defer_job(job.id, job.token, kind, message,
+            case kind when 'budget' then (select resets_at from budget) - clock_timestamp() else interval '1 hour' end);
+    elsif kind = 'model_unavailable' then
+        perform _defer_job(job.id, job.token, kind, message);
+    elsif kind in ('stale', 'erased') then
+        perform _defer_job(job.id, job.token, 'fresh_run', 'What the run read changed before it could commit.');
+    elsif kind = 'source_overflow' or size = 0 and kind <> 'model_error' then
+        -- No one input is at fault, so all stay pending. Each write tries again; one dead job says enough.
+        delete from _jobs j
+        where j.state = 'dead' and (j.kind, j.name, j.entity) = (job.kind, job.name, job.entity)
+            and not exists (select from _pending p where (p.name, p.entity, p.failed_job) = (j.name, j.entity, j.id));
+        perform _give_up(run, job, kind, 'The run failed.');
+    else
+        update _pending set batch_limit = (size + 1) / 2
+        where name = run.name and entity = run.entity and record_seq = any (run.input_seqs) and size > 1;
+        if kind = 'model_error' and (case when size = 1 then _stall(run) else true end) then
+            perform _defer_job(job.id, job.token, 'model_unavailable', message);
+        elsif size > 1 then
+            perform _defer_job(job.id, job.token, null, null, interval '0');
+            -- Narrowing a batch down is progress, not a wait that should lengthen the next one.
+            update _jobs set deferrals = 0 where id = job.id;
+        else
+            perform _set_aside(run, job, kind);
+        end if;
+    end if;
+end $$;

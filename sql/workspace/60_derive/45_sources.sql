@@ -1,0 +1,152 @@
+-- What a derivation's sources read.
+
+-- The records of the scope that have most to do with the inputs: each input's best match, then each one's second...
+create or replace function _related_records(entity text, scope jsonb, inputs bigint[], most integer) returns bigint[]
+language plpgsql stable as $$
+declare
+    filter constant jsonpath := _scope_filter(scope);
+    newest constant bigint[] := array(
+        select seq from unnest(_live_in_scope(entity, scope, most + cardinality(inputs) + 1)) as seq
+        where seq <> all (inputs) order by seq desc);
+begin
+    if cardinality(newest) <= most then
+        return newest;
+    end if;
+    return array(
+        select seq from (
+            select hit.seq, hit.ordinality as place, hit.score
+            from _records input,
+                _rank(array[$1], left(input.text, 1000), most + 1, collections => memseek.as_texts(scope -> 'collections'),
+                    types => nullif(memseek.as_texts(scope -> 'types'), '{}'), filter => filter) with ordinality as hit,
+                _records r
+            where input.seq = any (inputs) and not input.tombstone and r.seq = hit.seq and r.seq <> all (inputs)
+                and _matches_scope(r, scope, filter)
+            -- Room that the matches leave goes to the newest.
+            union all
+            select seq, most + 1 + place, 0 from unnest(newest) with ordinality as recent(seq, place)) as candidates
+        group by seq order by min(place), max(score) desc limit most);
+end $$;
+
+create or replace function _source_records(seqs bigint[]) returns jsonb language sql stable as $$
+    select coalesce(jsonb_agg(jsonb_build_object(
+        'id', r.id, 'seq', r.seq, 'collection', r.collection, 'collection_version', r.collection_version, 'entity', r.entity,
+        'key', r.key, 'type', r.type, 'status', r.status, 'content', memseek.with_text(r.content, r.text),
+        'scores', r.scores, 'occurred_at', memseek.iso(r.occurred_at)) order by place), '[]')
+    from unnest(seqs) with ordinality as wanted(seq, place) join _records r using (seq)
+$$;
+
+-- The records of a source that must be read whole, and one more if there are too many.
+create or replace function _whole_source(entity text, source jsonb) returns bigint[] language plpgsql stable as $$
+begin
+    if source ->> 'kind' <> 'record' then
+        return _live_in_scope(entity, source,
+            least((source ->> 'max_records')::integer + 1, (source #>> '{window,recent}')::integer));
+    end if;
+    return array(
+        select seq from _records r
+        where r.entity = $1 and r.collection = source ->> 'collection' and r.key = source ->> 'key'
+            and r.status = source ->> 'status' and r.valid_until is null and not r.tombstone
+            and coalesce(r.type = source ->> 'type', true)
+            and coalesce(r.collection_version = (source ->> 'collection_version')::integer, true));
+end $$;
+
+-- `room` is how many more records the run may see. `rendered` and `records` are what templates can name.
+create or replace function _read_source(
+    name text, source jsonb, scope jsonb, inputs bigint[], room integer, with_records boolean,
+    out seqs bigint[], out value jsonb
+) language plpgsql stable as $$
+declare
+    entity constant text := scope ->> 'entity';
+    kind constant text := source ->> 'kind';
+    most constant integer := greatest(least((source ->> 'max_records')::integer, room), 0);
+    response jsonb;
+    wanted bigint[];
+    fitted record;
+begin
+    if kind in ('changes', 'stale_citations') then
+        wanted := inputs;
+    elsif kind = 'recent' then
+        wanted := array(
+            select seq from unnest(_live_in_scope(entity, source, most, coalesce(inputs[1], 9223372036854775807))) as seq
+            order by seq desc);
+    elsif kind = 'related' then
+        wanted := _related_records(entity, source, inputs, most);
+    elsif kind = 'view' then
+        response := _run_view(source ->> 'view', _own_entity_arguments(source, scope));
+        wanted := (_seqs_of(response -> 'input_record_ids'))[:most];
+    else
+        wanted := _whole_source(entity, source);
+    end if;
+    fitted := _whole_rows(wanted, (source ->> 'max_tokens')::integer, case when kind in ('view', 'recent', 'related') then 2000 end);
+    if kind in ('changes', 'stale_citations') and fitted.seqs <> wanted then
+        perform memseek.fail(422, 'input_too_large', format(
+            'the input does not fit the max_tokens of the source %s: %s', name, source -> 'max_tokens'));
+    elsif kind in ('snapshot', 'current', 'record') and (fitted.seqs <> wanted or cardinality(wanted) > most) then
+        perform memseek.fail(422, 'source_overflow', format(
+            'the source %s must be read whole, and has more than %s records or %s tokens; raise its limits or the run''s',
+            name, most, source -> 'max_tokens'));
+    elsif kind = 'recent' then
+        fitted := _whole_rows(array(select seq from unnest(fitted.seqs) as seq order by seq), (source ->> 'max_tokens')::integer, 2000);
+    end if;
+    seqs := fitted.seqs;
+    value := jsonb_build_object('rendered', fitted.rendered, 'records', case
+        when not with_records then null
+        when kind = 'view' and response -> 'hits' <> '[]' then _leading(response -> 'hits', cardinality(seqs))
+        else _source_records(seqs) end);
+end $$;
+
+-- A view that takes an entity reads the run's own, unless the source names another.
+create or replace function _own_entity_arguments(source jsonb, scope jsonb) returns jsonb language sql stable as $$
+    select case when (_definition('view', source ->> 'view')).spec -> 'parameters' ? 'entity'
+            then jsonb_build_object('entity', scope -> 'entity') else '{}' end
+        || memseek.render_json(source -> 'params', scope)
+$$;
+
+create or replace function _seqs_of(ids jsonb) returns bigint[] language sql stable as $$
+    select array(
+        select r.seq from jsonb_array_elements_text(ids) with ordinality as listed(id, place)
+        join _records r on r.id = memseek.as_uuid(listed.id) order by place)
+$$;
+
+create or replace function _leading(items jsonb, size integer) returns jsonb language sql immutable as $$
+    select coalesce(jsonb_agg(item order by place), '[]')
+    from jsonb_array_elements(items) with ordinality as listed(item, place) where place <= size
+$$;
+
+-- The run's state with every source read: `scope` for templates, `read`, and `held`, the reads that must
+-- still be true when it commits.
+create or replace function _read_sources(definition jsonb, state jsonb) returns jsonb language plpgsql stable as $$
+declare
+    inputs constant bigint[] := memseek.as_texts(state -> 'inputs');
+    templates constant text := definition ->> 'tasks';
+    checkpoint constant bigint := (select last_value from _record_seq);
+    scope jsonb := jsonb_build_object('entity', state -> 'entity', 'run', jsonb_build_object(
+        'now', memseek.iso(date_trunc('second', clock_timestamp())), 'checkpoint', checkpoint, 'source_ids', '[]'::jsonb));
+    read bigint[] := '{}';
+    held jsonb := '{}';
+    source record;
+    result record;
+    driving bigint[] := inputs;
+begin
+    for source in
+        select key as name, value as spec, value ->> 'kind' as kind from jsonb_each(definition -> 'sources')
+        -- What has to be whole goes before what can be cut.
+        order by key <> definition ->> 'driver_name', value ->> 'kind' not in ('current', 'record'), key
+    loop
+        result := _read_source(source.name, source.spec, scope, driving,
+            (definition #>> '{limits,max_visible_records}')::integer - cardinality(read),
+            strpos(templates, source.name) > 0 and templates ~ (source.name || '(\.records|\s*\}\})'));
+        scope := scope || jsonb_build_object(source.name, result.value);
+        read := array(select unnest(read) union select unnest(result.seqs));
+        if source.name = definition ->> 'driver_name' then
+            driving := result.seqs;
+            if strpos(templates, 'run.source_ids') > 0 then
+                scope := jsonb_set(scope, '{run,source_ids}', jsonb_path_query_array(_source_records(driving), '$[*].id'));
+            end if;
+        elsif source.kind in ('current', 'record') then
+            held := held || jsonb_build_object(source.name, result.seqs);
+        end if;
+    end loop;
+    return state || jsonb_build_object(
+        'scope', scope, 'read', read, 'driving', driving, 'held', held, 'checkpoint', checkpoint, 'task', 0, 'retrieved', 0);
+end $$;

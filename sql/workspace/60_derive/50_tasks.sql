@@ -1,0 +1,190 @@
+-- A derivation's run: its inputs, then its tasks in order, then what it emits.
+
+create or replace function _open_derivation(job _jobs, definition jsonb) returns _runs language plpgsql as $$
+declare
+    driver constant jsonb := _driver(definition);
+    -- These ask for a run whatever the conditions say.
+    reasons text[] := array(select reason from unnest(job.reasons) as reason where reason in ('manual', 'retry') or reason like '%:cron');
+    forced constant boolean := reasons <> '{}';
+    inputs bigint[];
+    released boolean;
+    empty boolean;
+    run _runs;
+begin
+    if driver ->> 'kind' = 'stale_citations' then
+        insert into _pending (name, entity, record_seq, released)
+        select job.name, job.entity, seq, true from _stale_heads(driver, job.entity) where job.reasons <> '{continued}'
+        on conflict do nothing;
+    end if;
+    select p.released into released from _pending p
+    where p.name = job.name and p.entity = job.entity and p.failed_job is null order by p.record_seq limit 1;
+    if not released then
+        reasons := reasons || _fired_conditions(job.name, job.entity);
+    end if;
+    if reasons <> '{}' then
+        update _pending p set released = true where p.name = job.name and p.entity = job.entity and not p.released;
+    elsif released then
+        reasons := job.reasons;
+    else
+        return null;
+    end if;
+
+    if driver ->> 'kind' = 'snapshot' then
+        inputs := _next_inputs(job, 2147483647);
+        if cardinality(inputs) < (
+            select count(*) from _pending p where p.name = job.name and p.entity = job.entity and p.failed_job is null)
+        then
+            return null;
+        end if;
+        empty := _live_in_scope(job.entity, driver, 1) = '{}';
+    else
+        inputs := _next_inputs(job, least((driver ->> 'max_records')::integer, (definition #>> '{limits,max_visible_records}')::integer,
+            case when definition #> '{emit,driver_key}' = 'true' then 1 end));
+        if cardinality(inputs) > 1 then
+            -- One that is too large even alone is taken all the same, to fail where that is seen.
+            inputs := inputs[:greatest(cardinality((_whole_rows(inputs, (driver ->> 'max_tokens')::integer, null)).seqs), 1)];
+        end if;
+        empty := inputs = '{}';
+    end if;
+    -- Null inputs wait for a processor, which asks for this job again when it is done.
+    if inputs is null or inputs = '{}' and not forced then
+        return null;
+    end if;
+    run := _new_run(job, inputs, reasons, driver ->> 'kind', definition -> 'limits', '{}');
+    if empty and driver -> 'allow_empty' = 'false' then
+        perform _succeed_run(run, job, '{}');
+        update _runs set status = 'noop' where seq = run.seq;
+        return null;
+    end if;
+    return run;
+end $$;
+
+-- One query for each item. A spec that names no entity searches the run's own.
+create or replace function _search_task(task jsonb, limits jsonb, inout state jsonb, out value jsonb) language plpgsql stable as $$
+declare
+    config constant jsonb := task -> 'with';
+    scope constant jsonb := state -> 'scope';
+    items constant jsonb := case when config ->> 'foreach' is null
+        then jsonb_build_array(memseek.render_text(config ->> 'q', scope)) else memseek.render_json(config -> 'foreach', scope) end;
+    read bigint[] := memseek.as_texts(state -> 'read');
+    retrieved integer := state -> 'retrieved';
+    room integer;
+    spec jsonb;
+    hits jsonb;
+    seqs bigint[];
+    fitted record;
+begin
+    if jsonb_typeof(items) <> 'array' or jsonb_array_length(items) > 50 then
+        perform memseek.fail(422, 'foreach', format('the task %s needs a list of at most 50 items to search for', task ->> 'id'));
+    end if;
+    value := '[]';
+    for index in 0 .. jsonb_array_length(items) - 1 loop
+        spec := memseek.render_json('{"q": "{{item}}"}' || jsonb_strip_nulls(config -> 'spec'),
+            scope || jsonb_build_object('item', items -> index, 'index', index));
+        spec := spec || jsonb_build_object('q', left(memseek.inline_text(spec -> 'q'), 8192));
+        if coalesce(spec #> '{scope,entities}', '[]') = '[]' then
+            spec := spec || jsonb_build_object('scope',
+                coalesce(spec -> 'scope', '{}') || jsonb_build_object('entities', array[scope ->> 'entity']));
+        end if;
+        hits := case when spec ->> 'q' ~ '\S' then _spec_response(_checked_spec(spec)) -> 'hits' else '[]' end;
+        seqs := _seqs_of(jsonb_path_query_array(hits, '$[*].id'));
+        room := least((limits -> 'max_retrieved_records')::integer - retrieved, (limits -> 'max_visible_records')::integer - cardinality(read));
+        fitted := _whole_rows(array(
+            select seq from (
+                select seq, place, count(*) filter (where seq <> all (read)) over (order by place) as unseen
+                from unnest(seqs) with ordinality as hit(seq, place)) as counted
+            where unseen <= greatest(room, 0) order by place), (config -> 'max_tokens')::integer, 2000);
+        seqs := array(select unnest(fitted.seqs) except select unnest(read));
+        read := read || seqs;
+        retrieved := retrieved + cardinality(seqs);
+        value := value || jsonb_build_object(
+            'item', items -> index, 'hits', _leading(hits, cardinality(fitted.seqs)), 'rendered', fitted.rendered,
+            'omitted_count', jsonb_array_length(hits) - cardinality(fitted.seqs),
+            'truncated', jsonb_array_length(hits) > cardinality(fitted.seqs));
+    end loop;
+    state := state || jsonb_build_object('read', read, 'retrieved', retrieved);
+end $$;
+
+-- Asks a saved answer's question again, through the steps of an answer. Returns a step: a request, or the drafts.
+create or replace function _repair_task(run_id uuid, task jsonb, state jsonb, output jsonb) returns jsonb language plpgsql as $$
+declare
+    saved constant jsonb := memseek.render_json(task #> '{input,records}', state -> 'scope') -> 0;
+    content constant jsonb := (saved -> 'content') - 'text';
+    step jsonb;
+begin
+    if saved is null then
+        return '{"result": []}';
+    elsif coalesce(content ->> 'question', '') !~ '\S' then
+        perform memseek.fail(422, 'invalid_input', format('record %s is not a saved answer: it has no question', saved ->> 'id'));
+    end if;
+    step := _step_answer(run_id, coalesce(state -> 'answering', jsonb_strip_nulls(content) - 'gaps' || jsonb_build_object(
+        'save', false,
+        -- Where the collection has no place for `entities`, the old citations tell whose memory was asked.
+        'entities', coalesce(nullif(nullif(content -> 'entities', 'null'), '[]'), (
+            select jsonb_agg(distinct cited.entity) from _citations c join _records cited on cited.seq = c.cited_seq
+            where c.record_seq = (saved -> 'seq')::bigint)))), output);
+    if step ? 'request' then
+        return step;
+    end if;
+    return jsonb_build_object('result', jsonb_build_array(jsonb_build_object(
+        'key', saved -> 'key', 'text', step #> '{result,answer}',
+        'content', content || jsonb_build_object('gaps', step #> '{result,gaps}'),
+        'citations', coalesce(nullif(step #> '{result,citations}', '[]'), jsonb_build_array(saved -> 'id')))));
+end $$;
+
+create or replace function _llm_request(definition jsonb, config jsonb, scope jsonb) returns jsonb language sql stable as $$
+    select jsonb_build_object(
+        'model', coalesce(config ->> 'model', definition ->> 'model'), 'schema', config -> 'output_schema',
+        'system', memseek.render_text(config ->> 'system', scope, true),
+        'prompt', memseek.render_text(config ->> 'prompt', scope, true),
+        'max_output_tokens', config -> 'max_output_tokens', 'params', config -> 'params')
+$$;
+
+create or replace function _step_derive(run_id uuid, state jsonb, output jsonb) returns jsonb language plpgsql as $$
+declare
+    definition constant jsonb := _run_definition('derivation', state);
+    tasks constant jsonb := definition -> 'tasks';
+    task jsonb;
+    value jsonb;
+    step jsonb;
+    problem text;
+begin
+    if not state ? 'scope' then
+        state := _read_sources(definition, state);
+    end if;
+    for place in (state -> 'task')::integer .. jsonb_array_length(tasks) - 1 loop
+        task := tasks -> place;
+        state := state || jsonb_build_object('task', place);
+        case task ->> 'use'
+        when 'template' then
+            value := to_jsonb(memseek.render_text(task #>> '{with,template}', state -> 'scope', true));
+        when 'search' then
+            select * into state, value from _search_task(task, definition -> 'limits', state);
+        when 'llm' then
+            if output is null then
+                return jsonb_build_object('request', _llm_request(definition, task -> 'with', state -> 'scope'), 'read', state -> 'read',
+                    -- What no later task names need not be stored through the call.
+                    'state', jsonb_set(state, '{scope}', (state -> 'scope') - array(
+                        select name from jsonb_object_keys(definition -> 'sources') as name
+                        where strpos(jsonb_path_query_array(tasks, '$[$next to last]', jsonb_build_object('next', place + 1))::text, name) = 0)));
+            end if;
+            problem := _output_violation(state ->> 'name', task ->> 'id', output);
+            if problem is not null then
+                perform memseek.fail(422, 'output_schema', problem);
+            end if;
+            value := output;
+        when 'repair_synthesis' then
+            step := _repair_task(run_id, task, state, output);
+            if step ? 'request' then
+                return step || jsonb_build_object('state',
+                    state || jsonb_build_object('answering', step -> 'state', 'read', (state -> 'read') || (step -> 'read')),
+                    'read', (state -> 'read') || (step -> 'read'));
+            end if;
+            value := step -> 'result';
+        end case;
+        output := null;
+        state := jsonb_set(state - 'answering', array['scope', task ->> 'id'], value);
+    end loop;
+    return jsonb_build_object('read', state -> 'read',
+        'result', _emit(run_id, definition, state, memseek.render_json(definition #> '{emit,from}', state -> 'scope')));
+end $$;

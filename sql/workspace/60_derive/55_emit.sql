@@ -1,0 +1,190 @@
+-- From a task's drafts to stored records. One bad draft refuses them all.
+
+-- The slot's newest record, which may be a retraction.
+create or replace function _slot_head(entity text, collection text, key text, status text default 'active') returns _records
+language plpgsql stable as $$
+declare
+    head _records;
+begin
+    select * into head from _records r
+    where r.entity = $1 and r.collection = $2 and r.key = $3 and r.status = $4
+    order by r.effective_at desc, r.seq desc limit 1;
+    return head;
+end $$;
+
+create or replace function _refuse_draft(place text, reason text) returns boolean language sql stable as $$
+    select memseek.fail(422, 'draft', place || ': ' || reason)
+$$;
+
+-- The records that a draft lists under `field`, all of which the run must have read.
+create or replace function _draft_references(draft jsonb, field text, read bigint[], place text) returns _records[]
+language plpgsql stable as $$
+declare
+    listed constant jsonb := coalesce(draft -> field, '[]');
+    found_records _records[];
+    unknown boolean;
+begin
+    if jsonb_typeof(listed) <> 'array' or jsonb_array_length(listed) > 64 then
+        perform _refuse_draft(place, field || ' must be a list of at most 64 ids');
+    elsif listed = '[]' then
+        return '{}';
+    end if;
+    select array_agg(r), bool_or(r.seq is null or r.seq <> all (read)) into found_records, unknown
+    from (select distinct jsonb_array_elements_text(listed)) as wanted(id)
+    left join _records r on r.id = memseek.as_uuid(wanted.id);
+    if unknown then
+        perform _refuse_draft(place, field || ' names a record that was not shown');
+    end if;
+    return found_records;
+end $$;
+
+-- The key that the emit mode allows this draft.
+create or replace function _draft_key(draft jsonb, emit jsonb, source _records, place text) returns text
+language plpgsql stable as $$
+declare
+    key constant text := draft ->> 'key';
+begin
+    if emit -> 'driver_key' = 'true' then
+        if source.key is null or key <> source.key and key <> memseek.escape_markup(source.key) then
+            perform _refuse_draft(place, 'key must be that of the record being rewritten');
+        end if;
+        return source.key;
+    elsif emit -> 'keys' <> '[]' and not coalesce(emit -> 'keys' ? key, false) then
+        perform _refuse_draft(place, 'key must be one of ' || (emit ->> 'keys'));
+    elsif emit -> 'dynamic_keys' = 'true' and coalesce(length(key), 0) not between 1 and 128 then
+        perform _refuse_draft(place, 'key is required, and has at most 128 characters');
+    elsif emit -> 'keys' = '[]' and emit -> 'dynamic_keys' = 'false' and key is not null then
+        perform _refuse_draft(place, 'these records have no key');
+    end if;
+    return key;
+end $$;
+
+-- The record to ingest, or null for a draft that would change nothing.
+create or replace function _draft_record(draft jsonb, emit jsonb, state jsonb, source _records, place text) returns jsonb
+language plpgsql stable as $$
+declare
+    entity constant text := state ->> 'entity';
+    read constant bigint[] := memseek.as_texts(state -> 'read');
+    cited constant _records[] := _draft_references(draft, 'citations', read, place);
+    replaced constant _records[] := _draft_references(draft, 'supersedes', read, place);
+    key constant text := _draft_key(draft, emit, source, place);
+    head constant _records := case when key is not null then _slot_head(entity, emit ->> 'collection', key) end;
+    retracts constant boolean := draft @> '{"retract": true}';
+    reviewed constant boolean := emit ->> 'review' is not null;
+    words jsonb := draft -> 'text';
+    content jsonb := draft -> 'content';
+    evidence uuid[];
+    happened timestamptz;
+begin
+    if draft - '{key,text,content,citations,retract,supersedes,occurred_at}'::text[] <> '{}' then
+        perform _refuse_draft(place, 'a record has only key, text, content, citations, retract, supersedes and occurred_at');
+    elsif retracts and (key is null or emit -> 'keep_source' = 'true') then
+        perform _refuse_draft(place, 'nothing can be retracted here');
+    elsif retracts and (words <> '""' or content <> '{}') then
+        perform _refuse_draft(place, 'a retraction has no text or content');
+    elsif cited = '{}' and not (retracts and emit -> 'complete' = 'true') then
+        perform _refuse_draft(place, 'citations must name at least one record that was shown');
+    elsif emit -> 'cite_input' = 'true' and not exists (select from unnest(cited) as r where state -> 'driving' @> to_jsonb(r.seq)) then
+        perform _refuse_draft(place, 'citations must include one of the new records, and not only their context');
+    elsif exists (select from unnest(replaced) as r where r.entity <> state ->> 'entity' or r.collection <> emit ->> 'collection') then
+        perform _refuse_draft(place, format('supersedes can name only records of %s, never their evidence', emit ->> 'collection'));
+    elsif head.seq > (state -> 'checkpoint')::bigint or exists (select from unnest(replaced) as r where r.valid_until is not null) then
+        perform memseek.fail(409, 'stale', 'a record that the run would replace was changed meanwhile');
+    elsif retracts and head.is_current is not true then
+        return null;
+    end if;
+    if emit -> 'keep_source' = 'true' then
+        words := to_jsonb(source.text || E'\n\n' || (coalesce(words, content -> 'text') #>> '{}'));
+        content := coalesce(content - 'text', '{}') || source.content;
+    end if;
+    -- What a record replaces is part of its evidence, so a merge still leads back to everything behind it.
+    select array_agg(distinct r.id), max(r.occurred_at) into evidence, happened
+    from unnest(cited || replaced || case
+        when emit -> 'keep_source' = 'true' then array[source] when cited = '{}' then array[head] else '{}' end) as r;
+    return jsonb_build_object(
+        'collection', emit -> 'collection', 'collection_version', emit -> 'collection_version', 'type', emit -> 'type',
+        'entity', entity, 'key', key, 'text', words, 'content', content, 'tombstone', retracts, 'derived_from', evidence,
+        'supersedes', case when replaced <> '{}' then array(select r.id from unnest(replaced) as r) end,
+        'status', case when reviewed then 'draft' else 'active' end,
+        -- However old its evidence, the version just written is the head.
+        'expected_id', case when not reviewed then head.id end,
+        'occurred_at', case when not reviewed then coalesce(draft ->> 'occurred_at',
+            memseek.iso(case when emit -> 'driver_key' = 'true' then source.occurred_at else happened end)) end);
+end $$;
+
+create or replace function _check_held_reads(definition jsonb, state jsonb) returns void language plpgsql stable as $$
+begin
+    perform memseek.fail(409, 'stale', format('the source %s changed during the run', held.key))
+    from jsonb_each(state -> 'held') as held
+    where to_jsonb(_whole_source(state ->> 'entity', definition -> 'sources' -> held.key)) <> held.value;
+end $$;
+
+-- How a keyed run's records compare with the heads that they are to replace.
+create or replace function _candidate_set(emit jsonb, entity text, records jsonb) returns jsonb language sql stable as $$
+    select jsonb_build_object(
+        'effect', case when emit -> 'complete' = 'true' then 'replace' else 'patch' end,
+        'coverage', case when emit -> 'complete' = 'true' then 'complete' else 'partial' end,
+        'status', case when emit ->> 'review' is null then 'active' else 'draft' end,
+        'covered_keys', jsonb_agg(record -> 'key'),
+        'divergence', jsonb_agg(jsonb_build_object(
+            'collection', emit -> 'collection', 'key', record -> 'key', 'candidate_record_id', record -> 'id',
+            'active_record_id', case when head.is_current then head.id end,
+            'change', case when record -> 'tombstone' = 'true' then 'removed' when head.is_current is not true then 'added'
+                when memseek.with_text(head.content, head.text) @> jsonb_strip_nulls(
+                    coalesce(nullif(record -> 'content', 'null'), '{}') || jsonb_strip_nulls(jsonb_build_object('text', record -> 'text')))
+                then 'unchanged' else 'changed' end)))
+    from jsonb_array_elements(records) as record, _slot_head($2, emit ->> 'collection', record ->> 'key') as head
+$$;
+
+create or replace function _emit(run_id uuid, definition jsonb, state jsonb, drafts jsonb) returns jsonb language plpgsql as $$
+declare
+    emit constant jsonb := definition -> 'emit';
+    source _records;
+    draft jsonb;
+    written jsonb;
+    records jsonb := '[]';
+    keys text[] := '{}';
+    summary jsonb := '{"effect": "append", "status": "active"}';
+    live_keys integer;
+begin
+    perform _check_held_reads(definition, state);
+    if jsonb_typeof(drafts) is distinct from 'array' or jsonb_array_length(drafts) > (emit -> 'max_records')::integer then
+        perform _refuse_draft('records', format('must be a list of at most %s', emit -> 'max_records'));
+    end if;
+    if emit -> 'driver_key' = 'true' then
+        select * into source from _records where seq = (state #> '{driving,0}')::bigint;
+        if source.valid_until is not null then
+            perform memseek.fail(409, 'stale', 'the record being rewritten was changed meanwhile');
+        end if;
+    end if;
+    for place in 0 .. jsonb_array_length(drafts) - 1 loop
+        if jsonb_typeof(drafts -> place) <> 'object' then
+            perform _refuse_draft(format('records[%s]', place), 'must be an object');
+        end if;
+        draft := (drafts -> place) - array(select key from jsonb_each(drafts -> place) where value = 'null');
+        if draft ->> 'key' = any (keys) then
+            perform _refuse_draft(format('records[%s]', place), 'its key is used twice');
+        end if;
+        keys := keys || (draft ->> 'key');
+        written := _draft_record(draft, emit, state, source, format('records[%s]', place));
+        records := records || coalesce(written || jsonb_build_object('id', gen_random_uuid()), '[]');
+    end loop;
+    if emit -> 'complete' = 'true' and cardinality(keys) < jsonb_array_length(emit -> 'keys') then
+        perform _refuse_draft('records', 'there must be exactly one for each of the keys ' || (emit ->> 'keys'));
+    elsif records = '[]' then
+        return null;
+    elsif records #>> '{0,key}' is not null then
+        summary := _candidate_set(emit, state ->> 'entity', records);
+    end if;
+    perform _ingest(records, null, state ->> 'name', run_id);
+
+    if emit ->> 'max_active_keys' is not null and summary @? '$.divergence[*] ? (@.change == "added")' then
+        select count(*) into live_keys from _records
+        where entity = state ->> 'entity' and collection = emit ->> 'collection' and key is not null and is_current;
+        if live_keys > (emit -> 'max_active_keys')::integer then
+            perform _refuse_draft('records', format('that would make %s keys, and the most is %s; reuse a key, or retract one',
+                live_keys, emit -> 'max_active_keys'));
+        end if;
+    end if;
+    return jsonb_build_object('candidate_set', summary);
+end $$;

@@ -1,0 +1,19 @@
+from uuid import uuid4
+
+import pytest
+
+from tests.support.model_server import ModelServer
+
+
+@pytest.fixture
+def server():
+    with ModelServer() as started:
+        yield started
+
+
+@pytest.fixture
+def entity(workspace):
+    """A name of this test's own. Erasing it afterwards takes its unfinished work out of later tests' way."""
+    name = f"e{uuid4().hex[:8]}"
+    yield name
+    workspace.sql("select erase(entity => e.entity) from _entities e where e.entity = %s", name)
