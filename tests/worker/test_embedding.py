@@ -1,11 +1,13 @@
 """Embedding through the real worker: the local model, and litellm against a scripted provider."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import psycopg
 import pytest
 
+from memseek.worker.embedding.local import DEFAULT_FILE, model_file
 from memseek.worker.embedding.records import embed_records
 from memseek.worker.job import Handler
 from tests.support.model_server import ModelServer, Reply, word_hash_vector
@@ -70,6 +72,35 @@ def test_the_local_model_puts_related_sentences_together(publish):
     dog, puppy, invoices = (vectors(w)[text] for text in texts)
     assert dog @ dog == pytest.approx(1, abs=0.01)
     assert dog @ puppy > 0.4 > 0.2 > dog @ invoices
+
+
+def test_a_model_can_come_from_a_folder_and_a_missing_one_is_waited_for(publish, tmp_path):
+    embedding = {"model": str(tmp_path), "dimensions": 384, "params": {"file": "m.onnx"}}
+    w = publish(json.dumps({"collections": {"notes": {}}, "models": {"embedding": embedding}}))
+    w.ingest(note("Ines keeps bees"))
+    drain(w, limit=1)
+    assert "could not be loaded" in open_jobs(w)[0]["detail"]
+    for name, source in {"tokenizer.json": "tokenizer.json", "m.onnx": DEFAULT_FILE}.items():
+        (tmp_path / name).symlink_to(model_file("Xenova/all-MiniLM-L6-v2", source))
+    drain(w)
+    assert list(vectors(w)) == ["Ines keeps bees"]
+
+
+def test_a_cached_model_is_found_without_asking_the_hub(monkeypatch):
+    path = model_file("Xenova/all-MiniLM-L6-v2", DEFAULT_FILE)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_: pytest.fail("asked the hub"))
+    assert Path(model_file("Xenova/all-MiniLM-L6-v2", DEFAULT_FILE)).samefile(path)
+
+
+def test_erasure_reaches_word_vectors_after_a_change_of_language(publish, server):
+    w = publish(catalog(server))
+    doomed, _ = w.ingest(note("running"), note("kite"))
+    drain(w)
+    w.publish(json.dumps({**json.loads(catalog(server)), "search": {"language": "simple"}}))
+    drain(w)
+    assert w.value("select count(*) from _word_vectors") == 2
+    w.sql("select erase(ids => array[%s::uuid])", doomed)
+    assert w.column("select word = memseek.word_hash('kite') from _word_vectors") == [True]
 
 
 def test_a_refused_text_fails_alone_and_can_be_retried(publish, server):

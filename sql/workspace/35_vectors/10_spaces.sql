@@ -71,7 +71,7 @@ begin
 end $$;
 
 -- Make the spaces and the pending work agree with the catalog and the records.
-create or replace function _plan_vectors(renew_words boolean) returns void
+create or replace function _plan_vectors(recheck_words boolean) returns void
 language plpgsql as $$
 declare
     model _embedding_model;
@@ -104,12 +104,15 @@ begin
         return;
     end if;
 
-    if renew_words or exists (select from _space_progress where space_id = target and stemmer <> _stemmer()::text) then
-        delete from _word_vectors where space_id = target;
-        update _space_progress set vocabulary_size = 0, stemmer = _stemmer() where space_id = target;
-        renew_words := true;
+    if exists (select from _space_progress where stemmer <> _stemmer()::text) then
+        -- Erasure finds a word's vector by its term, which another stemmer spells differently.
+        delete from _word_vectors;
+        recheck_words := true;
     end if;
-    if renew_words or target is distinct from previous then
+    if recheck_words then
+        update _space_progress set vocabulary_size = 0, stemmer = _stemmer();
+    end if;
+    if recheck_words or target is distinct from previous then
         perform _queue_words(array(select distinct seq from _vectors where space_id = target));
     end if;
     perform _queue_text(array(
@@ -121,5 +124,5 @@ end $$;
 
 create or replace function _published_vectors() returns void
 language sql as $$
-    select _plan_vectors(renew_words => false);
+    select _plan_vectors(recheck_words => false);
 $$;

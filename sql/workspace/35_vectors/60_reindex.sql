@@ -26,11 +26,11 @@ begin
         delete from _vectors where seq >= since_seq and space_id = (select space_id from _target_space);
         delete from _unembedded where seq >= since_seq;
     end if;
-    perform _plan_vectors(renew_words => true);
+    perform _plan_vectors(recheck_words => true);
 end $$;
 
 comment on function reindex is
-    'Rebuild postings, graph and word vectors, and queue missing vectors. With since_seq or reset, embed those or all records again.';
+    'Rebuild postings and graph, and queue missing vectors. With since_seq or reset, embed those or all records again.';
 
 create or replace function api_reindex(
     since_seq bigint default null, reset boolean default false, confirm boolean default false
