@@ -65,7 +65,7 @@ async def _answer(url: str, workspace: str, **request: Any) -> dict[str, Any]:
         from memseek.worker.handlers import all_handlers
         from memseek.worker.loop import run_worker
 
-        handlers = [handler for handler in all_handlers(Settings()) if handler.kind == "answer"]
+        handlers = [handler for handler in all_handlers(Settings()) if handler.kind == "request"]
         stop = asyncio.Event()
         worker = asyncio.create_task(run_worker(url, workspace=workspace, stop=stop, handlers=handlers))
         try:

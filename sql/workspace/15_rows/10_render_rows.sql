@@ -23,6 +23,7 @@ begin
             coalesce(wanted.label, r.id::text), r.occurred_at, r.collection, r.type, r.key,
             case when r.tombstone then 'retracted' else r.text end, r.content, r.scores, shown, max_chars)
         from unnest(seqs, labels) with ordinality as wanted(seq, label, place)
-        join _records r using (seq)
+        -- OFFSET keeps this an index lookup, even under a plan that was cached while the table was small.
+        cross join lateral (select * from _records r where r.seq = wanted.seq offset 0) as r
         order by wanted.place);
 end $$;

@@ -64,6 +64,8 @@ comment on function api_answer is 'Queue a question. After committing, poll api_
 create or replace function _forget_questions(run_ids uuid[]) returns void language sql as $$
     delete from _questions where run_id = any (run_ids);
     delete from _run_states where run_id = any (run_ids);
+    delete from _job_requests where kind = 'request' and name = any (run_ids::text[]);
+    delete from _jobs where kind = 'request' and name = any (run_ids::text[]) and state = 'waiting';
     delete from _runs where id = any (run_ids) and status = 'queued';
     update _runs
     set result = null, error = null, completed_at = coalesce(completed_at, clock_timestamp()),
@@ -96,7 +98,7 @@ declare
     asked _questions;
     run _runs;
     -- A worker that is still starting, or is only draining the queue, has not reported itself.
-    patience constant interval := case when exists (select from memseek.live_workers) then '30 seconds' else '2 seconds' end;
+    patience constant interval := case when exists (select from _workers) then '30 seconds' else '2 seconds' end;
     unanswered text;
     result jsonb;
 begin
@@ -172,7 +174,7 @@ $procedure$, current_schema()); end $install$;
 comment on procedure ask is 'Ask a question and wait for its cited answer. It commits, so call it outside a transaction.';
 
 create or replace function _tick_questions() returns void language sql as $$
-    select _forget_questions(array(select run_id from _questions where deadline < now() - interval '1 minute'));
+    select _forget_questions(array_agg(run_id)) from _questions where deadline < now() - interval '1 minute' having count(*) > 0;
 $$;
 
 -- A question can hold the very words that are being erased.
