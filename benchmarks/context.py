@@ -55,7 +55,9 @@ def measure(url, size, rng, *, embed):
         workspace.sql("select tick()")
         workspace.sql("vacuum analyze")
         times = latencies(
-            lambda task: workspace.client.render_artifact("agent_context", entity="ana", task=task, skill="ana"),
+            lambda task: workspace.client.render_artifact(
+                "agent_context", entity="ana", task=task, skill="ana"
+            ),
             [sentence(rng, 8) for _ in range(105)],
         )
         about = f"{size:,} records, {'hybrid' if embed else 'words only'}"
@@ -63,7 +65,9 @@ def measure(url, size, rng, *, embed):
         report(f"agent_context p95, {about}", p95(times), "ms")
         erasing_one = latencies(lambda id_: workspace.client.erase(record_ids=[id_]), said[:15])
         report(f"erase one message and what cites it, {about}", p50(erasing_one), "ms")
-        report(f"erase the entity, {about}", 1000 * seconds(lambda: workspace.client.erase(entity="ana")), "ms")
+        report(
+            f"erase the entity, {about}", 1000 * seconds(lambda: workspace.client.erase(entity="ana")), "ms"
+        )
 
 
 def main():

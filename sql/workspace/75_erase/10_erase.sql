@@ -92,8 +92,7 @@ begin
     if current_setting('transaction_isolation') = 'read committed' and exists (select from _erased_from) then
         with noted as (delete from _erased_from returning entity_id) select array_agg(entity_id) into numbers from noted;
         perform from _entities where entity_id = any (numbers) order by entity for update;
-        perform _restore_rewritten(rewritten);
-    delete from _entities e where entity_id = any (numbers) and not exists (select from _records r where r.entity = e.entity);
+        delete from _entities e where entity_id = any (numbers) and not exists (select from _records r where r.entity = e.entity);
     end if;
 end $$;
 
@@ -120,6 +119,7 @@ begin
     loop
         execute format('select %s($1, $2)', cleanup) using entities, ids;
     end loop;
+    perform _restore_rewritten(rewritten);
     insert into _erased_from select entity_id from _entities e where e.entity = any (entities);
     perform _tick_emptied_entities();
     insert into _erasures (deleted_count, affected_entity_count, retention)
