@@ -2,7 +2,6 @@
 
 import socket
 from datetime import UTC, datetime
-from pathlib import Path
 
 import httpx
 import pytest
@@ -11,8 +10,6 @@ from memseek.sdk import MemseekClient, MemseekError, MemseekHTTPError, SyncMemse
 from memseek.sdk.operations import OPERATIONS
 from tests.server.furnished import ARGUMENTS, CATALOG, furnish, valid_requests
 
-TEXT = "New Node services go out on Fastify. Billing stays on Express, and its deploys need my approval."
-REPOSITORY = Path(__file__).parents[2]
 
 
 @pytest.fixture(scope="module")

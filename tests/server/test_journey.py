@@ -1,0 +1,130 @@
+"""agent_memory from end to end, through the SDK and through the Claude Code plugin. The model is scripted."""
+
+import hashlib
+import re
+from pathlib import Path
+
+import pytest
+
+from memseek.sdk import MemseekClient
+from memseek.server.keys import create_key
+from tests.support.chat import rows, said, think
+from tests.support.claude_code import ClaudeSession, context
+from tests.support.model_server import ModelServer
+from tests.support.server import mcp_client
+from tests.support.worker import thinking
+
+RULE = "billing deploys always need my explicit approval"
+
+
+def reply(request):
+    """Makes a rule of each user message, carries it up the layers, and answers with the first row shown."""
+    if "<new_messages" in request.prompt:
+        content = {"memory_kind": "instruction", "priority": 90}
+        by_user = {id_: row for id_, row in rows(request, "new_messages").items() if "role user" in row}
+        return {"records": [{"text": f"Rule: {said(row)}", "content": content, "citations": [id_]} for id_, row in by_user.items()]}
+    for tag in ("new_memories", "changed_scenes"):
+        if f"<{tag}" in request.prompt:
+            return {"records": [{"key": "approval", "text": "Signs off on deploys", "citations": list(rows(request, tag))}]}
+    if "records" in request.body["response_format"]["json_schema"]["schema"]["properties"]:
+        return {"records": []}
+    return {"answer": "Billing deploys [r1].", "citations": ["r1"], "gaps": ["Other services"]}
+
+
+@pytest.fixture
+def model():
+    with ModelServer(chat=reply) as started:
+        yield started
+
+
+@pytest.mark.parametrize("transport", ["postgresql", "http"])
+async def test_the_sdk_publishes_stores_and_recalls(serve, server, model, transport, monkeypatch):
+    monkeypatch.chdir(Path(__file__).parents[2])
+    ws = serve("collections: {messages: {}}")
+    client = MemseekClient(server, ws.key) if transport == "http" else MemseekClient(ws.url, workspace=ws.name)
+    async with client as memseek:
+        await memseek.catalog.publish(package="agent_memory@0.3.0", directory="examples/agent_memory_catalog")
+        message = {
+            "collection": "messages",
+            "entity": "agent.alice",
+            "type": "message",
+            "text": RULE,
+            "content": {"text": RULE, "role": "user", "session_id": "s1-platform-review", "ordinal": 0},
+            "dedupe_key": "msg:s1:0",
+        }
+        (stored,) = (await memseek.records.ingest_many([message]))["inserted"]
+        assert (await memseek.records.ingest_many([message]))["duplicates"][0]["id"] == stored["id"]
+        think(ws, model)
+
+        doc = await memseek.document(entity="agent.alice", collections="persona")
+        assert [(b["key"], b["text"], len(b["citations"])) for b in doc["beliefs"]] == [("approval", "Signs off on deploys", 1)]
+        assert doc["freshness"] and not any(layer["dirty"] for layer in doc["freshness"])
+
+        with thinking(ws, model):
+            res = await memseek.answer(question="What do I need approval for before deploying?", entities=["agent.alice"])
+        assert res["answer"].startswith("Billing deploys") and res["gaps"] == ["Other services"]
+        assert (await memseek.record(res["citations"][0]))["entity"] == "agent.alice"
+
+        brief = await memseek.render_artifact("agent_context", entity="agent.alice", task="rewrite billing and deploy tonight", skill="deploy")
+        assert f"Rule: {RULE}" in brief["rendered"] and brief["manifest"]["tokens"] > 0
+        assert stored["id"] in brief["manifest"]["input_record_ids"]
+        assert brief["manifest"]["rendered_sha256"] == hashlib.sha256(brief["rendered"].encode()).hexdigest()
+
+
+@pytest.fixture(scope="module")
+def ws(serve):
+    return serve("agent_memory")
+
+
+@pytest.fixture
+def claude(ws, server, tmp_path):
+    return lambda folder=tmp_path, key=ws.key, **options: ClaudeSession(folder, tmp_path / "data", server, key, **options)
+
+
+async def test_a_rule_comes_back_in_a_later_session_and_leads_to_its_message(ws, server, claude, model, tmp_path):
+    ws.sql("select memseek._report_worker('journey')")
+    first = claude()
+    entity = re.fullmatch(r"Memseek connected for (project:.*)\.", first.start()["systemMessage"])[1]
+    ws.sql("select memseek._retire_worker('journey')")
+    first.prompt(f"{RULE}\nexport DB_PASSWORD=fake-plum-42")
+    first.stop("Understood.")
+    first.fire("SessionEnd", reason="prompt_input_exit")
+    first.wait_until_delivered()
+    think(ws, model)
+    assert model.chat_requests and not any("plum" in request.prompt for request in model.chat_requests)
+
+    later = claude()
+    assert entity in context(later.start())
+    brief = context(later.prompt("rewrite it in Fastify and ship it tonight"))
+    rule_id = re.search(rf"## Standing rules.*\n+\[id=(\S+)\].*Rule: {RULE}", brief)[1]
+    (tmp_path / "other").mkdir()
+    assert RULE not in context(claude(tmp_path / "other").prompt("billing deploys"))
+
+    # What the explain skill has the model do.
+    async with mcp_client(server, ws.key) as tools:
+        (cited,) = (await tools.call_tool("record", {"id": rule_id})).structured_content["derived_from"]
+        message = (await tools.call_tool("record", {"id": cited})).structured_content["content"]
+        assert message["text"] == f"{RULE}\nexport DB_PASSWORD=[masked]"
+        replay = await tools.call_tool("replay_session", {"entity": entity, "session_id": message["session_id"]})
+        assert [hit["text"] for hit in replay.structured_content["hits"]] == [message["text"], "Understood."]
+
+    later.prompt("/memseek-memory:memseek-feedback only production deploys")
+    later.skill("feedback", "correction", stdin="only production deploys")
+    later.stop("Sent.")
+    later.wait_until_delivered()
+    (signal,) = ws.sql("select text from learning_signals")
+    assert "only production deploys" in signal["text"]
+
+
+def test_a_session_says_what_is_wrong(ws, claude):
+    assert "unknown or revoked" in claude(key="msk_wrong").start()["systemMessage"]
+    session = claude()
+    assert "worker is stalled" in session.start()["systemMessage"]
+    assert "worker is stalled" in session.skill("status")
+
+
+def test_a_read_only_key_is_enough_with_capture_off(ws, claude):
+    ws.ingest({"collection": "messages", "entity": "shared", "text": "Releases are cut on Tuesdays"})
+    key = create_key(ws.url, ws.name, read_only=True)
+    session = claude(key=key, MEMSEEK_CAPTURE_MODE="off", MEMSEEK_ENTITY="shared")
+    assert "Tuesdays" in context(session.prompt("when are releases cut? " + "and so on " * 5000))
