@@ -4,8 +4,8 @@ import json
 from urllib.parse import quote, urlencode
 
 from memseek.sdk.operation import ID, TEXT
+from tests.support.chat import think
 from tests.support.model_server import ModelServer
-from tests.support.worker import drain
 
 CATALOG = """
 models:
@@ -111,7 +111,7 @@ SPECS = [
 
 
 def furnish(workspace, text):
-    """Returns the id of a record, a use, a job and a run, by the first segment of the routes that take it."""
+    """Returns the id of a record, a job, a run and so on, by the first segment of the routes that take it."""
     note, _ = workspace.ingest(
         {"collection": "notes", "entity": "ana", "key": "locker", "text": text, "content": {"topic": text}},
         {
@@ -124,10 +124,12 @@ def furnish(workspace, text):
     job = workspace.client.run_processor("summarise", entity="ana")["job_id"]
     with ModelServer() as model:
         model.script({"records": [{"key": "summary", "text": text, "citations": ["r1"]}]})
-        drain(workspace, model="openai/scripted", model_api_base=model.url)
+        think(workspace, model)
     (run,) = workspace.client.runs(entity="ana", status="ok")["runs"]
     use = workspace.client.artifact("brief").bind(ARGUMENTS, snapshot=True).id
+    backfill = workspace.client.call("start_backfill", processor="summarise")["id"]
     return {
+        "backfill": backfill,
         "records": note,
         "erase": note,
         "artifact-uses": use,
@@ -150,6 +152,7 @@ def valid_requests(operation, ids):
     values = {
         "entity": "ana",
         "entities": ["ana"],
+        "processor": "summarise",
         "name": {"views": "find", "artifacts": "brief", "processors": "summarise", "tools": "find"}.get(area),
         "files": {"catalog.yaml": CATALOG},
         "records": [

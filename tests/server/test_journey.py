@@ -1,18 +1,22 @@
 """agent_memory from end to end, through the SDK and through the Claude Code plugin. The model is scripted."""
 
+import asyncio
 import hashlib
 import re
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import pytest
 
 from memseek.sdk import MemseekClient
 from memseek.server.keys import create_key
+from memseek.settings import Settings
+from memseek.worker.loop import run_worker
+from memseek.worker.runs import run_handlers
 from tests.support.chat import rows, said, think
 from tests.support.claude_code import ClaudeSession, context
 from tests.support.model_server import ModelServer
 from tests.support.server import mcp_client
-from tests.support.worker import thinking
 
 RULE = "billing deploys always need my explicit approval"
 
@@ -22,13 +26,35 @@ def reply(request):
     if "<new_messages" in request.prompt:
         content = {"memory_kind": "instruction", "priority": 90}
         by_user = {id_: row for id_, row in rows(request, "new_messages").items() if "role user" in row}
-        return {"records": [{"text": f"Rule: {said(row)}", "content": content, "citations": [id_]} for id_, row in by_user.items()]}
+        return {
+            "records": [
+                {"text": f"Rule: {said(row)}", "content": content, "citations": [id_]}
+                for id_, row in by_user.items()
+            ]
+        }
     for tag in ("new_memories", "changed_scenes"):
         if f"<{tag}" in request.prompt:
-            return {"records": [{"key": "approval", "text": "Signs off on deploys", "citations": list(rows(request, tag))}]}
+            return {
+                "records": [
+                    {"key": "approval", "text": "Signs off on deploys", "citations": list(rows(request, tag))}
+                ]
+            }
     if "records" in request.body["response_format"]["json_schema"]["schema"]["properties"]:
         return {"records": []}
     return {"answer": "Billing deploys [r1].", "citations": ["r1"], "gaps": ["Other services"]}
+
+
+@asynccontextmanager
+async def thinking(ws, model):
+    settings, stop = Settings(model="openai/scripted", model_api_base=model.url), asyncio.Event()
+    async with asyncio.TaskGroup() as tasks:
+        tasks.create_task(
+            run_worker(
+                ws.url, workspace=ws.name, stop=stop, settings=settings, handlers=run_handlers(settings)
+            )
+        )
+        yield
+        stop.set()
 
 
 @pytest.fixture
@@ -41,7 +67,9 @@ def model():
 async def test_the_sdk_publishes_stores_and_recalls(serve, server, model, transport, monkeypatch):
     monkeypatch.chdir(Path(__file__).parents[2])
     ws = serve("collections: {messages: {}}")
-    client = MemseekClient(server, ws.key) if transport == "http" else MemseekClient(ws.url, workspace=ws.name)
+    client = (
+        MemseekClient(server, ws.key) if transport == "http" else MemseekClient(ws.url, workspace=ws.name)
+    )
     async with client as memseek:
         await memseek.catalog.publish(package="agent_memory@0.3.0", directory="examples/agent_memory_catalog")
         message = {
@@ -57,15 +85,21 @@ async def test_the_sdk_publishes_stores_and_recalls(serve, server, model, transp
         think(ws, model)
 
         doc = await memseek.document(entity="agent.alice", collections="persona")
-        assert [(b["key"], b["text"], len(b["citations"])) for b in doc["beliefs"]] == [("approval", "Signs off on deploys", 1)]
+        assert [(b["key"], b["text"], len(b["citations"])) for b in doc["beliefs"]] == [
+            ("approval", "Signs off on deploys", 1)
+        ]
         assert doc["freshness"] and not any(layer["dirty"] for layer in doc["freshness"])
 
-        with thinking(ws, model):
-            res = await memseek.answer(question="What do I need approval for before deploying?", entities=["agent.alice"])
+        async with thinking(ws, model):
+            res = await memseek.answer(
+                question="What do I need approval for before deploying?", entities=["agent.alice"]
+            )
         assert res["answer"].startswith("Billing deploys") and res["gaps"] == ["Other services"]
         assert (await memseek.record(res["citations"][0]))["entity"] == "agent.alice"
 
-        brief = await memseek.render_artifact("agent_context", entity="agent.alice", task="rewrite billing and deploy tonight", skill="deploy")
+        brief = await memseek.render_artifact(
+            "agent_context", entity="agent.alice", task="rewrite billing and deploy tonight", skill="deploy"
+        )
         assert f"Rule: {RULE}" in brief["rendered"] and brief["manifest"]["tokens"] > 0
         assert stored["id"] in brief["manifest"]["input_record_ids"]
         assert brief["manifest"]["rendered_sha256"] == hashlib.sha256(brief["rendered"].encode()).hexdigest()
@@ -78,10 +112,14 @@ def ws(serve):
 
 @pytest.fixture
 def claude(ws, server, tmp_path):
-    return lambda folder=tmp_path, key=ws.key, **options: ClaudeSession(folder, tmp_path / "data", server, key, **options)
+    return lambda folder=tmp_path, key=ws.key, **options: ClaudeSession(
+        folder, tmp_path / "data", server, key, **options
+    )
 
 
-async def test_a_rule_comes_back_in_a_later_session_and_leads_to_its_message(ws, server, claude, model, tmp_path):
+async def test_a_rule_comes_back_in_a_later_session_and_leads_to_its_message(
+    ws, server, claude, model, tmp_path
+):
     ws.sql("select memseek._report_worker('journey')")
     first = claude()
     entity = re.fullmatch(r"Memseek connected for (project:.*)\.", first.start()["systemMessage"])[1]
@@ -105,7 +143,9 @@ async def test_a_rule_comes_back_in_a_later_session_and_leads_to_its_message(ws,
         (cited,) = (await tools.call_tool("record", {"id": rule_id})).structured_content["derived_from"]
         message = (await tools.call_tool("record", {"id": cited})).structured_content["content"]
         assert message["text"] == f"{RULE}\nexport DB_PASSWORD=[masked]"
-        replay = await tools.call_tool("replay_session", {"entity": entity, "session_id": message["session_id"]})
+        replay = await tools.call_tool(
+            "replay_session", {"entity": entity, "session_id": message["session_id"]}
+        )
         assert [hit["text"] for hit in replay.structured_content["hits"]] == [message["text"], "Understood."]
 
     later.prompt("/memseek-memory:memseek-feedback only production deploys")

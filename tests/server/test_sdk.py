@@ -11,7 +11,6 @@ from memseek.sdk.operations import OPERATIONS
 from tests.server.furnished import ARGUMENTS, CATALOG, furnish, valid_requests
 
 
-
 @pytest.fixture(scope="module")
 def ws(serve):
     workspace = serve(CATALOG)

@@ -49,11 +49,22 @@ begin
         'ready', _is_ready(snapshot.seq), 'manifest', rendering.manifest);
 end $$;
 
+-- A query string has only text. What does not read as its parameter's type is left for the check to refuse.
+create or replace function _typed_from_text(arguments jsonb, declared jsonb) returns jsonb language sql stable as $$
+    select coalesce(jsonb_object_agg(key, case
+        when jsonb_typeof(value) <> 'string' then value
+        when type = 'string_array' then to_jsonb(string_to_array(text, ','))
+        when type in ('integer', 'number', 'boolean') and pg_input_is_valid(lower(text), 'jsonb') then lower(text)::jsonb
+        else value end), '{}')
+    from jsonb_each(arguments), lateral (values (value #>> '{}', declared #>> array[key, 'type'])) as given (text, type)
+$$;
+
 -- The current snapshot, and whether rendering now would give something else.
 create or replace function api_artifact(name text, parameters jsonb default '{}') returns jsonb
 language plpgsql stable security definer set search_path from current as $$
 declare
-    rendering constant record := _render_artifact(name, parameters);
+    rendering constant record := _render_artifact(
+        name, _typed_from_text(parameters, (_definition('artifact', name)).spec -> 'parameters'));
     slot constant jsonb := _snapshot_slot(rendering.manifest);
     snapshot constant _records := _current_snapshot(slot);
     cited constant jsonb := to_jsonb(_cited_ids(snapshot.seq));
