@@ -27,6 +27,8 @@ create or replace function memseek.words(text text) returns text[]
 language plpgsql immutable parallel safe as $$
 declare
     unspaced constant text := '\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff';
+    -- Anything longer is encoded data, and taking it apart would only cost time.
+    longest_name constant integer := 500;
     letters text := 'a-z0-9';
     cased text collate "C" := memseek.unaccented(text);
     lowered text collate "C";
@@ -59,12 +61,16 @@ begin
         words := words || array(
             select memseek.joined_pairs(regexp_split_to_array(name[1], '[-_./:@'']'))
             from regexp_matches(lowered, format('[%1$s]+(?:[-_./:@''][%1$s]+)+', letters), 'g') as name
+            where length(name[1]) <= longest_name
         );
     end if;
     if cased ~ '[a-z][A-Z]' then
         words := words || array(
             select unnest(parts || array(select memseek.joined_pairs(parts) where cardinality(parts) > 2))
-            from regexp_matches(cased, '[A-Z]*[a-z]+(?:[A-Z]+[a-z]*)+', 'g') as name,
+            from (
+                select name from regexp_matches(cased, '[A-Z]*[a-z]+(?:[A-Z]+[a-z]*)+', 'g') as name
+                where length(name[1]) <= longest_name offset 0
+            ) as names,
                 string_to_array(lower(regexp_replace(name[1], '([a-z])([A-Z])', '\1 \2', 'g')), ' ') as parts
         );
     end if;

@@ -18,7 +18,7 @@ def test_an_answer_gains_from_the_question_before_it(memory):
     chat(memory, "b", "Morning", "A poodle, a lovely dog")
     hits = {hit["text"]: hit for hit in memory.hits("dog breed")}
     beagle, poodle = hits["A beagle, a lovely dog"], hits["A poodle, a lovely dog"]
-    assert beagle["signals"]["neighbours"] > 0.5 > poodle["signals"]["neighbours"]
+    assert beagle["signals"]["context"] > 0.5 > poodle["signals"]["context"]
     assert beagle["signals"]["thread"] > poodle["signals"]["thread"]
     assert list(hits) == ["Which breed is your dog?", "A beagle, a lovely dog", "A poodle, a lovely dog"]
 
@@ -30,7 +30,7 @@ def test_the_signals_add_up_to_the_score(memory):
     assert len(hits) == 3
     for hit in hits:
         s = hit["signals"]
-        match = (s["own"] + (1 - s["own"]) * s["neighbours"] + s["thread"] / 2) / 1.5
+        match = (s["own"] + (1 - s["own"]) * s["context"] + s["thread"] / 2) / 1.5
         assert hit["score"] == pytest.approx(match * s["author"] * s["date"] + s["anchor"], abs=1e-3)
 
 
@@ -65,7 +65,7 @@ def diary(workspace):
             for d in days
         )
     )
-    query = "select to_char(occurred_at at time zone 'UTC', 'YYYY-MM-DD') from search(%s, 'diary', as_of => '2023-09-06')"
+    query = "select (occurred_at at time zone 'UTC')::date::text from search(%s, 'diary', as_of => '2023-09-06')"
     return lambda words: workspace.column(query, f"soup {words}")[0]
 
 
@@ -85,6 +85,11 @@ def test_a_named_day_comes_first(diary, spelling):
 )  # fmt: skip
 def test_longer_and_relative_periods(diary, spelling, start):
     assert diary(spelling).startswith(start)
+
+
+def test_a_named_day_finds_its_records_with_no_word_in_common(memory):
+    memory.write({"text": "Signed the lease", "occurred_at": "2022-03-10T15:00:00Z"}, "Fed the cat")
+    assert memory.find("what happened on 10 March 2022?") == ["Signed the lease"]
 
 
 def test_an_anchor_lifts_the_pages_near_it(publish, new_memory):

@@ -142,7 +142,7 @@ begin
         select array_agg(seq), array_agg(score) into seqs, scores from (
             select * from (
                 select top.seq, whole.score
-                from (select seq from _sum_postings(scope.entity_ids, rare, damping) limit wanted + 100) as top,
+                from (select seq from _sum_postings(scope.entity_ids, rare, damping) limit wanted + 110) as top,
                     lateral (select i.terms, i.length from _indexed i where i.seq = top.seq offset 0) as i,
                     _bm25(i.terms, i.length, words, damping) as whole
                 order by 2 desc, 1 desc offset 0

@@ -84,7 +84,7 @@ declare
     seqs bigint[];
     reach integer;
 begin
-    foreach reach in array array[3 * wanted + 5, 15 * wanted, 150 * wanted] loop
+    foreach reach in array array[4 * wanted, 20 * wanted, 150 * wanted] loop
         perform set_config('hnsw.ef_search', least(reach, 1000)::text, true), set_config('hnsw.iterative_scan', 'relaxed_order', true);
         -- The numbers are written into the statement, or the planner could not tell that a partial index applies.
         execute format(

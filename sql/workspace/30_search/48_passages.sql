@@ -1,11 +1,16 @@
 -- The part of a long text that matched, at most 1,000 characters: its nearest chunk, unless the rarest of the
 -- query's words that the text holds is somewhere else.
-create or replace function _passage(text text, chunk_start integer, chunk_length integer, words _query_word[]) returns text
-language plpgsql immutable as $$
+create or replace function _passage(record_seq bigint, text text, space integer, query halfvec, words _query_word[])
+returns text
+language plpgsql stable as $$
 declare
     -- Taken once: a stored text may be compressed.
     whole constant text := text || '';
-    chunk constant text := substr(whole, coalesce(chunk_start, 0) + 1, least(chunk_length, 1000));
+    chunk constant text := coalesce((
+        select substr(whole, v.start + 1, least(v.length, 1000)) from (
+            select start, length from _vectors where seq = record_seq and space_id = space
+            order by embedding <#> query, start limit 1
+        ) as v), left(whole, 1000));
     lowered constant text := lower(whole collate "C");
     word _query_word;
     needle text;

@@ -1,21 +1,18 @@
 -- Ranking. Words and vectors each offer their best few records; those are scored in full, with their neighbours.
 -- docs/search.md gives the reason for each signal.
 
--- Some records, each with its BM25 and its nearest chunk.
+-- Some records, each with its BM25 and the cosine of its nearest chunk.
 create or replace function _measured(
     seqs bigint[], words _query_word[], damping double precision, space integer, query halfvec
 ) returns table (
     seq bigint, occurred_at timestamptz, thread bigint, turn double precision, length integer, asks boolean,
-    author bigint[], text_match double precision, similarity double precision, chunk_start integer, chunk_length integer
+    author bigint[], text_match double precision, similarity double precision
 )
 language sql stable as $$
-    select i.seq, i.occurred_at, i.thread, i.turn, i.length, i.asks, i.author, bm25.score, -chunk.distance, chunk.start, chunk.length
-    from _indexed i
-    cross join _bm25(i.terms, i.length, words, damping) as bm25
-    left join lateral (
-        select v.embedding <#> query as distance, v.start, v.length from _vectors v
-        where v.seq = i.seq and v.space_id = space and query is not null order by 1 limit 1
-    ) as chunk on true
+    select i.seq, i.occurred_at, i.thread, i.turn, i.length, i.asks, i.author, bm25.score, -chunk.distance
+    from _indexed i, _bm25(i.terms, i.length, words, damping) as bm25, lateral (
+        select min(v.embedding <#> query) as distance from _vectors v where v.seq = i.seq and v.space_id = space
+    ) as chunk
     where i.seq = any (seqs)
 $$;
 
@@ -84,6 +81,7 @@ declare
     seeds bigint[];
     periods tstzrange[];
     named tstzmultirange;
+    named_days tstzmultirange;
     soon_after tstzmultirange;
     speaks_of_self boolean;
 begin
@@ -135,13 +133,13 @@ begin
     end loop;
 
     rare := case when exhaustive then held else _rare_words(held, 13000) end;
-    by_words := _best_by_words(scope, held, rare, damping, k + 20);
+    by_words := _best_by_words(scope, held, rare, damping, k + 10);
     if mode <> 'text' and embedding is null then
         embedding := _query_vector(words, scope.entity_ids, space, by_words.seqs, by_words.scores);
     end if;
     if embedding is not null then
         -- With no words to make up for what an index misses, vectors must offer more.
-        seeds := _best_by_vector(scope, space, embedding, k + case mode when 'vector' then 70 else 15 end, exhaustive);
+        seeds := _best_by_vector(scope, space, embedding, k + case mode when 'vector' then 70 else 10 end, exhaustive);
     end if;
     if boost is not null then
         seeds := seeds || array(
@@ -157,7 +155,7 @@ begin
         return query
         select m.seq, m.similarity + near.amount, m.similarity, null::float8,
             jsonb_build_object('similarity', m.similarity::real, 'anchor', near.amount::real),
-            case when octet_length(r.text) <= 1000 then r.text else _passage(r.text, m.chunk_start, m.chunk_length, '{}') end
+            case when octet_length(r.text) <= 1000 then r.text else _passage(m.seq, r.text, space.space_id, embedding, '{}') end
         from _measured(seeds, '{}', damping, space.space_id, embedding) as m,
             lateral (select r.text, r.key, r.entity from _records r where r.seq = m.seq offset 0) as r,
             coalesce((boost ->> r.key)::float8, (boost ->> r.entity)::float8, 0) as near (amount)
@@ -170,14 +168,16 @@ begin
     periods := _query_periods(query, scope);
     if periods <> '{}' then
         -- People tell of a day in the days after it.
-        select range_agg(period), range_agg(tstzrange(upper(period), upper(period) + interval '168 hours'))
-        into named, soon_after from unnest(periods) as period;
+        select range_agg(period), range_agg(period) filter (where upper(period) - lower(period) < '8 days'),
+            range_agg(tstzrange(upper(period), upper(period) + interval '168 hours'))
+        into named, named_days, soon_after from unnest(periods) as period;
         dated_scope := scope;
         dated_scope.during := named;
         rare := _rare_words(held, 2000);
         seeds := seeds || (_best_by_words(dated_scope, rare, rare, damping, k)).seqs || array(
-            select n.seq from unnest(named) as period, _newest(scope, greatest(k, 30), period, null) as n
-            where upper(period) - lower(period) < '8 days' or seeds is null
+            select n.seq
+            from unnest(case when seeds is null then named else named_days end) as period,
+                _newest(scope, greatest(k, 30), period, null) as n
             limit greatest(k, 30));
     end if;
     speaks_of_self := spoken && '{i,me,my,mine,myself}' and query !~* '\m(?:(?:did|have) you|you (?:said|told|gave|wrote|\w+ed))\M';
@@ -194,7 +194,7 @@ begin
         select o.seq, o.thread, o.turn, o.asks, own
         from offered o, best, lateral (select _own_match(o.text_match, best.text_match, o.similarity, best.similarity) as own) as match
         where o.thread is not null
-        order by own * case when (named + soon_after) @> o.occurred_at then 2 else 1 end desc, o.seq desc limit 16
+        order by own * case when (named + soon_after) @> o.occurred_at then 2 else 1 end desc, o.seq desc limit 12
     ), lent as materialized (
         -- A matching turn lends to its answer if it asks, to its author's next turn, and to the turn it answers.
         select neighbour.seq, sum(l.own * neighbour.share) as context
@@ -210,8 +210,8 @@ begin
         group by 1
     ), pool as (
         select m.*, _own_match(m.text_match, best.text_match, m.similarity, best.similarity) as own,
-            -- The shorter a turn, the more of its meaning lies around it.
-            least(1, coalesce(lent.context, 0) * 10 / (10 + m.length)) as context,
+            -- The shorter a turn, the more of its meaning lies around it. A named day says what to find by itself.
+            least(1, greatest(lent.context * 10 / (10 + m.length), case when named_days @> m.occurred_at then 0.45 else 0 end)) as context,
             case when m.author && names then 2 when speaks_of_self and 1 = any (m.author) then 1 when m.author is not null then 0 end as authorship,
             case when named @> m.occurred_at then 1 when soon_after @> m.occurred_at then 0.85 else 0.5 end::float8 as timeliness
         from (
@@ -236,9 +236,9 @@ begin
     )
     select top.seq, top.score, top.similarity, top.text_match,
         jsonb_build_object(
-            'text_match', top.text_match::real, 'similarity', top.similarity::real, 'own', own::real, 'neighbours', context::real,
+            'text_match', top.text_match::real, 'similarity', top.similarity::real, 'own', own::real, 'context', context::real,
             'thread', thread_match::real, 'author', author_factor::real, 'date', date_factor::real, 'anchor', nearness::real),
-        (select case when octet_length(r.text) <= 1000 then r.text else _passage(r.text, chunk_start, chunk_length, held) end
+        (select case when octet_length(r.text) <= 1000 then r.text else _passage(r.seq, r.text, space.space_id, embedding, held) end
             from _records r where r.seq = top.seq)
     from (
         select *, (own + (1 - own) * context + 0.5 * thread_match) / 1.5 * author_factor * date_factor + nearness as score
