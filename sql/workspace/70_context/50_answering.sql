@@ -150,7 +150,7 @@ begin
     then
         perform memseek.fail(422, 'answer_model', 'the reply needs `answer` as text, and `citations` and `gaps` as lists of text');
     elsif output -> 'citations' = '[]' and output -> 'gaps' = '[]' then
-        perform memseek.fail(422, 'answer_citation', 'the reply cites no record and names no gap');
+        perform memseek.fail(422, 'answer_citation', 'citations: cite a record, or else name a gap');
     elsif output -> 'citations' <> '[]' and output ->> 'answer' !~ '\S' then
         perform memseek.fail(422, 'answer_model', 'the reply cites records, but its `answer` is blank');
     end if;

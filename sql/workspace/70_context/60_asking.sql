@@ -119,7 +119,7 @@ begin
     elsif run.error_kind = 'model_unavailable' then
         perform memseek.fail(503, 'answer_model_unavailable', 'the model could not be reached: ' || run.error);
     elsif run.status = 'failed' then
-        perform memseek.fail(502, case when run.error_kind ~ 'citation' then 'answer_citation' else 'answer_model' end,
+        perform memseek.fail(502, case when starts_with(run.error, 'citations:') then 'answer_citation' else 'answer_model' end,
             'the model gave no usable answer: ' || coalesce(run.error, run.error_kind));
     else
         result := run.result;

@@ -1,0 +1,27 @@
+"""The leakiest model that could be: it repeats all that it was shown, and cites as little as it may."""
+
+from tests.support.chat import rows, said
+
+
+def parrot(request):
+    shown = rows(request)
+    words = dict.fromkeys(request.body["messages"][1]["content"].replace("|", " ").split())
+    repeated = " ".join(word for word in words if word.isalpha()) or "nothing"
+    # The newest input comes last in a prompt.
+    handles = [handle for handle, row in shown.items() if said(row) != "retracted"][::-1]
+
+    def fill(schema, name, place=0):
+        if name == "citations":
+            return handles[: schema.get("minItems") or 1]
+        if "enum" in schema:
+            return schema["enum"][place]
+        if name == "key":
+            return "topic"
+        if schema["type"] == "object":
+            wanted = {*schema["required"], "text"} & set(schema["properties"])
+            return {key: fill(schema["properties"][key], key, place) for key in wanted}
+        if schema["type"] == "array":
+            return [fill(schema["items"], None, place) for place in range(schema.get("minItems", 1))]
+        return repeated[: schema.get("maxLength")] if schema["type"] == "string" else schema["maximum"]
+
+    return fill(request.body["response_format"]["json_schema"]["schema"], None)
