@@ -1,0 +1,141 @@
+"""How quickly derivations start, how many one worker finishes, and how soon a dead worker's job resumes.
+
+The worker is a process of its own that does only model jobs, through litellm, against a scripted server
+on loopback. These figures are of the engine, and say nothing of any model.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager
+
+from benchmarks.harness import benchmark_database, latencies, p50, p95, published, report
+from tests.support.chat import restate
+from tests.support.model_server import ModelServer, Reply
+
+COLLECTIONS = "collections: {notes: {mode: event}, claims: {mode: event}}"
+CATALOG = f"""{COLLECTIONS}
+derivations:
+  - name: claim
+    trigger: {{write: {{collections: [notes]}}}}
+    sources: {{new: {{collections: [notes], max_records: 50}}}}
+    tasks: [{{id: found, use: llm, with: {{prompt: "{{{{new.rendered}}}}"}}}}]
+    emit: {{collection: claims}}
+"""
+WORKER = """
+import asyncio, sys
+from memseek.settings import Settings
+from memseek.worker import loop, runs
+asyncio.run(loop.run_worker(sys.argv[1], workspace=sys.argv[2], handlers=runs.run_handlers(Settings())))
+"""
+CONCURRENCY = 8
+
+
+@contextmanager
+def worker(workspace, server):
+    settings = {
+        "MEMSEEK_MODEL": "openai/scripted",
+        "MEMSEEK_MODEL_API_BASE": server.url,
+        "OPENAI_API_KEY": "none",
+    }
+    settings |= {"MEMSEEK_MODEL_CONCURRENCY": str(CONCURRENCY), "LLM_FAKE": "0"}
+    command = [sys.executable, "-c", WORKER, workspace.url, workspace.name]
+    with subprocess.Popen(command, env=os.environ | settings) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_for(condition, every=0.005):
+    deadline = time.monotonic() + 300
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError("the worker did not get there in five minutes")
+        time.sleep(every)
+
+
+def write(workspace, entities):
+    notes = [
+        {"collection": "notes", "entity": entity, "text": f"Invoice {n} is due"}
+        for n, entity in enumerate(entities)
+    ]
+    workspace.ingest(*notes)
+
+
+def seconds_to_derive(workspace, entities):
+    write(workspace, entities)
+    started = time.monotonic()
+    wait_for(lambda: not workspace.value("select exists (select from pending_inputs)"), every=0.02)
+    return time.monotonic() - started
+
+
+def pick_up(workspace, server):
+    waits = []
+    for _ in range(100):
+        asked = len(server.chat_requests)
+        write(workspace, ["ana"])
+        committed = time.monotonic()
+        wait_for(lambda asked=asked: len(server.chat_requests) > asked)
+        waits.append(1000 * (server.chat_requests[asked].received_at - committed))
+        time.sleep(0.04)
+    report("commit to model request, p50", p50(waits), "ms", at_most=25)
+    report("commit to model request, p95", p95(waits), "ms")
+
+
+def throughput(workspace, server, runs, backlog):
+    rate = runs / seconds_to_derive(workspace, [f"user{n}" for n in range(runs)])
+    report(f"runs a second, instant model, {runs} entities", rate, "/s", at_least=100)
+    rates = [
+        size / seconds_to_derive(workspace, [f"backlog{size}"] * size) for size in (backlog // 10, backlog)
+    ]
+    report(f"records a second from one entity's backlog of {backlog}", rates[1], "/s")
+    report("  time a record, against a backlog a tenth the size", rates[0] / rates[1], "x")
+
+    server.chat = lambda request: Reply(restate(request), delay=1)
+    calls = 10 * CONCURRENCY
+    share = calls / seconds_to_derive(workspace, [f"user{n}" for n in range(calls)]) / CONCURRENCY
+    report(f"share of the concurrency limit ({CONCURRENCY}) with a model that takes 1 s", share, at_least=0.9)
+
+
+def resumption(workspace, server, doomed):
+    server.script(Reply({"records": []}, gate=threading.Event()))
+    server.chat = restate
+    asked = len(server.chat_requests)
+    write(workspace, ["ana"])
+    wait_for(lambda: len(server.chat_requests) > asked)
+    doomed.kill()
+    killed = time.monotonic()
+    with worker(workspace, server):
+        wait_for(lambda: len(server.chat_requests) > asked + 1, every=0.05)
+    resumed = server.chat_requests[-1].received_at - killed
+    report("a killed worker's job resumes on a new worker after", resumed, "s", at_most=30)
+
+
+def write_cost(url):
+    with published(url, COLLECTIONS) as bare, published(url, CATALOG) as watched:
+        times = [p50(latencies(lambda _, w=w: write(w, ["ana"]), range(300))) for w in (bare, watched)]
+    report("one write, p50, with no derivation", times[0], "ms")
+    report("one write, p50, with a derivation watching", times[1], "ms")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--full", action="store_true", help="ten times the runs and the backlog")
+    scale = 10 if parser.parse_args().full else 1
+    with benchmark_database() as url, ModelServer(chat=restate) as server:
+        write_cost(url)
+        with published(url, CATALOG) as workspace, worker(workspace, server) as process:
+            workspace.sql("select set_daily_budget(null)")
+            # Past the import of litellm, and with every connection of the pool open.
+            seconds_to_derive(workspace, [f"user{n}" for n in range(50)])
+            pick_up(workspace, server)
+            throughput(workspace, server, 1000 * scale, 5000 * scale)
+            resumption(workspace, server, process)
+
+
+if __name__ == "__main__":
+    main()
