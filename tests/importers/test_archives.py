@@ -1,5 +1,4 @@
 import gzip
-import json
 import stat
 
 import pytest
@@ -11,6 +10,19 @@ from tests.support.model_server import ModelServer
 from tests.support.worker import drain
 
 TRANSCRIPT = {"collection": "transcripts", "entity": "ana"}
+WITH_MODELS = """
+models:
+  providers: {mock: {base_url: "URL"}}
+  aliases: {default: {targets: ["mock:chat"]}}
+  embedding: {provider: mock, model: small, dimensions: 16}
+collections: {notes: {}, insights: {}}
+derivations:
+  noting:
+    trigger: {write: {collections: [notes]}}
+    sources: {new: {kind: changes, collections: [notes]}}
+    tasks: [{id: noted, use: llm, with: {prompt: "{{new.rendered}}"}}]
+    emit: {collection: insights}
+"""
 READS = (
     "select * from records order by seq",
     "select id, score from search('who keeps bees', 'ana')",
@@ -78,19 +90,26 @@ def test_a_restored_workspace_goes_on_working(restored):
 
 
 def test_only_unfinished_work_reaches_a_model_again(publish, transfer, tmp_path):
-    with ModelServer() as server:
-        embedding = {"provider": "mock", "model": "small", "dimensions": 16}
-        models = {"providers": {"mock": {"base_url": server.url}}, "embedding": embedding}
-        catalog = json.dumps({"collections": {"notes": {}}, "models": models})
+    with ModelServer(chat=lambda request: {"records": [{"text": "Noted", "citations": ["r1"]}]}) as server:
+        catalog = WITH_MODELS.replace("URL", server.url)
         first, second = publish(catalog), publish(catalog)
-        first.ingest({"entity": "ana", "text": "paid for"})
+        first.ingest({"collection": "notes", "entity": "ana", "text": "paid for"})
         drain(first)
-        first.ingest({"entity": "ana", "text": "waiting"})
+        first.ingest({"collection": "notes", "entity": "ana", "text": "waiting"})
         transfer(export_workspace, first, tmp_path / "all.jsonl", overwrite=False)
-        server.embedding_requests.clear()
         transfer(import_path, second, tmp_path / "all.jsonl")
+        for query in ("select * from runs", "select x.* from insights i, explain(i.id) x"):
+            assert second.sql(query) == first.sql(query) != []
+
+        server.embedding_requests.clear()
         drain(second)
-    assert {text for request in server.embedding_requests for text in request.inputs} == {"waiting"}
+    assert [("paid for" in call.prompt, "waiting" in call.prompt) for call in server.chat_requests] == [
+        (True, False),
+        (False, True),
+    ]
+    embedded = {text for request in server.embedding_requests for text in request.inputs}
+    assert "waiting" in embedded
+    assert "paid for" not in embedded
 
 
 def test_a_workspace_with_records_is_not_overwritten(restored, transfer, archive):

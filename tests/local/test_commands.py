@@ -23,7 +23,7 @@ def test_the_demo_prints_a_psql_line_that_finds_the_same_records(home):
     assert home.run("demo", **QUICK) == output
 
     [line] = re.findall(r"memseek (psql .*)", output)
-    ids = re.compile(r"[0-9a-f-]{36}")
+    ids = re.compile(r"[0-9a-f]{8}-[0-9a-f-]{27}")
     repeated = ids.findall(home.run(*shlex.split(line)))
     assert repeated
     assert repeated == ids.findall(output.rpartition("Search:")[2])
