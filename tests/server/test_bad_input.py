@@ -65,7 +65,7 @@ def test_valid_requests_with_one_awkward_value(ws):
         response = ws.http.request(**as_http(operation, with_value(request, path, value)))
         if response.status_code >= 500 or (response.is_error and not response.json()["detail"]):
             failures.append((operation.name, path, repr(value)[:40]))
-    assert failures == []
+    assert not failures, "\n".join(map(str, failures))
 
 
 def test_requests_made_from_the_openapi_schema(ws, server):
@@ -85,8 +85,7 @@ def test_requests_made_from_the_openapi_schema(ws, server):
         )
         @given(operation.as_strategy() | operation.as_strategy(generation_mode=GenerationMode.NEGATIVE))
         def fuzz(case):
-            response = case.call(headers=bearer(ws.key), allow_redirects=False)
-            not_a_server_error(None, response, case)
-            operation.validate_response(response)
+            checks = [not_a_server_error, response_schema_conformance]
+            case.call_and_validate(headers=bearer(ws.key), checks=checks, allow_redirects=False)
 
         fuzz()

@@ -179,7 +179,7 @@ def test_health_follows_the_worker_and_the_database(database_url):
     with database_on(database_url) as url, running_server(url) as server:
         own, admin = Workspace(url), Workspace(database_url)
         assert httpx.get(f"{server}/health").json() == {"ok": True, "db": True, "worker": "stalled"}
-        own.sql("select memseek._report_worker('one')")
+        own.sql("select memseek._report_worker('one', null)")
         assert httpx.get(f"{server}/health").json()["worker"] == "ok"
         own.sql("update memseek.workers set seen_at = now() - interval '1 minute'")
         assert httpx.get(f"{server}/health").json()["worker"] == "stalled"

@@ -120,7 +120,7 @@ def claude(ws, server, tmp_path):
 async def test_a_rule_comes_back_in_a_later_session_and_leads_to_its_message(
     ws, server, claude, model, tmp_path
 ):
-    ws.sql("select memseek._report_worker('journey')")
+    ws.sql("select memseek._report_worker('journey', null)")
     first = claude()
     entity = re.fullmatch(r"Memseek connected for (project:.*)\.", first.start()["systemMessage"])[1]
     ws.sql("select memseek._retire_worker('journey')")

@@ -10,7 +10,6 @@ from mcp import Client, StdioServerParameters
 
 from memseek.server.keys import create_key
 from tests.support.server import mcp_client
-from tests.support.worker import worker_process
 
 MEMORY_TOOLS = ["context", "recall", "standing_rules", "replay_session", "remember", "record", "answer"]
 
@@ -111,10 +110,7 @@ async def test_a_read_only_key_can_ask_and_cannot_remember(ws, server):
     (evidence,) = ws.ingest({"collection": "messages", "entity": "bo", "text": "I keep bees"})
     async with mcp_client(server, create_key(ws.url, ws.name, read_only=True)) as client:
         assert (await refused(client, "remember", entity="bo", text="x"))["error"] == "read_only"
-        with worker_process(ws.url, "--workspace", ws.name):
-            assert (await call(client, "answer", question="bees?", entities=["bo"]))["input_ids"] == [
-                evidence
-            ]
+        assert (await call(client, "answer", question="bees?", entities=["bo"]))["input_ids"] == [evidence]
 
 
 async def test_gbrain_offers_six_tools_that_only_read(serve, server):
