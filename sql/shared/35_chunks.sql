@@ -1,0 +1,98 @@
+-- Long text in passages that can be cited: each starts at a heading or where the one before ran out of room.
+
+-- Markdown's headings, and the kinds that contracts and plain text use. It matches a whole line.
+create or replace function memseek.heading_pattern() returns text
+language sql immutable parallel safe
+return '(?<![^\r\n\uFEFF])(?:#{1,6}[ \t]+\S[^\r\n]*'
+    '|(?:Section|SECTION|Article|ARTICLE|Chapter|CHAPTER|Appendix|APPENDIX|Schedule|SCHEDULE|Exhibit|EXHIBIT) '
+        '(?:[0-9][0-9.]*|[IVXLC]+|[A-Z])(?:[.:]?[ \t]+[^[:lower:]\s][^\r\n]*[^.,;\s])?:?[ \t]*'
+    '|(?:[0-9][0-9.]*[ \t]+)?[[:upper:]]{3}[[:upper:] &/-]*:?[ \t]*)(?![^\r\n])';
+
+create or replace function memseek.toggles_code_fence(passage text) returns boolean
+language sql immutable parallel safe
+return regexp_count(passage, '(?<![^\r\n])[ ]{0,3}(?:```|~~~)') % 2 = 1;
+
+-- How many characters to take from a window that the text runs past: up to the last paragraph's end, or failing
+-- that the last line's, sentence's or word's, as long as that keeps a third of it.
+create or replace function memseek.last_break(passage text) returns integer
+language plpgsql immutable parallel safe as $$
+declare
+    backwards constant text := reverse(right(passage, length(passage) * 2 / 3));
+    boundary text;
+    distance integer;
+begin
+    foreach boundary in array array['\n\r?[ \t]*\n|\r[ \t]*\r', '[\r\n]', '\s[.!?]|[。！？؟।]', '\s'] loop
+        distance := regexp_instr(backwards, boundary);
+        if distance > 0 then
+            return length(passage) - distance + 1;
+        end if;
+    end loop;
+    return length(passage);
+end $$;
+
+-- Offsets count characters from 0 and the end is exclusive, so source[char_start:char_end] is the text.
+-- Only white space falls between chunks. `heading` is the last one at or before the chunk.
+create or replace function memseek.chunks(source text, max_tokens integer default 700)
+returns table (index integer, heading text, text text, char_start integer, char_end integer, sha256 text)
+language plpgsql stable parallel safe as $$
+declare
+    -- By bytes, because finding the nth character of UTF-8 takes n steps.
+    bytes constant bytea := convert_to(source, 'UTF8');
+    blank constant text := E' \t\r\n\f';
+    byte_offset integer := 0;
+    char_offset integer := 0;
+    window_end integer;
+    passage text;
+    in_code boolean := false;
+    at_line_start boolean := true;
+    searched integer;
+    body_start integer;
+    match_start integer;
+    line text;
+    taken integer;
+begin
+    if max_tokens is null or max_tokens not between 8 and 8000 then
+        perform memseek.fail(422, 'request_schema', format('a chunk has 8 to 8,000 tokens, not %s', max_tokens));
+    end if;
+    index := -1;
+    while byte_offset < length(bytes) loop
+        window_end := least(byte_offset + max_tokens * 4, length(bytes));
+        while window_end < length(bytes) and get_byte(bytes, window_end) between 128 and 191 loop
+            window_end := window_end - 1;
+        end loop;
+        passage := convert_from(substr(bytes, byte_offset + 1, window_end - byte_offset), 'UTF8');
+        taken := case when window_end = length(bytes) then length(passage) else memseek.last_break(passage) end;
+
+        -- Headings with nothing between them stay together, above the text that follows.
+        searched := case when at_line_start then 1 else 2 end;
+        body_start := 1;
+        loop
+            match_start := regexp_instr(passage, memseek.heading_pattern(), searched);
+            exit when match_start = 0 or match_start > taken;
+            line := regexp_substr(passage, '[^\r\n]+', match_start);
+            searched := match_start + length(line);
+            continue when in_code <> memseek.toggles_code_fence(left(passage, match_start - 1));
+            if btrim(substr(passage, body_start, match_start - body_start), blank || E'\uFEFF') <> '' then
+                taken := match_start - 1;
+                exit;
+            end if;
+            heading := left(btrim(line, '#' || blank), 200);
+            body_start := searched;
+        end loop;
+
+        passage := left(passage, taken);
+        text := btrim(passage, blank);
+        if text <> '' then
+            index := index + 1;
+            char_start := char_offset + taken - length(ltrim(passage, blank));
+            char_end := char_start + length(text);
+            sha256 := encode(pg_catalog.sha256(convert_to(text, 'UTF8')), 'hex');
+            return next;
+        end if;
+        in_code := in_code <> memseek.toggles_code_fence(passage);
+        at_line_start := right(passage, 1) in (E'\r', E'\n');
+        byte_offset := byte_offset + octet_length(passage);
+        char_offset := char_offset + taken;
+    end loop;
+end $$;
+comment on function memseek.chunks is 'Split text at headings and at a token limit, with exact character offsets.';
