@@ -1,0 +1,2 @@
+name: task_memory
+version: 0.1.0

@@ -1,0 +1,78 @@
+-- Whose memory: each agent, and each of its users, is an entity of its own.
+
+create or replace function memory_entity(agent_id text, user_id text default null) returns text
+language plpgsql stable security definer set search_path from current as $$
+begin
+    if coalesce(agent_id, '') !~ '\S' or user_id !~ '\S' then
+        perform memseek.fail(422, 'request_schema', 'agent_id is required, and neither it nor user_id can be blank');
+    end if;
+    return concat_ws('/',
+        replace(replace(agent_id, '%', '%25'), '/', '%2F'), replace(replace(user_id, '%', '%25'), '/', '%2F'));
+end $$;
+comment on function memory_entity is 'The entity that holds an agent''s memory of a user.';
+
+-- Part 1 of an entity is its agent, and part 2 its user.
+create or replace function _scope_part(entity text, part integer) returns text
+language sql immutable as $$
+    select nullif(replace(replace(split_part(entity, '/', part), '%2F', '/'), '%25', '%'), '') collate "default"
+$$;
+
+create or replace function _scope_entities(agent_id text, user_id text, all_users boolean) returns text[]
+language plpgsql stable as $$
+declare
+    own constant text := memory_entity(agent_id, user_id);
+begin
+    if all_users and user_id is null then
+        return own || array(select entity from _entities where entity > own || '/' and entity < own || '0');
+    end if;
+    return array[own];
+end $$;
+
+-- A record outside the caller's scope is reported as one that does not exist.
+create or replace function _scoped_record(wanted uuid, in_collection text, noun text, agent_id text, user_id text)
+returns _records language plpgsql stable as $$
+declare
+    r _records;
+begin
+    select * into r from _records where id = wanted;
+    if r.collection is distinct from in_collection or coalesce(agent_id, user_id) is not null
+        and r.entity <> memory_entity(coalesce(agent_id, _scope_part(r.entity, 1)), user_id)
+    then
+        perform memseek.fail(404, noun || '_not_found', format('there is no %s %s in this scope', noun, wanted));
+    end if;
+    return r;
+end $$;
+
+create or replace function _memory_policy(policy text) returns jsonb
+language plpgsql stable as $$
+declare
+    policies constant jsonb := (_definition('conf', 'memory')).spec -> 'policies';
+begin
+    if not policies ? policy and policy <> 'default' then
+        perform memseek.fail(404, 'policy_not_found', format('no memory policy is named %s; the catalog has %s',
+            memseek.shown(policy), (select string_agg(name, ', ') from jsonb_object_keys(policies) as name)));
+    end if;
+    return coalesce(policies -> policy, '{}');
+end $$;
+
+create or replace function _require_range(name text, value numeric, lowest numeric, highest numeric) returns void
+language plpgsql stable as $$
+begin
+    if value is null or value not between lowest and highest then
+        perform _refuse(name, null, format('must be from %s to %s, not %s', lowest, highest, coalesce(value::text, 'null')));
+    end if;
+end $$;
+
+-- An object without its null members. Nulls further in, as in a caller's metadata, are data and stay.
+create or replace function _given(members jsonb) returns jsonb
+language sql immutable as $$
+    select coalesce(jsonb_object_agg(key, value), '{}') from jsonb_each(members) where value <> 'null'
+$$;
+
+create or replace function _write(record jsonb) returns _records
+language plpgsql as $$
+declare
+    written constant uuid := (select id from _ingest(record));
+begin
+    return _record(written);
+end $$;

@@ -1,0 +1,155 @@
+-- Finding memories.
+
+-- A jsonpath predicate that holds where the value at `path` contains `wanted`, as jsonb's @> has it.
+create or replace function _containing(path text, wanted jsonb) returns text
+language plpgsql immutable as $$
+begin
+    return case jsonb_typeof(wanted)
+        when 'object' then (
+            select coalesce(string_agg(_containing(path || '.' || to_jsonb(key), value), ' && '), 'true == true')
+            from jsonb_each(wanted))
+        when 'array' then (
+            select coalesce(string_agg(format('exists(%s[*] ? (%s))', path, _containing('@', value)), ' && '), 'true == true')
+            from jsonb_array_elements(wanted))
+        else format('%s == %s', path, wanted) end;
+end $$;
+
+create or replace function _memory_filter(metadata_filter jsonb, memory_types text[]) returns jsonpath
+language plpgsql stable as $$
+begin
+    if metadata_filter is null and memory_types is null then
+        return null;
+    elsif jsonb_typeof(metadata_filter) <> 'object' then
+        perform _refuse('metadata_filter', null, 'must be an object');
+    end if;
+    return nullif(concat_ws(' && ',
+        _containing('$.content.metadata', metadata_filter),
+        (select '(' || string_agg('$.content.memory_type == ' || to_jsonb(name), ' || ') || ')' from unnest(memory_types) as name)
+    ), '');
+end $$;
+
+create or replace function memory_search(
+    query text, agent_id text, user_id text default null, "limit" integer default 10, min_score double precision default 0,
+    metadata_filter jsonb default null, memory_types text[] default null, mode text default 'hybrid',
+    include_superseded boolean default false, all_users boolean default false
+) returns setof memory_item language plpgsql stable security definer set search_path from current
+set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
+declare
+    entities constant text[] := _scope_entities(agent_id, user_id, all_users);
+    filter constant jsonpath := _memory_filter(metadata_filter, memory_types);
+    ranking constant text := case mode when 'hybrid' then mode when 'semantic' then 'vector' when 'keyword' then 'text' end;
+begin
+    if ranking is null then
+        perform _refuse('mode', null, memseek.shown(mode) || ' is not hybrid, semantic or keyword');
+    elsif coalesce(query, '') !~ '\S' then
+        perform _refuse('query', null, 'cannot be blank', 'text_required');
+    end if;
+    perform _require_range('limit', "limit", 1, 250);
+    -- Past versions include those restated in place, which are dropped below, so more are asked for.
+    return query
+    select item.*
+    from _rank(entities, query, "limit" * case when include_superseded then 4 else 1 end, ranking, '{memories}',
+            versions => case when include_superseded then 'all' else 'current' end, filter => filter) as hit,
+        lateral (select r from _records r where r.seq = hit.seq offset 0) as stored,
+        _memory_item(stored.r, hit.score, hit.similarity, hit.text_match) as item
+    where hit.score >= min_score and not _is_restated(stored.r)
+    limit "limit";
+end $$;
+comment on function memory_search is 'The memories that best match a query, best first.';
+
+create or replace function memory_search_many(
+    queries text[], agent_id text, user_id text default null, "limit" integer default 10, min_score double precision default 0,
+    metadata_filter jsonb default null, memory_types text[] default null, mode text default 'hybrid',
+    all_users boolean default false
+) returns setof memory_item language sql stable security definer set search_path from current as $$
+    select (array_agg(hit.item order by (hit.item).score desc))[1]
+    from unnest(queries) as query, lateral (
+        select item, row_number() over () as place
+        from memory_search(query, $2, $3, $4, $5, $6, $7, $8, false, $9) as item
+    ) as hit
+    group by (hit.item).memory_id
+    order by sum(1.0 / (60 + hit.place)) desc, max((hit.item).score) desc
+    limit $4
+$$;
+comment on function memory_search_many is 'One search for each query, fused by reciprocal rank.';
+
+create or replace function memory_list(
+    agent_id text, user_id text default null, session_id text default null, metadata_filter jsonb default null,
+    memory_types text[] default null, "limit" integer default 200, "offset" integer default 0, all_users boolean default false
+) returns setof memory_item language plpgsql stable security definer set search_path from current as $$
+declare
+    entities constant text[] := _scope_entities(agent_id, user_id, all_users);
+    filter constant jsonpath := _memory_filter(metadata_filter, memory_types);
+begin
+    perform _require_range('limit', "limit", 1, 10000);
+    return query
+    select item.* from (
+        select r from _records r
+        where r.entity = any(entities) and r.collection = 'memories' and r.is_current
+            and ($3 is null or r.content ->> 'session_id' = $3) and (filter is null or _filter_document(r) @@ filter)
+        order by r.occurred_at, r.seq limit "limit" offset "offset"
+    ) as page, _memory_item(page.r) as item;
+end $$;
+comment on function memory_list is 'Current memories, oldest first.';
+
+create or replace function memory_critical(
+    agent_id text, user_id text default null, "limit" integer default 50, memory_types text[] default null,
+    policy text default 'default', all_users boolean default false
+) returns setof memory_item language plpgsql stable security definer set search_path from current as $$
+declare
+    entities constant text[] := _scope_entities(agent_id, user_id, all_users);
+    critical constant text[] := memseek.as_texts(_memory_policy(policy) -> 'critical_types');
+begin
+    perform _require_range('limit', "limit", 1, 1000);
+    return query
+    select item.* from (
+        select newest.r
+        from unnest(critical) with ordinality as wanted (name, place), unnest(entities) as e (entity), lateral (
+            select r, r.seq from _records r
+            where r.entity = e.entity and r.content ->> 'memory_type' = wanted.name and r.collection = 'memories' and r.is_current
+            order by r.seq desc limit "limit"
+        ) as newest
+        where coalesce(cardinality(memory_types), 0) = 0 or wanted.name = any(memory_types)
+        order by wanted.place, newest.seq desc limit "limit"
+    ) as page, _memory_item(page.r) as item;
+end $$;
+comment on function memory_critical is 'The memories that always apply: by the policy''s order of types, then newest first.';
+
+-- The wording of a question says what it is after well enough for the evidence, which is the same for all.
+create or replace function _question_intent(question text) returns text
+language sql immutable as $$
+    select case
+        when question ~* '\m(history|over time|evolved?|how (has|have|did) .* changed?|all (the )?changes)\M' then 'lineage'
+        when question ~* '\m(before|previous(ly)?|used to|earlier|original(ly)?|former(ly)?|old)\M' then 'historical'
+        when question ~* '^\W*when\M|\m(what happened|what did (i|we|you) (say|do|ask|discuss|talk)|yesterday|last (week|month))\M' then 'event'
+        else 'current' end
+$$;
+
+create or replace function memory_recall(
+    question text, agent_id text, user_id text default null, question_date timestamptz default null,
+    "limit" integer default 10, all_users boolean default false
+) returns jsonb language plpgsql stable security definer set search_path from current as $$
+declare
+    -- An old revision may be the one that matches; its lineage's current revision is then the evidence.
+    evidence constant memory_item[] := array(
+        select (array_agg(latest))[1]
+        from memory_search(question, agent_id, user_id, "limit", include_superseded => true, all_users => all_users)
+                with ordinality as hit,
+            memory_current(hit.memory_id) as latest
+        where latest.status = 'active'
+        group by latest.memory_id order by min(hit.ordinality));
+    best constant memory_item := evidence[1];
+    previous constant memory_item[] := array(
+        select earlier from unnest(evidence[:1]) as item, memory_lineage(item.memory_id) as earlier where earlier.status <> 'active');
+begin
+    return jsonb_build_object(
+        'intent', _question_intent(question), 'current', case when best.memory_id is not null then best end,
+        'previous', previous, 'when_changed', case when cardinality(previous) > 0 then best.valid_from end,
+        'evidence', evidence,
+        'events', array(
+            select _event_json(r)
+            from _rank(_scope_entities(agent_id, user_id, all_users), question, "limit", 'hybrid', '{events}',
+                occurred_before => question_date + interval '1 day') with ordinality as hit
+            join _records r using (seq) order by hit.ordinality));
+end $$;
+comment on function memory_recall is 'Evidence for a question: the current fact, what it replaced and when, and dated events.';

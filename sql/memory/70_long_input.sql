@@ -1,0 +1,107 @@
+-- Long documents: stored whole, searched by chunk, and mined for facts that cite their chunk.
+
+-- With no model: the sentences that state a duty, a limit or a figure, as they stand.
+create or replace function _telling_sentences(passage text, most integer) returns setof text
+language sql immutable as $$
+    select regexp_replace(sentence, '\s+', ' ', 'g')
+    from regexp_split_to_table(passage, '(?<=[.!?])\s+(?![[:lower:]])|(?<=[。！？])|\r?\n\s*(?:\n|[-*] )|(?<![^\r\n])#+ [^\r\n]*') as piece,
+        btrim(piece, E' \t\r\n') as sentence
+    where length(sentence) between 20 and 600
+        and sentence ~* '\d|\m(must|shall|never|always|required?|prohibited|may not|cannot|deadline|agrees?|decided)\M'
+    limit most
+$$;
+
+create or replace function _chunk_json(r _records) returns jsonb
+language sql stable as $$
+    select r.content || jsonb_build_object('chunk_id', r.id, 'text', r.text, 'token_estimate', memseek.tokens(r.text))
+$$;
+
+-- With `extract_with_llm` the chunks are queued for a model; without, sentences are picked at once.
+create or replace function task_record_long_input(
+    task_run_id uuid, text text, title text default null, agent_id text default null, user_id text default null,
+    session_id text default null, metadata jsonb default null, max_chunk_tokens integer default 700,
+    extract_with_llm boolean default false, max_facts_per_chunk integer default 6
+) returns jsonb language plpgsql security definer set search_path from current set enable_seqscan = off set jit = off as $$
+declare
+    task constant _records := _open_task(task_run_id, agent_id, user_id);
+    about constant jsonb := _given(jsonb_build_object(
+        'session_id', coalesce(session_id, task.content ->> 'session_id'), 'metadata', metadata));
+    place jsonb := _given(jsonb_build_object('task_run_id', task.key, 'title', title));
+    document uuid;
+    chunk_ids uuid[];
+    memory_ids uuid[];
+begin
+    perform _require_range('max_facts_per_chunk', max_facts_per_chunk, 0, 100);
+    select id into document from _ingest(jsonb_build_object(
+        'collection', 'documents', 'entity', task.entity, 'text', $2, 'content', about || place));
+    place := place || jsonb_build_object('document_id', document);
+    chunk_ids := array(select id from _ingest((
+        select jsonb_agg(jsonb_build_object(
+            'collection', 'chunks', 'entity', task.entity, 'text', c.text, 'derived_from', document,
+            'type', case when extract_with_llm and max_facts_per_chunk > 0 then 'unread' end,
+            'content', place || jsonb_strip_nulls(jsonb_build_object('index', c.index, 'heading', c.heading,
+                'char_start', c.char_start, 'char_end', c.char_end, 'quote_hash', c.sha256))) order by c.index)
+        from memseek.chunks($2, max_chunk_tokens) as c), derived_by => 'chunking'));
+    memory_ids := array(select id from _ingest((
+        select coalesce(jsonb_agg(jsonb_build_object('collection', 'memories', 'entity', task.entity, 'text', sentence,
+            'derived_from', id, 'content', about) order by seq, n), '[]')
+        from (
+            select distinct on (picked.sentence collate "C") picked.*, r.id, r.seq
+            from _records r, _telling_sentences(r.text, max_facts_per_chunk) with ordinality as picked (sentence, n)
+            where r.id = any(chunk_ids) and not extract_with_llm
+            order by picked.sentence collate "C", r.seq
+        ) as first_said), derived_by => 'sentence_picking'));
+    return jsonb_build_object(
+        'task_run_id', task.key, 'source_event_id', document, 'memory_ids', memory_ids,
+        'chunks', array(select _chunk_json(r) from _records r where r.id = any(chunk_ids) order by r.seq),
+        'checkpoint_id', task_checkpoint(task_run_id, format(
+            'Took in %s, in %s chunks', coalesce(title, 'a long input'), cardinality(chunk_ids))) -> 'checkpoint_id',
+        'manifest', jsonb_build_object('title', title, 'characters', length($2), 'chunk_count', cardinality(chunk_ids),
+            'sha256', encode(sha256(convert_to($2, 'UTF8')), 'hex')));
+end $$;
+comment on function task_record_long_input is 'Store a document whole, in chunks with exact offsets, with facts that cite them.';
+
+create or replace function _citing_memories(cited_ids uuid[]) returns setof _records
+language sql stable as $$
+    select r.* from _records r
+    where r.collection = 'memories' and r.is_current and r.seq in (
+        select c.record_seq from _records cited join _citations c on c.cited_seq = cited.seq where cited.id = any(cited_ids))
+    order by r.seq
+$$;
+
+create or replace function memory_citing(ids uuid[]) returns setof memory_item
+language sql stable security definer set search_path from current as $$
+    select _memory_item(r) from _citing_memories(ids) as r
+$$;
+comment on function memory_citing is 'The current memories that were drawn from any of these events or chunks.';
+
+create or replace function task_long_input_context(
+    task_run_id uuid, query text default null, max_tokens integer default 4000, source_chunk_limit integer default 6,
+    expected_terms text[] default '{}', agent_id text default null, user_id text default null
+) returns jsonb language plpgsql stable security definer set search_path from current as $$
+declare
+    task constant _records := _task(task_run_id, agent_id, user_id);
+    chunks _records[];
+    block jsonb;
+begin
+    perform _require_range('source_chunk_limit', source_chunk_limit, 1, 100);
+    chunks := array(
+        select r from _rank(array[task.entity], coalesce(nullif(btrim(query), ''), task.text), source_chunk_limit, 'hybrid', '{chunks}',
+            filter => _containing('$.content.task_run_id', to_jsonb(task.key))::jsonpath) with ordinality as hit
+        join _records r using (seq) order by hit.ordinality);
+    block := _assemble(array[
+        _section('sources', '## Source passages', 0.75, array(
+            select _bullet(r.id, concat_ws(', ', r.content ->> 'title', r.content ->> 'heading',
+                format('characters %s-%s', r.content -> 'char_start', r.content -> 'char_end')), r.text)
+            from unnest(chunks) as r)),
+        _section('facts', '## Facts drawn from them', 0.2, array(
+            select _bullet(fact.id, null, fact.text) from unnest(chunks) as r, _citing_memories(array[r.id]) as fact)),
+        _section('documents', '## Documents', 0.05, array(
+            select _bullet(r.id, left(memseek.iso(r.occurred_at), 10), coalesce(r.content ->> 'title', 'untitled'))
+            from _newest_of_task(task, 'documents', 20) as r))
+    ], max_tokens);
+    return block || jsonb_build_object(
+        'missing_expected_terms', _missing_terms(expected_terms, block ->> 'text'),
+        'chunks', array(select _chunk_json(r) from unnest(chunks) as r where block #> '{metadata, kept, sources}' ? r.id::text));
+end $$;
+comment on function task_long_input_context is 'The chunks of a task''s documents that answer a query, and the expected terms they lack.';
