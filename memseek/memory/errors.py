@@ -1,0 +1,31 @@
+"""The errors of `Memory` that callers catch by name. Each is a MemseekError."""
+
+from memseek.errors import MemseekError
+
+
+class MemoryNotFoundError(MemseekError):
+    """No memory has this id in the caller's scope."""
+
+
+class TaskNotFoundError(MemseekError):
+    """No task has this id in the caller's scope."""
+
+
+class TaskFinishedError(MemseekError):
+    """The task has completed, failed or been cancelled, and takes nothing more."""
+
+
+class ValidationError(MemseekError, ValueError):
+    """An argument is blank, out of range or of the wrong kind."""
+
+
+_BY_CODE = {
+    "memory_not_found": MemoryNotFoundError,
+    "task_not_found": TaskNotFoundError,
+    "task_finished": TaskFinishedError,
+}
+
+
+def named(error: MemseekError) -> MemseekError:
+    kind = _BY_CODE.get(error.code, ValidationError if error.status_code == 422 else MemseekError)
+    return kind(error.code, error.detail, error.status_code)

@@ -1,0 +1,131 @@
+"""Writing, revising and forgetting memories."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import Any
+
+from memseek.memory.results import ConversationResult, Json, MemoryItem, MemoryLineage
+from memseek.memory.session import Session
+
+
+class Facts(Session):
+    async def add(
+        self,
+        content: str,
+        agent_id: str | None = None,
+        *,
+        main_content: str | None = None,
+        user_id: str | None = None,
+        session_id: str | None = None,
+        memory_type: str | None = None,
+        metadata: Json | None = None,
+        importance: float | None = None,
+        occurred_at: datetime | str | None = None,
+    ) -> MemoryItem:
+        """Store one memory. The very same words again give the stored one back."""
+        memory = {
+            "content": content,
+            "agent_id": agent_id,
+            "main_content": main_content,
+            "user_id": user_id,
+            "session_id": session_id,
+            "memory_type": memory_type,
+            "metadata": metadata,
+            "importance": importance,
+            "occurred_at": occurred_at,
+        }
+        return (await self.add_batch([memory]))[0]
+
+    async def add_batch(self, memories: Iterable[Mapping[str, Any]]) -> list[MemoryItem]:
+        """Store mappings of `add`'s arguments, all or none. One item comes back for each."""
+        scoped = [{**memory, **self._scope(memory.get("agent_id"), memory.get("user_id"))} for memory in memories]
+        rows = await self._write("memory_add_batch", memories=scoped, policy=self._policy)
+        return [MemoryItem(**row) for row in rows]
+
+    async def add_conversation(
+        self,
+        user_message: str,
+        assistant_response: str,
+        agent_id: str | None = None,
+        *,
+        user_id: str | None = None,
+        session_id: str | None = None,
+        metadata: Json | None = None,
+        update_summary: bool = True,
+        extract_assistant_response: bool = False,
+    ) -> ConversationResult:
+        """Keep an exchange word for word, and return the facts that a model draws from it."""
+        scope = self._scope(agent_id, user_id)
+        events = await self._write(
+            "task_record_turn",
+            nulls=("task_run_id",),
+            task_run_id=None,
+            user_message=user_message,
+            assistant_response=assistant_response,
+            session_id=session_id,
+            metadata=metadata,
+            extract_assistant_response=extract_assistant_response,
+            **scope,
+        )
+        ids = [event["event_id"] for event in events]
+        facts, pending = await self._extract(ids, session_id=session_id, metadata=metadata)
+        if update_summary and session_id:
+            await self._ask_model_or_do_without("summary", scope, ids=ids, session_id=session_id)
+        result = ConversationResult(MemoryItem(**fact) for fact in facts)
+        result.pending = pending
+        return result
+
+    async def update(
+        self,
+        memory_id: str,
+        *,
+        content: str | None = None,
+        importance: float | None = None,
+        metadata: Json | None = None,
+        agent_id: str | None = None,
+        user_id: str | None = None,
+    ) -> MemoryItem:
+        """Change a memory and keep its id. Metadata is merged."""
+        changes = {"content": content, "importance": importance, "metadata": metadata}
+        (row,) = await self._write("memory_update", memory_id=memory_id, **changes, **self._scope(agent_id, user_id))
+        return MemoryItem(**row)
+
+    async def revise(
+        self,
+        memory_id: str,
+        *,
+        content: str | None = None,
+        importance: float | None = None,
+        metadata: Json | None = None,
+        reason: str | None = None,
+        agent_id: str | None = None,
+        user_id: str | None = None,
+    ) -> MemoryItem:
+        """Supersede the lineage's current revision with a new one."""
+        changes = {"content": content, "importance": importance, "metadata": metadata, "reason": reason}
+        (row,) = await self._write("memory_revise", memory_id=memory_id, **changes, **self._scope(agent_id, user_id))
+        return MemoryItem(**row)
+
+    async def get_current(
+        self, memory_id: str, *, agent_id: str | None = None, user_id: str | None = None
+    ) -> MemoryItem:
+        scope = self._scope(agent_id, user_id)
+        return MemoryItem(**await self._store.one("memory_current", memory_id=memory_id, **scope))
+
+    async def get_lineage(
+        self, memory_id: str, *, agent_id: str | None = None, user_id: str | None = None
+    ) -> MemoryLineage:
+        rows = await self._store.rows("memory_lineage", memory_id=memory_id, **self._scope(agent_id, user_id))
+        memories = [MemoryItem(**row) for row in rows]
+        current = memories[0].memory_id if memories[0].status == "active" else None
+        return MemoryLineage(lineage_id=memories[0].lineage_id, current_memory_id=current, memories=memories)
+
+    async def forget(self, memory_id: str, *, agent_id: str | None = None, user_id: str | None = None) -> bool:
+        """Erase one revision and its relations."""
+        (done,) = await self._write("memory_forget", memory_id=memory_id, **self._scope(agent_id, user_id))
+        return bool(done)
+
+    async def purge(self, agent_id: str | None = None, user_id: str | None = None) -> int:
+        """Erase all that the agent holds of a user, or of everyone. Returns the number of memories."""
+        (count,) = await self._write("memory_purge", **self._scope(agent_id, user_id))
+        return int(count)

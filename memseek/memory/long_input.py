@@ -1,0 +1,68 @@
+"""Long documents, and the passages of them that answer a question."""
+
+from collections.abc import Sequence
+
+from memseek.memory.results import Json, LongInputContextResult, LongInputReport
+from memseek.memory.session import Session, TokenCounter
+
+
+class LongInput(Session):
+    async def record_long_input(
+        self,
+        task_run_id: str,
+        text: str,
+        *,
+        title: str | None = None,
+        agent_id: str | None = None,
+        user_id: str | None = None,
+        session_id: str | None = None,
+        metadata: Json | None = None,
+        max_chunk_tokens: int = 700,
+        extract_with_llm: bool = True,
+        max_facts_per_chunk: int = 6,
+    ) -> LongInputReport:
+        """Store a document in chunks, where `text[chunk.char_start:chunk.char_end] == chunk.text`."""
+        by_model = extract_with_llm and self.has_model
+        (row,) = await self._write(
+            "task_record_long_input",
+            task_run_id=task_run_id,
+            text=text,
+            title=title,
+            session_id=session_id,
+            metadata=metadata,
+            max_chunk_tokens=max_chunk_tokens,
+            extract_with_llm=by_model,
+            max_facts_per_chunk=max_facts_per_chunk,
+            **self._scope(agent_id, user_id),
+        )
+        report = LongInputReport(**row)
+        if by_model:
+            ids = [chunk.chunk_id for chunk in report.chunks]
+            facts, _ = await self._extract(ids, session_id=session_id, metadata=metadata)
+            report.memory_ids = [fact["memory_id"] for fact in facts]
+        return report
+
+    async def build_long_input_context(
+        self,
+        task_run_id: str,
+        *,
+        query: str | None = None,
+        max_tokens: int = 4000,
+        source_chunk_limit: int = 6,
+        expected_terms: Sequence[str] | None = None,
+        token_counter: TokenCounter | None = None,
+        agent_id: str | None = None,
+        user_id: str | None = None,
+    ) -> LongInputContextResult:
+        await self._settle()
+        block = await self._fitted(
+            "task_long_input_context",
+            max_tokens,
+            token_counter,
+            task_run_id=task_run_id,
+            query=query,
+            source_chunk_limit=source_chunk_limit,
+            expected_terms=expected_terms,
+            **self._scope(agent_id, user_id),
+        )
+        return LongInputContextResult(**block)

@@ -1,0 +1,208 @@
+"""A connected `Memory`: its store, and the part of the worker that runs beside it."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from pathlib import Path
+from typing import Any, Self
+
+from memseek import local
+from memseek.errors import MemseekError
+from memseek.memory.errors import ValidationError
+from memseek.memory.results import Json
+from memseek.memory.store import Store
+from memseek.sdk import MemseekClient
+from memseek.sdk.postgres import PostgresTransport
+from memseek.settings import Settings
+from memseek.worker.handlers import all_handlers
+from memseek.worker.loop import run_worker
+
+TokenCounter = Callable[[str], int]
+DERIVATIONS = "derive"
+_VECTOR_WAIT_SECONDS = 90
+_MODEL_WAIT_SECONDS = 600
+
+
+class Session:
+    """With `agent_id`, and `user_id`, every call is held to that scope, those by id included.
+
+    `catalog` is published on connecting; left out, the bundled one is, if the workspace has none.
+    `worker=False` leaves vectors and model calls to a worker that runs elsewhere.
+    """
+
+    def __init__(
+        self,
+        database_url: str | None = None,
+        *,
+        memory_policy: str = "default",
+        workspace: str = "task_memory",
+        catalog: str | Path | None = None,
+        agent_id: str | None = None,
+        user_id: str | None = None,
+        settings: Settings | None = None,
+        worker: bool = True,
+    ) -> None:
+        self._url = database_url
+        self._policy = memory_policy
+        self._workspace = workspace
+        self._catalog = catalog
+        self._bound = {"agent_id": agent_id, "user_id": user_id}
+        self._settings = settings or Settings()
+        self._with_worker = worker
+        self._opened: Store | None = None
+        self._resources = AsyncExitStack()
+        # Agents and users written to since their last search.
+        self._unsettled: set[tuple[str, str | None]] = set()
+
+    @property
+    def has_model(self) -> bool:
+        return bool(self._settings.model) and not self._settings.llm_fake
+
+    async def connect(self) -> None:
+        if self._opened:
+            return
+        url = self._url or self._settings.database_url or await asyncio.to_thread(local.database_url)
+        async with AsyncExitStack() as resources:
+            self._opened = Store(url, self._workspace)
+            resources.callback(setattr, self, "_opened", None)
+            resources.push_async_callback(self._store.database.close)
+            await self._publish()
+            await self._store.rows("memory_critical", agent_id="-", limit=1, policy=self._policy)
+            if self._with_worker:
+                # Derivations wait for process_memory_jobs, so that nothing is spent unasked.
+                left = {DERIVATIONS} if self.has_model else {DERIVATIONS, "request"}
+                await resources.enter_async_context(self._working(lambda kind: kind not in left))
+            self._resources = resources.pop_all()
+
+    async def close(self) -> None:
+        await self._resources.aclose()
+
+    async def __aenter__(self) -> Self:
+        await self.connect()
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
+
+    @property
+    def _store(self) -> Store:
+        if self._opened is None:
+            raise MemseekError("not_connected", "call connect() first, or use `async with Memory()`", 409)
+        return self._opened
+
+    async def _publish(self) -> None:
+        client = MemseekClient(PostgresTransport(self._store.database, self._workspace))
+        if self._catalog is None:
+            try:
+                package = (await client.catalog.retrieve())["package"]["name"]
+            except MemseekError as error:
+                if error.code not in ("workspace_not_found", "no_catalog"):
+                    raise
+            else:
+                query = "select to_regproc(format('%%I.memory_entity', %s::text)) is not null"
+                if await self._store.database.value(query, [self._workspace], writes=False):
+                    return
+                detail = f"workspace {self._workspace} holds {package}, which has no `memory` section"
+                raise MemseekError("catalog_incompatible", detail, 409)
+        await client.catalog.publish(directory=self._catalog or "task_memory")
+
+    def _scope(self, agent_id: str | None, user_id: str | None) -> dict[str, Any]:
+        scope = {"agent_id": agent_id, "user_id": user_id}
+        for name, bound in self._bound.items():
+            if bound is not None and scope[name] not in (None, bound):
+                raise ValidationError("request_schema", f"{name}: this Memory is held to {bound!r}")
+            scope[name] = scope[name] if bound is None else bound
+        return scope
+
+    async def _write(self, function: str, /, **arguments: Any) -> list[Any]:
+        rows = await self._store.rows(function, writes=True, **arguments)
+        self._unsettled.update((r["agent_id"], r["user_id"]) for r in rows if isinstance(r, dict) and "agent_id" in r)
+        return rows
+
+    async def _settle(self) -> None:
+        """Let what was just written get its vectors, so that a search finds it by meaning too."""
+        while self._unsettled and self._with_worker:
+            agent_id, user_id = scope = next(iter(self._unsettled))
+
+            async def settled(agent_id: str = agent_id, user_id: str | None = user_id) -> bool:
+                return not await self._store.one("memory_vectors_due", agent_id=agent_id, user_id=user_id)
+
+            await _wait_for(settled, _VECTOR_WAIT_SECONDS)
+            self._unsettled.discard(scope)
+
+    async def _fitted(
+        self, function: str, max_tokens: int, counter: TokenCounter | None, /, **arguments: Any
+    ) -> Json:
+        """The function's block of text, made smaller until the caller's own count agrees that it fits."""
+        budget = max_tokens
+        while True:
+            block: Json = await self._store.one(function, max_tokens=budget, **arguments)
+            if counter is None:
+                return block
+            counted = counter(block["text"])
+            if counted <= max_tokens or budget == 1:
+                return block | {"token_estimate": counted}
+            budget = max(1, block["token_estimate"] * max_tokens // counted)
+
+    async def _ask_model(self, step: str, scope: Json, /, **state: Any) -> Any:
+        """The reply, or None when no model is set."""
+        if not self.has_model:
+            return None
+        run_id = await self._store.one("memory_ask_model", writes=True, step=step, state=state, **scope)
+        reply = await _wait_for(
+            lambda: self._store.one("memory_model_reply", writes=True, run_id=run_id), _MODEL_WAIT_SECONDS
+        )
+        if reply is None:
+            raise MemseekError("timeout", "no worker took up the model call; see `memseek status`", 504)
+        if reply["error_kind"]:
+            raise MemseekError(reply["error_kind"], f"the model call failed: {reply['error']}", 502)
+        return reply["result"]
+
+    async def _ask_model_or_do_without(self, step: str, scope: Json, /, **state: Any) -> Any:
+        """For steps that only improve a result. A failure is logged, and recorded in `runs`."""
+        try:
+            return await self._ask_model(step, scope, **state)
+        except MemseekError as error:
+            logging.getLogger("memseek").warning("carrying on without the %s step: %s", step, error.code)
+            return None
+
+    async def _extract(self, ids: list[str], **adopted: Any) -> tuple[list[Json], bool]:
+        """Have a model read these records now. Their facts, and whether any record is still unread."""
+
+        async def outcome() -> str | None:
+            state: str = await self._store.one("memory_extraction_state", ids=ids)
+            return None if state == "due" else state
+
+        if not self.has_model:
+            return [], True
+        async with self._working(lambda kind: kind == DERIVATIONS):
+            state = await _wait_for(outcome, _MODEL_WAIT_SECONDS)
+        return await self._write("memory_adopt_facts", ids=ids, **adopted), state != "done"
+
+    async def _work(self, does: Callable[[str], bool], **options: Any) -> int:
+        handlers = [handler for handler in all_handlers(self._settings) if does(handler.kind)]
+        url = self._store.database.url
+        return await run_worker(url, workspace=self._workspace, settings=self._settings, handlers=handlers, **options)
+
+    @asynccontextmanager
+    async def _working(self, does: Callable[[str], bool]) -> AsyncIterator[None]:
+        stop = asyncio.Event()
+        worker = asyncio.create_task(self._work(does, stop=stop))
+        try:
+            yield
+        finally:
+            stop.set()
+            await worker
+
+
+async def _wait_for(result: Callable[[], Awaitable[Any]], seconds: float) -> Any:
+    """The first true result, or None when the time is up."""
+    pause = 0.005
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            while not (value := await result()):
+                await asyncio.sleep(pause)
+                pause = min(pause * 1.5, 0.1)
+            return value
+    return None

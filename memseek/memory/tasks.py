@@ -1,0 +1,192 @@
+"""Tasks, their events and checkpoints, and the jobs that draw facts from them."""
+
+import asyncio
+from collections.abc import Sequence
+from functools import partialmethod
+from typing import Any
+
+from memseek.memory.results import Checkpoint, ContextBuildResult, Event, Json, MemoryJob, TaskRun
+from memseek.memory.session import DERIVATIONS, Session, TokenCounter
+
+
+class Tasks(Session):
+    async def start_task(
+        self,
+        goal: str,
+        agent_id: str | None = None,
+        *,
+        user_id: str | None = None,
+        session_id: str | None = None,
+        metadata: Json | None = None,
+    ) -> TaskRun:
+        scope = self._scope(agent_id, user_id)
+        (task,) = await self._write("task_start", goal=goal, session_id=session_id, metadata=metadata, **scope)
+        return TaskRun(**task)
+
+    async def get_task(self, task_run_id: str, *, agent_id: str | None = None, user_id: str | None = None) -> TaskRun:
+        return TaskRun(**await self._store.one("task_get", task_run_id=task_run_id, **self._scope(agent_id, user_id)))
+
+    async def _set_status(
+        self,
+        status: str,
+        task_run_id: str,
+        outcome: str | None = None,
+        *,
+        agent_id: str | None = None,
+        user_id: str | None = None,
+    ) -> TaskRun:
+        scope = self._scope(agent_id, user_id)
+        (task,) = await self._write("task_set_status", task_run_id=task_run_id, status=status, outcome=outcome, **scope)
+        return TaskRun(**task)
+
+    pause_task = partialmethod(_set_status, "paused")
+    resume_task = partialmethod(_set_status, "active")
+    complete_task = partialmethod(_set_status, "completed")
+    fail_task = partialmethod(_set_status, "failed")
+    cancel_task = partialmethod(_set_status, "cancelled")
+
+    async def record_event(
+        self,
+        *,
+        role: str,
+        event_type: str,
+        content: str,
+        agent_id: str | None = None,
+        task_run_id: str | None = None,
+        session_id: str | None = None,
+        user_id: str | None = None,
+        payload: Json | None = None,
+        metadata: Json | None = None,
+    ) -> Event:
+        (event,) = await self._write(
+            "task_record_event",
+            role=role,
+            event_type=event_type,
+            content=content,
+            task_run_id=task_run_id,
+            session_id=session_id,
+            payload=payload,
+            metadata=metadata,
+            **self._scope(agent_id, user_id),
+        )
+        return Event(**event)
+
+    async def record_turn(
+        self,
+        task_run_id: str,
+        user_message: str,
+        assistant_response: str,
+        *,
+        agent_id: str | None = None,
+        user_id: str | None = None,
+        session_id: str | None = None,
+        tool_calls: Sequence[Any] | None = None,
+        artifacts: Sequence[Any] | None = None,
+        metadata: Json | None = None,
+        enqueue_processing: bool = True,
+    ) -> list[Event]:
+        events = await self._write(
+            "task_record_turn",
+            task_run_id=task_run_id,
+            user_message=user_message,
+            assistant_response=assistant_response,
+            session_id=session_id,
+            tool_calls=tool_calls,
+            artifacts=artifacts,
+            metadata=metadata,
+            enqueue_processing=enqueue_processing,
+            **self._scope(agent_id, user_id),
+        )
+        return [Event(**event) for event in events]
+
+    async def create_checkpoint(
+        self,
+        task_run_id: str,
+        summary: str,
+        *,
+        completed_steps: Sequence[str] | None = None,
+        pending_steps: Sequence[str] | None = None,
+        decisions: Sequence[str] | None = None,
+        blockers: Sequence[str] | None = None,
+        artifacts: Sequence[Any] | None = None,
+        source_event_ids: Sequence[str] | None = None,
+        metadata: Json | None = None,
+        agent_id: str | None = None,
+        user_id: str | None = None,
+    ) -> Checkpoint:
+        (checkpoint,) = await self._write(
+            "task_checkpoint",
+            task_run_id=task_run_id,
+            summary=summary,
+            completed_steps=completed_steps,
+            pending_steps=pending_steps,
+            decisions=decisions,
+            blockers=blockers,
+            artifacts=artifacts,
+            source_event_ids=source_event_ids,
+            metadata=metadata,
+            **self._scope(agent_id, user_id),
+        )
+        return Checkpoint(**checkpoint)
+
+    async def build_context(
+        self,
+        task_run_id: str,
+        *,
+        query: str | None = None,
+        max_tokens: int = 4000,
+        token_counter: TokenCounter | None = None,
+        recent_event_limit: int = 40,
+        memory_limit: int = 12,
+        checkpoint_limit: int = 3,
+        include_graph: bool = True,
+        agent_id: str | None = None,
+        user_id: str | None = None,
+    ) -> ContextBuildResult:
+        """What an agent needs to carry on with the task. The query is its goal unless one is given."""
+        await self._settle()
+        block = await self._fitted(
+            "task_context",
+            max_tokens,
+            token_counter,
+            task_run_id=task_run_id,
+            query=query,
+            recent_event_limit=recent_event_limit,
+            memory_limit=memory_limit,
+            checkpoint_limit=checkpoint_limit,
+            include_graph=include_graph,
+            policy=self._policy,
+            **self._scope(agent_id, user_id),
+        )
+        return ContextBuildResult(**block)
+
+    async def process_memory_jobs(self, *, limit: int = 10) -> list[MemoryJob]:
+        """Draw facts from waiting turns and chunks, in this process. With no model they go on waiting."""
+        if not self.has_model:
+            return []
+        since = await self._store.database.value("select now()", writes=True)
+        await self._work(lambda kind: kind == DERIVATIONS, drain=True, limit=limit)
+        jobs = await self._store.rows("memory_finished_jobs", since=since)
+        self._unsettled.update((job["agent_id"], job["user_id"]) for job in jobs)
+        return [MemoryJob(**job) for job in jobs]
+
+    async def run_memory_worker(
+        self,
+        *,
+        batch_size: int = 10,
+        interval_seconds: float = 1.0,
+        stop_event: asyncio.Event | None = None,
+        max_iterations: int | None = None,
+    ) -> int:
+        """Work until `stop_event` is set, or for `max_iterations` batches. Returns the number of jobs done."""
+        if max_iterations is None:
+            return await self._work(lambda kind: kind == DERIVATIONS, stop=stop_event)
+        done = 0
+        for iteration in range(1, max_iterations + 1):
+            if stop_event and stop_event.is_set():
+                break
+            jobs = await self.process_memory_jobs(limit=batch_size)
+            done += len(jobs)
+            if not jobs and iteration < max_iterations:
+                await asyncio.sleep(interval_seconds)
+        return done
