@@ -13,7 +13,7 @@ _LISTS = (
     *("collections", "views", "derivations", "triggers", "processors"),
     *("artifacts", "mcp", "retentions", "packages"),
 )
-_SETTINGS = ("models", "search", "rank", "answers", "feedback")
+_SETTINGS = ("models", "search", "rank", "answers", "feedback", "memory")
 _SECTIONS = (*_LISTS, *_SETTINGS, "package", "profiles")
 # Files whose whole top level is one part, and the section that the part belongs to.
 _SECTION_OF_FOLDER = {

@@ -3,7 +3,16 @@
 from collections.abc import Mapping, Sequence
 
 from memseek.catalog import Catalog
-from memseek.compiler import artifacts, collection_views, content_rules, graph, parameters, sql_views, views
+from memseek.compiler import (
+    artifacts,
+    collection_views,
+    content_rules,
+    graph,
+    memory_library,
+    parameters,
+    sql_views,
+    views,
+)
 from memseek.compiler.sql import SqlObject, identifier
 
 # In order of installation: an object may depend on those before it.
@@ -15,6 +24,7 @@ _PASSES = (
     graph.emit,
     sql_views.emit,
     graph.emit_derivations,
+    memory_library.emit,
 )
 
 

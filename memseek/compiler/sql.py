@@ -18,7 +18,7 @@ class SqlObject:
     Names are unqualified. A trigger is one on `_records`.
     """
 
-    kind: Literal["function", "view", "materialized view", "trigger", "index"]
+    kind: Literal["function", "view", "materialized view", "trigger", "index", "type"]
     name: str
     source: str
     statements: tuple[str, ...]

@@ -38,7 +38,9 @@ class Facts(Session):
 
     async def add_batch(self, memories: Iterable[Mapping[str, Any]]) -> list[MemoryItem]:
         """Store mappings of `add`'s arguments, all or none. One item comes back for each."""
-        scoped = [{**memory, **self._scope(memory.get("agent_id"), memory.get("user_id"))} for memory in memories]
+        scoped = [
+            {**memory, **self._scope(memory.get("agent_id"), memory.get("user_id"))} for memory in memories
+        ]
         rows = await self._write("memory_add_batch", memories=scoped, policy=self._policy)
         return [MemoryItem(**row) for row in rows]
 
@@ -87,7 +89,9 @@ class Facts(Session):
     ) -> MemoryItem:
         """Change a memory and keep its id. Metadata is merged."""
         changes = {"content": content, "importance": importance, "metadata": metadata}
-        (row,) = await self._write("memory_update", memory_id=memory_id, **changes, **self._scope(agent_id, user_id))
+        (row,) = await self._write(
+            "memory_update", memory_id=memory_id, **changes, **self._scope(agent_id, user_id)
+        )
         return MemoryItem(**row)
 
     async def revise(
@@ -103,7 +107,9 @@ class Facts(Session):
     ) -> MemoryItem:
         """Supersede the lineage's current revision with a new one."""
         changes = {"content": content, "importance": importance, "metadata": metadata, "reason": reason}
-        (row,) = await self._write("memory_revise", memory_id=memory_id, **changes, **self._scope(agent_id, user_id))
+        (row,) = await self._write(
+            "memory_revise", memory_id=memory_id, **changes, **self._scope(agent_id, user_id)
+        )
         return MemoryItem(**row)
 
     async def get_current(
@@ -120,7 +126,9 @@ class Facts(Session):
         current = memories[0].memory_id if memories[0].status == "active" else None
         return MemoryLineage(lineage_id=memories[0].lineage_id, current_memory_id=current, memories=memories)
 
-    async def forget(self, memory_id: str, *, agent_id: str | None = None, user_id: str | None = None) -> bool:
+    async def forget(
+        self, memory_id: str, *, agent_id: str | None = None, user_id: str | None = None
+    ) -> bool:
         """Erase one revision and its relations."""
         (done,) = await self._write("memory_forget", memory_id=memory_id, **self._scope(agent_id, user_id))
         return bool(done)

@@ -87,13 +87,19 @@ class Reading(Session):
                 "memory_recall", question=question, question_date=question_date, limit=limit, **scope
             )
         )
-        ids = [m.memory_id for m in found.evidence + found.previous] + [event.event_id for event in found.events]
+        ids = [m.memory_id for m in found.evidence + found.previous] + [
+            event.event_id for event in found.events
+        ]
         if compose_answer and ids:
             reply = await self._ask_model("answer", scope, question=question, asked_on=question_date, ids=ids)
             if reply is None:
                 found.gaps = ["No model is set, so no answer was written; the evidence stands in for it."]
             else:
-                found.answer_text, found.sources, found.gaps = reply["answer"], reply["citations"], reply["gaps"]
+                found.answer_text, found.sources, found.gaps = (
+                    reply["answer"],
+                    reply["citations"],
+                    reply["gaps"],
+                )
         return found
 
     async def recall_critical(
@@ -203,7 +209,10 @@ class Reading(Session):
     async def _with_rewrites(self, query: str, scope: Json, count: int) -> list[str]:
         if count < 1 or not query.strip():
             return [query]
-        return [query, *(await self._ask_model_or_do_without("queries", scope, query=query, count=count) or [])]
+        return [
+            query,
+            *(await self._ask_model_or_do_without("queries", scope, query=query, count=count) or []),
+        ]
 
     async def _search(
         self, function: str, rerank_for: str | None, scope: Json, limit: int, /, **arguments: Any

@@ -117,7 +117,9 @@ class Session:
 
     async def _write(self, function: str, /, **arguments: Any) -> list[Any]:
         rows = await self._store.rows(function, writes=True, **arguments)
-        self._unsettled.update((r["agent_id"], r["user_id"]) for r in rows if isinstance(r, dict) and "agent_id" in r)
+        self._unsettled.update(
+            (r["agent_id"], r["user_id"]) for r in rows if isinstance(r, dict) and "agent_id" in r
+        )
         return rows
 
     async def _settle(self) -> None:
@@ -183,7 +185,9 @@ class Session:
     async def _work(self, does: Callable[[str], bool], **options: Any) -> int:
         handlers = [handler for handler in all_handlers(self._settings) if does(handler.kind)]
         url = self._store.database.url
-        return await run_worker(url, workspace=self._workspace, settings=self._settings, handlers=handlers, **options)
+        return await run_worker(
+            url, workspace=self._workspace, settings=self._settings, handlers=handlers, **options
+        )
 
     @asynccontextmanager
     async def _working(self, does: Callable[[str], bool]) -> AsyncIterator[None]:

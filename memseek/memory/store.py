@@ -14,7 +14,7 @@ from memseek.sdk.cleaning import plain_json
 from memseek.sdk.postgres import Database
 
 # Every other list is a SQL array.
-_JSON_LISTS = ("memories", "tool_calls", "artifacts", "results")
+_JSON_LISTS = ("memories", "tool_calls", "artifacts")
 _NOUN_OF_ID = {
     "memory_id": "memory",
     "source_id": "memory",
@@ -37,7 +37,9 @@ class Store:
         try:
             given, cleaned = plain_json({k: v for k, v in arguments.items() if v is not None or k in nulls})
             if cleaned:
-                logging.getLogger("memseek").warning("replaced NUL or a lone surrogate in %s", ", ".join(cleaned))
+                logging.getLogger("memseek").warning(
+                    "replaced NUL or a lone surrogate in %s", ", ".join(cleaned)
+                )
             values = [_adapted(name, value) for name, value in given.items()]
             query = _query(self.workspace, function, tuple(given))
             rows: list[Any] = orjson.loads(await self.database.value(query, values, writes=writes) or "[]")

@@ -20,11 +20,17 @@ class Tasks(Session):
         metadata: Json | None = None,
     ) -> TaskRun:
         scope = self._scope(agent_id, user_id)
-        (task,) = await self._write("task_start", goal=goal, session_id=session_id, metadata=metadata, **scope)
+        (task,) = await self._write(
+            "task_start", goal=goal, session_id=session_id, metadata=metadata, **scope
+        )
         return TaskRun(**task)
 
-    async def get_task(self, task_run_id: str, *, agent_id: str | None = None, user_id: str | None = None) -> TaskRun:
-        return TaskRun(**await self._store.one("task_get", task_run_id=task_run_id, **self._scope(agent_id, user_id)))
+    async def get_task(
+        self, task_run_id: str, *, agent_id: str | None = None, user_id: str | None = None
+    ) -> TaskRun:
+        return TaskRun(
+            **await self._store.one("task_get", task_run_id=task_run_id, **self._scope(agent_id, user_id))
+        )
 
     async def _set_status(
         self,
@@ -36,7 +42,9 @@ class Tasks(Session):
         user_id: str | None = None,
     ) -> TaskRun:
         scope = self._scope(agent_id, user_id)
-        (task,) = await self._write("task_set_status", task_run_id=task_run_id, status=status, outcome=outcome, **scope)
+        (task,) = await self._write(
+            "task_set_status", task_run_id=task_run_id, status=status, outcome=outcome, **scope
+        )
         return TaskRun(**task)
 
     pause_task = partialmethod(_set_status, "paused")

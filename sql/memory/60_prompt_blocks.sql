@@ -182,13 +182,3 @@ begin
     ], max_tokens);
 end $$;
 comment on function task_context is 'What an agent needs to carry on with a task, within a budget. The newest events are kept.';
-
-create or replace function memory_render_paths(
-    results jsonb, max_tokens integer default 800, include_paths boolean default false, header text default '## Related memories'
-) returns jsonb language sql stable security definer set search_path from current as $$
-    select _assemble(array[_section('graph', header, 1, array(
-        select _bullet(memory_id, format('%s, depth %s', relation_type, depth),
-            concat(content, case when include_paths then ' (' || array_to_string(path, ' > ') || ')' end))
-        from jsonb_to_recordset(results) as reached (memory_id uuid, content text, depth integer, path uuid[], relation_type text)
-    ))], max_tokens)
-$$;

@@ -51,7 +51,7 @@ begin
             where r.id = any(chunk_ids) and not extract_with_llm
             order by picked.sentence collate "C", r.seq
         ) as first_said), derived_by => 'sentence_picking'));
-    return jsonb_build_object(
+    return _scope_json(task) || jsonb_build_object(
         'task_run_id', task.key, 'source_event_id', document, 'memory_ids', memory_ids,
         'chunks', array(select _chunk_json(r) from _records r where r.id = any(chunk_ids) order by r.seq),
         'checkpoint_id', task_checkpoint(task_run_id, format(

@@ -33,9 +33,12 @@ returns setof memory_item language sql security definer set search_path from cur
     select _follow_memory(r, jsonb_build_object('session_id', $2, 'metadata', $3), in_place => true) from _citing_memories(ids) as r
 $$;
 
-create or replace function memory_finished_jobs(since timestamptz) returns setof jobs
+create or replace function memory_finished_jobs(since timestamptz) returns setof jsonb
 language sql stable security definer set search_path from current as $$
-    select * from jobs where kind = 'derive' and coalesce(done_at, dead_at) >= since order by coalesce(done_at, dead_at)
+    select jsonb_build_object('job_id', id, 'job_type', name, 'attempts', attempts, 'error', detail,
+        'status', case state when 'done' then 'completed' else 'failed' end,
+        'agent_id', _scope_part(entity, 1), 'user_id', _scope_part(entity, 2))
+    from jobs where kind = 'derive' and coalesce(done_at, dead_at) >= since order by coalesce(done_at, dead_at)
 $$;
 
 create or replace function _model_request(system text, prompt text, properties jsonb, shown bigint[], state jsonb) returns jsonb

@@ -10,6 +10,7 @@ from memseek.catalog.models.artifacts import Artifact
 from memseek.catalog.models.base import Model, Name, Versioned
 from memseek.catalog.models.collections import Collection
 from memseek.catalog.models.derivations import Derivation
+from memseek.catalog.models.memory import MemorySettings
 from memseek.catalog.models.packages import McpInterface, Package, Retention
 from memseek.catalog.models.processors import Processor
 from memseek.catalog.models.providers import Models
@@ -52,6 +53,7 @@ class Catalog(Model):
     rank: Rank = Field(default_factory=Rank)
     answers: Answers = Field(default_factory=Answers)
     feedback: Feedback = Field(default_factory=Feedback)
+    memory: MemorySettings | None = None
     profiles: dict[Name, SearchProfile] = {}
 
     _files: dict[str, str] = PrivateAttr(default_factory=dict)
@@ -122,6 +124,7 @@ class Catalog(Model):
             "search": self.search,
             "answers": self.answers,
             "feedback": self.feedback,
+            **({"memory": self.memory} if self.memory else {}),
         }
         for name, setting in settings.items():
             yield Definition("conf", name, 1, True, setting.spec())

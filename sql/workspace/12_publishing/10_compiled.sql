@@ -11,7 +11,7 @@ language sql stable as $$
     union all
     select oid::regclass::text from pg_class
     where relname = object_name::name and relnamespace = quote_ident(current_schema())::regnamespace
-        and relkind = case kind when 'view' then 'v' when 'materialized view' then 'm' when 'index' then 'i' end::"char"
+        and relkind::text = '{"view": "v", "materialized view": "m", "index": "i", "type": "c"}'::jsonb ->> kind
 $$;
 
 -- What falls with it is either compiled too, and so made again, or a user's, and so stops the publish.
