@@ -7,6 +7,7 @@ from memseek.compiler import (
     artifacts,
     collection_views,
     content_rules,
+    derivations,
     graph,
     memory_library,
     parameters,
@@ -24,6 +25,7 @@ _PASSES = (
     graph.emit,
     sql_views.emit,
     graph.emit_derivations,
+    derivations.emit,
     memory_library.emit,
 )
 
