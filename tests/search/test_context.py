@@ -65,7 +65,9 @@ def diary(workspace):
             for d in days
         )
     )
-    query = "select (occurred_at at time zone 'UTC')::date::text from search(%s, 'diary', as_of => '2023-09-06')"
+    query = (
+        "select (occurred_at at time zone 'UTC')::date::text from search(%s, 'diary', as_of => '2023-09-06')"
+    )
     return lambda words: workspace.column(query, f"soup {words}")[0]
 
 
