@@ -1,5 +1,7 @@
 """The list of commands, and how an error ends one."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -44,6 +46,9 @@ app.add_typer(keys.app)
 
 
 def main() -> None:
+    # Collecting garbage among freshly imported modules, and again at exit, is a third of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except MemseekError as error:
