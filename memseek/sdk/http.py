@@ -87,7 +87,8 @@ def _result(response: httpx.Response) -> Json:
     match body:
         case dict() if response.is_success:
             return body
-        case {"error": str(code), "detail": str(detail), **extra}:
+        case {"error": str(code), "detail": str(detail)}:
+            extra = {name: value for name, value in body.items() if name not in ("error", "detail")}
             raise MemseekError(code, detail, response.status_code, **extra)
     # A proxy's error page, or some other server at that address.
     detail = f"{response.url.netloc.decode()} answered {response.status_code}, not as Memseek does"

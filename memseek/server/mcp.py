@@ -69,11 +69,11 @@ def _server(client_of: Callable[[Context], MemseekClient]) -> Server[Any]:
             return types.CallToolResult(content=[_as_text(error.payload)], is_error=True)
         return types.CallToolResult(content=[_as_text(result)], structured_content=result)
 
-    async def add_instructions(context: Context, call_next: CallNext) -> HandlerResult:
+    async def add_instructions(ctx: Context, call_next: CallNext) -> HandlerResult:
         """They are the workspace's, and the SDK has room only for a server's."""
-        result: Any = await call_next(context)
-        if context.method in ("initialize", "server/discover"):
-            interface = (await offered(context))["interface"]
+        result: Any = await call_next(ctx)
+        if ctx.method in ("initialize", "server/discover"):
+            interface = (await offered(ctx))["interface"]
             if interface and interface["instructions"]:
                 return {**result, "instructions": interface["instructions"]}
         return result  # type: ignore[no-any-return]

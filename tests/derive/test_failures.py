@@ -273,7 +273,8 @@ models:
   providers:
     keyless: {{base_url: "{server.url}", api_key_env: NO_SUCH_KEY}}
     first: {{base_url: "{server.url}"}}
-    second: {{base_url: "{server.url}", api_key_env: SECOND_KEY, json_capability: json_object, token_limit_field: max_tokens}}
+    second: {{base_url: "{server.url}", api_key_env: SECOND_KEY,
+             json_capability: json_object, token_limit_field: max_tokens}}
   aliases:
     default: {{targets: ["keyless:a", "first:b", "second:c"], params: {{temperature: 0, max_output_tokens: 77}}}}
 """)
