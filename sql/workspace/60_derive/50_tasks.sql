@@ -18,7 +18,10 @@ begin
     end if;
     select p.released into released from _pending p
     where p.name = job.name and p.entity = job.entity and p.failed_job is null order by p.record_seq limit 1;
-    if not released then
+    -- A write's request may have joined the job that is working off a backlog, and no other will come for it.
+    if not released or job.reasons <> '{continued}' and exists (
+        select from _pending p where p.name = job.name and p.entity = job.entity and not p.released)
+    then
         reasons := reasons || _fired_conditions(job.name, job.entity);
     end if;
     if reasons <> '{}' then
