@@ -134,7 +134,10 @@ def _report(
         "verdict": "reinterpreting" if blockers else "additive",
         "publishable": not blockers,
         "stored_rows": {},
+        # Records are immutable, so no publish rewrites one.
         "rewritten_records": 0,
+        "rewrites": [],
+        "notes": [],
         "changes": [{"kind": c.kind, "name": c.name, "change": c.verb} for c in changes],
         "blockers": blockers,
     }

@@ -145,6 +145,10 @@ class MemseekClient:
     async def run_processor(self, name: str, *, entity: str) -> Json:
         return await self.call("run_processor", name=name, entity=entity)
 
+    async def rebind_cursor(self, derivation: str, *, entity: str, policy: str) -> Json:
+        """The policy "reset" has the derivation read the entity's records again; "carry" leaves them read."""
+        return await self.call("rebind_cursor", name=derivation, entity=entity, policy=policy)
+
     async def job(self, job_id: Id) -> Json:
         return await self.call("job", job_id=job_id)
 
@@ -231,6 +235,10 @@ class CatalogCalls(Calls):
 
     async def compatibility(self) -> Json:
         return await self._client.call("compatibility")
+
+    async def prune(self) -> Json:
+        """Which inactive collection versions can be left out of the catalog. It changes nothing."""
+        return await self._client.call("prune")
 
 
 def _split_lists(parameters: Json) -> Json:

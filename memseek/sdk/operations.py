@@ -25,6 +25,7 @@ _TABLE = (
               {"files": OBJECT}, {"package": TEXT, "dry_run": BOOLEAN}, writes=True),
     Operation("catalog", "GET", "/catalog", "Read the published catalog"),
     Operation("compatibility", "GET", "/catalog/compatibility", "Compare the catalog with the stored records"),
+    Operation("prune", "GET", "/catalog/prune", "List the inactive collection versions, and what they hold"),
     Operation("collections", "GET", "/collections", "List the collections"),
 
     Operation("ingest", "POST", "/records", "Store records, all or none", {"records": OBJECTS}, writes=True),
@@ -67,6 +68,8 @@ _TABLE = (
               {**_ENTITY, "source_run_id": ID}, {"artifact": TEXT}, writes=True),
     Operation("run_processor", "POST", "/processors/{name}/run", "Queue a derivation",
               {**_NAME, **_ENTITY}, {"run_after": TIME}, writes=True),
+    Operation("rebind_cursor", "POST", "/derivations/{name}/rebind", "Have a derivation read an entity again",
+              {**_NAME, **_ENTITY, "policy": TEXT}, writes=True),
     Operation("job", "GET", "/jobs/{job_id}", "Read a job", {"job_id": ID}),
     Operation("retry_job", "POST", "/jobs/{job_id}/retry", "Queue a dead job again", {"job_id": ID}, writes=True),
     Operation("retry_dead_jobs", "POST", "/jobs/retry", "Queue every dead job again", writes=True),

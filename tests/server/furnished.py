@@ -153,7 +153,8 @@ def valid_requests(operation, ids):
         "entity": "ana",
         "entities": ["ana"],
         "processor": "summarise",
-        "name": {"views": "find", "artifacts": "brief", "processors": "summarise", "tools": "find"}.get(area),
+        "name": {"views": "find", "artifacts": "brief", "tools": "find"}.get(area, "summarise"),
+        "policy": "carry",
         "files": {"catalog.yaml": CATALOG},
         "records": [
             {

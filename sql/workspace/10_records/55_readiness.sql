@@ -10,3 +10,13 @@ begin
             and not r.annotations ? p.name and not r.scores ? p.name
     );
 end $$;
+
+-- Why a processor has failed on the record, for as long as it has not succeeded.
+create or replace function _enrichment_error(record_seq bigint) returns text
+language plpgsql stable as $$
+begin
+    return (
+        select min(p.error_kind) from _pending p join _definitions d on d.kind = 'processor' and d.name = p.name
+        where p.record_seq = $1
+    );
+end $$;

@@ -70,7 +70,7 @@ create or replace function api_document_history(
 begin
     perform _require_collections(array[$2]);
     return _page('versions', array(
-        select _record_json(r) from records r
+        select _record_json(r) || jsonb_build_object('enrichment_error', _enrichment_error(r.seq)) from records r
         where r.entity = $1 and r.collection = $2 and r.key = $3
             and (before_seq is null
                 or (r.effective_at, r.seq) < (select b.effective_at, b.seq from _records b where b.seq = before_seq))

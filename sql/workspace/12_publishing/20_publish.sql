@@ -66,5 +66,6 @@ create or replace function api_compatibility() returns jsonb
 language sql stable security definer set search_path from current as $$
     select _require_catalog();
     select jsonb_build_object('workspace', current_schema(), 'verdict', 'unchanged', 'publishable', true,
-        'stored_rows', _stored_rows(), 'changes', '[]'::jsonb, 'blockers', '[]'::jsonb)
+        'stored_rows', _stored_rows(), 'changes', '[]'::jsonb, 'blockers', '[]'::jsonb,
+        'rewrites', '[]'::jsonb, 'notes', '[]'::jsonb)
 $$;

@@ -34,7 +34,13 @@ begin
         'derivation', case when job.kind = 'derive' then job.name end,
         'created_at', memseek.iso(job.created_at), 'run_after', memseek.iso(job.run_after),
         'lease_until', memseek.iso(job.lease_until), 'done_at', memseek.iso(job.done_at),
-        'dead_at', memseek.iso(job.dead_at)
+        'dead_at', memseek.iso(job.dead_at),
+        -- Requests for the same three coalesce into one job.
+        'dedupe_key', concat_ws(':', job.kind, job.name, job.entity),
+        'attempt_run_ids', array(select r.id from _runs r where r.job_id = job.id order by r.seq),
+        'successful_run_id', (
+            select r.id from _runs r where r.job_id = job.id and r.status in ('ok', 'noop')
+            order by r.status = 'ok' desc, r.seq desc limit 1)
     );
 end $$;
 

@@ -62,6 +62,7 @@ begin
     more := run.output_count > output_offset + output_limit;
     return jsonb_build_object(
         'run', _run_json(run) || jsonb_build_object('derived_from', run.read_ids,
+            'depth', (select coalesce(max(r.depth), 0) from _records r where r.id = any (run.read_ids)),
             'content', _run_json(run) || coalesce((select nullif(r.result, 'null') from _runs r where r.id = $1), '{}')),
         'outputs', array(select _record_json(r) from records r where r.id = any (page) order by r.seq),
         'missing_output_ids', array(select unnest(page) except select r.id from _records r where r.id = any (page)),

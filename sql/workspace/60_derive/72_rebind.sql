@@ -1,0 +1,32 @@
+-- What a derivation does with the records that it has already read, once its definition has changed.
+
+create or replace function api_rebind_cursor(name text, entity text, policy text) returns jsonb
+language plpgsql security definer set search_path from current as $$
+declare
+    derivation constant jsonb := (_definition('derivation', name)).spec;
+    driver constant jsonb := _driver(derivation);
+    filter jsonpath;
+    seqs bigint[] := '{}';
+begin
+    if policy is null or policy not in ('reset', 'carry') then
+        perform memseek.fail(422, 'request_schema', format('policy: %s is not reset or carry', memseek.shown(policy)));
+    elsif derivation ->> 'inline_plan' is not null or driver ->> 'kind' <> 'changes' then
+        perform memseek.fail(422, 'processor_kind', format(
+            '%s keeps no track of what it has read: only model derivations that read `changes` do', name));
+    elsif not exists (select from _entities e where e.entity = $2) then
+        perform memseek.fail(404, 'entity_not_found', format('there is no entity %s', memseek.shown(entity)));
+    end if;
+    if policy = 'reset' then
+        filter := _scope_filter(driver);
+        seqs := array(
+            select r.seq from _records r
+            where r.entity = $2 and r.collection = any (_listed(driver -> 'collections'))
+                and r.valid_until is null and not r.tombstone and r.derived_by is distinct from $1
+                and _matches_scope(r, driver, filter));
+        perform _queue_inputs('derive', name, seqs, 'rebind');
+    end if;
+    return jsonb_build_object('derivation', name, 'entity', entity, 'policy', policy, 'queued', cardinality(seqs));
+end $$;
+
+comment on function api_rebind_cursor is
+    'reset has a derivation read an entity''s present records again. carry leaves them read, as a publish does.';
