@@ -1,13 +1,16 @@
 """Settings, from the environment or from `.env` in the current folder."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any, Literal
 
 from dotenv import load_dotenv
 from platformdirs import user_data_path
-from pydantic import AliasChoices, Field, field_validator
+from pydantic import AliasChoices, Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from memseek.errors import MemseekError
 
 DEFAULT_OPENAI_MODEL = "openai/gpt-4o-mini"
 
@@ -62,9 +65,29 @@ class Settings(BaseSettings):
     api_key: str | None = Field(default=None, repr=False)
 
     def __init__(self, **values: Any) -> None:
-        # Into the environment, not only into this object: litellm reads providers' keys from there.
-        load_dotenv(".env", encoding="utf-8-sig")
-        super().__init__(**values)
+        try:
+            # Into the environment, not only into this object: litellm reads providers' keys from there.
+            load_dotenv(".env", encoding="utf-8-sig")
+        except (OSError, ValueError) as error:
+            raise MemseekError("settings", f".env cannot be read as UTF-8 text: {error}") from error
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            mistake = error.errors()[0]
+            name = str(mistake["loc"][0])
+            variable = name if name.isupper() else f"MEMSEEK_{name.upper()}"
+            raise MemseekError("settings", f"{variable} is {mistake['input']!r}. {mistake['msg']}") from None
+
+    @field_validator("log_level", mode="before")
+    @classmethod
+    def _in_any_case(cls, level: str) -> str:
+        return level.lower()
+
+    @field_validator("database_url", "read_database_url")
+    @classmethod
+    def _without_driver(cls, url: str | None) -> str | None:
+        """An application's own DATABASE_URL is often SQLAlchemy's, as in postgresql+asyncpg://."""
+        return url and re.sub(r"^postgresql\+\w+:", "postgresql:", url)
 
     @field_validator("home")
     @classmethod

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import sys
+from typing import Annotated
 
 import typer
 
@@ -43,6 +44,26 @@ app.add_typer(working.app)
 app.add_typer(deriving.app)
 app.add_typer(serving.app)
 app.add_typer(keys.app)
+
+
+def _say_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"memseek {version('memseek')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_say_version, help="Print the version.")
+    ] = False,
+) -> None:
+    from memseek.settings import Settings
+
+    # This reads .env, which has to happen before a command's options look at the environment.
+    Settings()
 
 
 def main() -> None:
