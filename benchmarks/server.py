@@ -1,64 +1,35 @@
 """What HTTP and MCP add to a search, the prompt hook's time, and the server under 32 clients.
 
 python -m benchmarks.server [--records N] [--seconds S] [--full]
+
+The server is `memseek serve` on loopback. The same 300 recalls go through the SDK over PostgreSQL, the SDK over
+HTTP and the official MCP client, in shuffled turns; what one adds is the difference of the medians. The hook is
+the command in hooks.json, from its start to its exit. The 32 clients search, write, page and render without
+pause, while the server's resident size is read once a second.
 """
 
 import argparse
 import asyncio
-import os
 import random
-import socket
 import subprocess
-import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import contextmanager
 from pathlib import Path
 
-import httpx
-
 from benchmarks.harness import benchmark_database, p50, p95, published, report, seconds
+from benchmarks.serving import sentence, server_process
 from memseek.sdk import MemseekClient, MemseekError
 from memseek.server.keys import create_key
 from tests.support.claude_code import ClaudeSession, context
 from tests.support.server import mcp_client
-from tests.support.worker import wait_until
 
 ENTITY = "ana"
 CLIENTS = 32
-WORDS = [f"word{number}" for number in range(3000)]
-WEIGHTS = [1 / rank for rank in range(1, len(WORDS) + 1)]
-
-
-def sentence(chance, length):
-    return " ".join(chance.choices(WORDS, WEIGHTS, k=length))
 
 
 def message(chance, entity=ENTITY):
     return {"collection": "messages", "entity": entity, "text": sentence(chance, 25)}
-
-
-@contextmanager
-def server_process(database_url):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    url = f"http://127.0.0.1:{port}"
-    command = [sys.executable, "-m", "memseek", "serve", "--port", str(port)]
-
-    def listening():
-        try:
-            return httpx.get(f"{url}/health").is_success
-        except httpx.ConnectError:
-            return False
-
-    environment = os.environ | {"MEMSEEK_DATABASE_URL": database_url}
-    with subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) as process:
-        try:
-            wait_until(listening)
-            yield url, process.pid
-        finally:
-            process.terminate()
 
 
 def megabytes(pid):
