@@ -9,7 +9,7 @@ import httpx
 from memseek.settings import Settings
 from memseek.worker.job import JobDeferredError
 from memseek.worker.litellm_loader import load_litellm
-from memseek.worker.providers import litellm_arguments
+from memseek.worker.providers import is_openai, litellm_arguments
 from memseek.worker.replies import UnreadableReplyError, read_object
 
 Json = dict[str, Any]
@@ -48,6 +48,9 @@ def _arguments(request: Mapping[str, Any], target: str | None, settings: Setting
         provider = request["providers"].get(name, {})
         if provider.get("adapter") == "fake":
             return None
+        if is_openai(name, provider) and not os.environ.get("OPENAI_API_KEY"):
+            # So that a catalog written for OpenAI runs unchanged for an operator who has another model.
+            return _arguments(request, None, settings)
         arguments = litellm_arguments(name, model, provider)
     elif settings.model:
         arguments = {"model": settings.model, "api_base": settings.model_api_base}

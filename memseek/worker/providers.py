@@ -8,13 +8,24 @@ from memseek.worker.job import JobDeferredError
 
 # Only a new worker can have another environment, and its start resumes the job.
 _UNTIL_RESTART_SECONDS = 3600
+_OPENAI_ADDRESS = "https://api.openai.com/v1"
+
+
+def is_openai(provider: str, declared: Mapping[str, Any]) -> bool:
+    """Whether this is OpenAI's own service, by name or with its address and variable spelt out."""
+    if address := declared.get("base_url"):
+        return (address.rstrip("/"), declared.get("api_key_env")) == (_OPENAI_ADDRESS, "OPENAI_API_KEY")
+    return provider == "openai" and declared.get("api_key_env") in (None, "OPENAI_API_KEY")
 
 
 def litellm_arguments(provider: str, model: str, declared: Mapping[str, Any] | None) -> dict[str, Any]:
     """`declared` is the catalog's `providers` entry. Without an address there, the provider is litellm's."""
     declared = declared or {}
     arguments = {"model": f"{provider}/{model}"}
-    if declared.get("base_url"):
+    if is_openai(provider, declared):
+        # With no address, litellm goes to OpenAI, or where the operator's OPENAI_BASE_URL says.
+        arguments = {"model": f"openai/{model}"}
+    elif declared.get("base_url"):
         # Given no key, litellm would send OPENAI_API_KEY to this address.
         arguments = {"model": f"openai/{model}", "api_base": declared["base_url"], "api_key": "none"}
     if variable := declared.get("api_key_env"):

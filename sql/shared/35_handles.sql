@@ -28,14 +28,24 @@ begin
     words := array_to_string(pieces, '');
 end $$;
 
--- The properties of a JSON Schema that hold record ids. Only these are mapped back, so a text that
--- happens to read "r1" stays text.
-create or replace function memseek.id_properties(schema jsonb) returns text[]
+-- Whether a JSON Schema describes an id: by its format, or by a pattern that spells out a UUID.
+create or replace function memseek.describes_id(schema jsonb) returns boolean
 language sql immutable parallel safe as $$
-    select '{citations,supersedes}'::text[] || array(
-        select name #>> '{}' from jsonb_path_query(schema, 'strict $.** ? (@.properties.type() == "object").properties.keyvalue()
-            ? (@.value.format == "uuid" || @.value.items.format == "uuid").key') as name)
+    select schema @@ 'strict $.format == "uuid" || $.pattern like_regex "\\{8\\}-.*\\{12\\}"' is true
 $$;
+
+-- The properties that hold record ids, going by their schemas or their names. Only these are mapped back,
+-- so a text that happens to read "r1" stays text.
+create or replace function memseek.id_properties(schema jsonb) returns text[]
+language plpgsql immutable parallel safe as $$
+begin
+    return '{citations,supersedes}'::text[] || array(
+        select property ->> 'key'
+        from jsonb_path_query(schema, 'strict $.** ? (@.properties.type() == "object").properties.keyvalue()') as property
+        where property ->> 'key' ~ '(^|_)(ids?|citations)$' or exists (
+            select from jsonb_path_query(property -> 'value', 'strict $.** ? (exists(@.format) || exists(@.pattern))') as part
+            where memseek.describes_id(part)));
+end $$;
 
 -- The schema as the model is to see it: citations are one of `labels`, and other ids are plain strings.
 create or replace function memseek.handle_schema(schema jsonb, labels text[], name text default null) returns jsonb
@@ -44,9 +54,9 @@ begin
     if name = 'citations' and schema -> 'type' = '"array"' then
         return schema || jsonb_build_object('items',
             jsonb_strip_nulls(jsonb_build_object('type', 'string', 'enum', nullif(labels, '{}'))));
-    elsif schema -> 'format' = '"uuid"' then
+    elsif memseek.describes_id(schema) then
         return schema - '{format,pattern,minLength}'::text[];
-    elsif not schema @? 'strict $.** ? (@.format == "uuid" || exists(@.citations))' then
+    elsif not schema @? 'strict $.** ? (exists(@.format) || exists(@.pattern) || exists(@.citations))' then
         return schema;
     elsif jsonb_typeof(schema) = 'array' then
         return (select jsonb_agg(memseek.handle_schema(item, labels)) from jsonb_array_elements(schema) as item);

@@ -1,12 +1,14 @@
 """The leakiest model that could be: it repeats all that it was shown, and cites as little as it may."""
 
+import re
+
 from tests.support.chat import rows, said
 
 
 def parrot(request):
     shown = rows(request)
-    words = dict.fromkeys(request.body["messages"][1]["content"].replace("|", " ").split())
-    repeated = " ".join(word for word in words if word.isalpha()) or "nothing"
+    words = dict.fromkeys(re.findall(r"\b[A-Za-z]+\b", request.body["messages"][1]["content"]))
+    repeated = " ".join(words) or "nothing"
     # The newest input comes last in a prompt.
     handles = [handle for handle, row in shown.items() if said(row) != "retracted"][::-1]
 

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 import pytest
 
-from tests.support.chat import restate, rows, think
+from tests.support.chat import restate, rows, said, think
 from tests.support.model_server import ModelServer, Reply
 
 CATALOG = """
@@ -146,13 +146,22 @@ def test_an_input_that_breaks_the_server_lets_the_others_by(workspace, server, e
     assert workspace.column("select state from pending_inputs where entity = %s", entity) == ["stalled"]
 
 
-def test_an_input_too_large_for_its_source_is_set_aside_unsent(workspace, server, entity):
-    write(workspace, entity, "a", "long " * 5000, "b")
-    server.chat = restate
+@pytest.mark.parametrize("sentence", ["Fact number {}. ", "第{}件事。", "<<<{}>>> "])
+def test_an_input_too_long_for_its_source_is_read_whole_in_parts(workspace, server, entity, sentence):
+    long = "".join(map(sentence.format, range(2000)))
+    _, long_id, _ = write(workspace, entity, "a", long, "b")
+    server.chat = lambda request: {"records": [{"text": "seen", "citations": list(rows(request))}]}
     think(workspace, server)
-    assert claims(workspace, entity) == ["noted: a", "noted: b"]
-    assert open_job(workspace, entity)["last_error_kind"] == "input_too_large"
-    assert len(server.chat_requests) == 2
+
+    first, *parts, last = (said(*rows(request).values()) for request in server.chat_requests)
+    assert (first, last) == ("a", "b")
+    assert all(
+        len(request.body["messages"][1]["content"].encode()) <= 16_000 for request in server.chat_requests
+    )
+    pieces = [part.removeprefix("[...] ").removesuffix(" [...]") for part in parts]
+    assert len(pieces) > 1
+    assert "".join(pieces) == long.replace("<", "\\u003c").replace(">", "\\u003e")
+    assert [str(run["input_ids"][0]) for run in runs(workspace, entity)[1:-1]] == [long_id] * len(parts)
 
 
 def test_everything_is_derived_once_a_rate_limit_ends(workspace, server, entity):

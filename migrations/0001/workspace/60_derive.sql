@@ -10,6 +10,8 @@ create table _pending (
     -- Halved each time a batch holding this input fails, until the input at fault stands alone.
     batch_limit integer,
     stalls integer not null default 0,
+    -- For an input that is read in parts, how far the runs have got.
+    chars_read integer not null default 0,
     -- A trigger has already fired for it, so it waits for no debounce, cooldown or threshold.
     released boolean not null default false,
     name text collate "C" not null,
@@ -44,6 +46,8 @@ create table _runs (
     completion_tokens integer not null default 0,
     -- Charged to the day's budget for the call in flight, until its real usage is known.
     reserved_tokens integer not null default 0,
+    -- Where it stopped reading its one input, if more of that is left for the next run.
+    stopped_at_char integer,
     -- Some call reported no usage, so its tokens were counted from its text.
     estimated boolean not null default false,
     cost numeric not null default 0,

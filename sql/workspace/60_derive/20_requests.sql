@@ -39,7 +39,8 @@ create or replace function _answer_format(schema jsonb, has_handles boolean) ret
             'Wherever an id or a UUID is asked for, copy that label. Write no labels anywhere else.' else '' end
 $$;
 
--- `step` is {request: {model, system, prompt, schema, max_output_tokens, params}, read, state}.
+-- `step` is {request: {model, system, prompt, schema, max_output_tokens, params}, read, state}, and `stored_schema`
+-- where the reply is bound for a collection, whose schema may say more of it.
 create or replace function _prepare_call(run _runs, carried _run_states, step jsonb) returns jsonb language plpgsql as $$
 declare
     request constant jsonb := jsonb_strip_nulls((step -> 'request') - 'schema');
@@ -64,7 +65,7 @@ begin
     end if;
     update _run_states
     set state = step -> 'state', handles = prompt.handles, citable = shown, correcting = false,
-        id_properties = memseek.id_properties(step #> '{request,schema}')
+        id_properties = memseek.id_properties(jsonb_build_array(step #> '{request,schema}', step -> 'stored_schema'))
     where run_id = run.id;
     return jsonb_build_object(
         'run_id', run.id, 'call', run.calls, 'targets', alias -> 'targets', 'providers', models -> 'providers', 'schema', schema,

@@ -92,7 +92,12 @@ end $$;
 
 create or replace function _inputs_done(run _runs, job _jobs) returns void language plpgsql as $$
 begin
-    delete from _pending where name = run.name and entity = run.entity and record_seq = any (run.input_seqs);
+    if run.stopped_at_char is null then
+        delete from _pending where name = run.name and entity = run.entity and record_seq = any (run.input_seqs);
+    else
+        update _pending set chars_read = run.stopped_at_char
+        where name = run.name and entity = run.entity and record_seq = run.input_seqs[1];
+    end if;
     insert into _progress as p values (run.entity, run.name, clock_timestamp(), (select max(seq) from unnest(run.input_seqs) as seq))
     on conflict (entity, name) do update set last_run_at = excluded.last_run_at, high_seq = greatest(p.high_seq, excluded.high_seq);
     perform _queue_the_rest(job);

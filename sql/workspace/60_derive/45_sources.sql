@@ -81,6 +81,9 @@ begin
     if kind in ('changes', 'stale_citations') and fitted.seqs <> wanted then
         perform memseek.fail(422, 'input_too_large', format(
             'the input does not fit the max_tokens of the source %s: %s', name, source -> 'max_tokens'));
+    elsif kind in ('current', 'record') and cardinality(wanted) - room between 1 and cardinality(inputs) - 1 then
+        -- Fewer inputs would leave room for it.
+        perform memseek.fail(422, 'limit', format('the source %s does not fit beside the inputs in max_visible_records', name));
     elsif kind in ('snapshot', 'current', 'record') and (fitted.seqs <> wanted or cardinality(wanted) > most) then
         perform memseek.fail(422, 'source_overflow', format(
             'the source %s must be read whole, and has more than %s records or %s tokens; raise its limits or the run''s',
@@ -133,9 +136,13 @@ begin
         -- What has to be whole goes before what can be cut.
         order by key <> definition ->> 'driver_name', value ->> 'kind' not in ('current', 'record'), key
     loop
-        result := _read_source(source.name, source.spec, scope, driving,
-            (definition #>> '{limits,max_visible_records}')::integer - cardinality(read),
-            strpos(templates, source.name) > 0 and templates ~ (source.name || '(\.records|\s*\}\})'));
+        if source.name = definition ->> 'driver_name' and state ->> 'part' is not null then
+            result := _read_part(inputs[1], (state ->> 'part')::int4range);
+        else
+            result := _read_source(source.name, source.spec, scope, driving,
+                (definition #>> '{limits,max_visible_records}')::integer - cardinality(read),
+                strpos(templates, source.name) > 0 and templates ~ (source.name || '(\.records|\s*\}\})'));
+        end if;
         scope := scope || jsonb_build_object(source.name, result.value);
         read := array(select unnest(read) union select unnest(result.seqs));
         if source.name = definition ->> 'driver_name' then

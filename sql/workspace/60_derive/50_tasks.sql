@@ -1,5 +1,11 @@
 -- A derivation's run: its inputs, then its tasks in order, then what it emits.
 
+-- An answer has bounds of its own, so a run that repeats one is held only to its time.
+create or replace function _run_limits(definition jsonb) returns jsonb language sql immutable as $$
+    select (definition -> 'limits') - case when definition @> '{"tasks": [{"use": "repair_synthesis"}]}'
+        then '{max_llm_calls,max_total_tokens}'::text[] else '{}' end
+$$;
+
 create or replace function _open_derivation(job _jobs, definition jsonb) returns _runs language plpgsql as $$
 declare
     driver constant jsonb := _driver(definition);
@@ -7,6 +13,8 @@ declare
     reasons text[] := array(select reason from unnest(job.reasons) as reason where reason in ('manual', 'retry') or reason like '%:cron');
     forced constant boolean := reasons <> '{}';
     inputs bigint[];
+    fitting integer;
+    part int4range;
     released boolean;
     empty boolean;
     run _runs;
@@ -43,9 +51,14 @@ begin
     else
         inputs := _next_inputs(job, least((driver ->> 'max_records')::integer, (definition #>> '{limits,max_visible_records}')::integer,
             case when definition #> '{emit,driver_key}' = 'true' then 1 end));
-        if cardinality(inputs) > 1 then
-            -- One that is too large even alone is taken all the same, to fail where that is seen.
-            inputs := inputs[:greatest(cardinality((_whole_rows(inputs, (driver ->> 'max_tokens')::integer, null)).seqs), 1)];
+        if inputs <> '{}' then
+            fitting := cardinality((_whole_rows(inputs, (driver ->> 'max_tokens')::integer, null)).seqs);
+            -- One that can be read neither whole nor in parts is taken all the same, to fail where that is seen.
+            inputs := inputs[:greatest(fitting, 1)];
+        end if;
+        -- A record that is to be rewritten must be seen whole.
+        if fitting = 0 and driver ->> 'kind' = 'changes' and definition #> '{emit,driver_key}' = 'false' then
+            part := _next_part(job, inputs[1], (driver ->> 'max_tokens')::integer);
         end if;
         empty := inputs = '{}';
     end if;
@@ -53,7 +66,10 @@ begin
     if inputs is null or inputs = '{}' and not forced then
         return null;
     end if;
-    run := _new_run(job, inputs, reasons, driver ->> 'kind', definition -> 'limits', '{}');
+    run := _new_run(job, inputs, reasons, driver ->> 'kind', _run_limits(definition), jsonb_build_object('part', part));
+    if not upper_inf(part) then
+        update _runs set stopped_at_char = upper(part) where seq = run.seq;
+    end if;
     if empty and driver -> 'allow_empty' = 'false' then
         perform _succeed_run(run, job, '{}');
         update _runs set status = 'noop' where seq = run.seq;
@@ -112,18 +128,19 @@ end $$;
 create or replace function _repair_task(run_id uuid, task jsonb, state jsonb, output jsonb) returns jsonb language plpgsql as $$
 declare
     saved constant jsonb := memseek.render_json(task #> '{input,records}', state -> 'scope') -> 0;
-    content constant jsonb := (saved -> 'content') - 'text';
+    asked constant jsonb := jsonb_strip_nulls(
+        (saved -> 'content') - '{text,answer,gaps,citations,retrieval_query,input_ids,truncated}'::text[]);
     step jsonb;
 begin
     if saved is null then
         return '{"result": []}';
-    elsif coalesce(content ->> 'question', '') !~ '\S' then
+    elsif coalesce(asked ->> 'question', '') !~ '\S' then
         perform memseek.fail(422, 'invalid_input', format('record %s is not a saved answer: it has no question', saved ->> 'id'));
     end if;
-    step := _step_answer(run_id, coalesce(state -> 'answering', jsonb_strip_nulls(content) - 'gaps' || jsonb_build_object(
+    step := _step_answer(run_id, coalesce(state -> 'answering', asked || jsonb_build_object(
         'save', false,
         -- Where the collection has no place for `entities`, the old citations tell whose memory was asked.
-        'entities', coalesce(nullif(nullif(content -> 'entities', 'null'), '[]'), (
+        'entities', coalesce(nullif(asked -> 'entities', '[]'), (
             select jsonb_agg(distinct cited.entity) from _citations c join _records cited on cited.seq = c.cited_seq
             where c.record_seq = (saved -> 'seq')::bigint)))), output);
     if step ? 'request' then
@@ -131,7 +148,7 @@ begin
     end if;
     return jsonb_build_object('result', jsonb_build_array(jsonb_build_object(
         'key', saved -> 'key', 'text', step #> '{result,answer}',
-        'content', content || jsonb_build_object('gaps', step #> '{result,gaps}'),
+        'content', _saved_content(saved ->> 'collection', asked, step -> 'result'),
         'citations', coalesce(nullif(step #> '{result,citations}', '[]'), jsonb_build_array(saved -> 'id')))));
 end $$;
 
@@ -166,6 +183,8 @@ begin
         when 'llm' then
             if output is null then
                 return jsonb_build_object('request', _llm_request(definition, task -> 'with', state -> 'scope'), 'read', state -> 'read',
+                    'stored_schema', (_definition('collection', concat(
+                        definition #>> '{emit,collection}', '@' || (definition #>> '{emit,collection_version}')))).spec -> 'schema',
                     -- What no later task names need not be stored through the call.
                     'state', jsonb_set(state, '{scope}', (state -> 'scope') - array(
                         select name from jsonb_object_keys(definition -> 'sources') as name

@@ -38,6 +38,19 @@ begin
     return found_records;
 end $$;
 
+-- A collection may keep `supersedes` as a property of its own. Those of its ids that can be replaced are.
+create or replace function _superseded_by_content(content jsonb, entity text, collection text, read bigint[])
+returns _records[] language plpgsql stable as $$
+begin
+    if content -> 'supersedes' is null then
+        return '{}';
+    end if;
+    return array(
+        select r from _records r
+        where r.seq = any (read) and $1 -> 'supersedes' ? r.id::text and r.entity = $2 and r.collection = $3
+            and r.key is null and r.is_current);
+end $$;
+
 -- The key that the emit mode allows this draft.
 create or replace function _draft_key(draft jsonb, emit jsonb, source _records, place text) returns text
 language plpgsql stable as $$
@@ -66,7 +79,8 @@ declare
     entity constant text := state ->> 'entity';
     read constant bigint[] := memseek.as_texts(state -> 'read');
     cited constant _records[] := _draft_references(draft, 'citations', read, place);
-    replaced constant _records[] := _draft_references(draft, 'supersedes', read, place);
+    replaced constant _records[] := case when draft ? 'supersedes' then _draft_references(draft, 'supersedes', read, place)
+        else _superseded_by_content(draft -> 'content', entity, emit ->> 'collection', read) end;
     key constant text := _draft_key(draft, emit, source, place);
     head constant _records := case when key is not null then _slot_head(entity, emit ->> 'collection', key) end;
     retracts constant boolean := draft @> '{"retract": true}';
@@ -96,6 +110,8 @@ begin
     if emit -> 'keep_source' = 'true' then
         words := to_jsonb(source.text || E'\n\n' || (coalesce(words, content -> 'text') #>> '{}'));
         content := coalesce(content - 'text', '{}') || source.content;
+    elsif words is not null and jsonb_typeof(content) = 'object' then
+        content := content - 'text';
     end if;
     -- What a record replaces is part of its evidence, so a merge still leads back to everything behind it.
     select array_agg(distinct r.id), max(r.occurred_at) into evidence, happened

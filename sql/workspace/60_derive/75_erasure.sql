@@ -61,6 +61,7 @@ begin
         where r.seq <> all (seqs) and r.is_current and _matches_scope(r, d.driver, _scope_filter(d.driver))
         group by 1, 2
     loop
+        update _pending set chars_read = 0 where name = again.name and record_seq = any (again.inputs) and chars_read > 0;
         perform _queue_inputs('derive', again.name, again.inputs, 'erasure');
     end loop;
 

@@ -94,22 +94,29 @@ create or replace function _answer_request(question text, evidence text) returns
                 "gaps": {"type": "array", "items": {"type": "string"}}}}'::jsonb)
 $$;
 
--- Asking the same thing again replaces the saved answer. Its content is the request, so that it can be
--- answered again, less whatever a closed schema has no place for.
+-- A saved answer's content is its request, so that it can be answered again, less whatever a closed schema has
+-- no place for. What a schema requires beyond that comes from the result, or is null.
+create or replace function _saved_content(collection text, asked jsonb, result jsonb) returns jsonb language sql stable as $$
+    select jsonb_object_agg(key, value)
+    from (select (_definition('collection', collection)).spec -> 'schema') as declared(schema), jsonb_each((
+        select coalesce(jsonb_object_agg(name, result -> name), '{}')
+        from jsonb_array_elements_text(schema -> 'required') as name where name <> 'text'
+    ) || asked || jsonb_build_object('gaps', result -> 'gaps'))
+    where schema -> 'additionalProperties' is distinct from 'false' or schema -> 'properties' ? key
+$$;
+
+-- Asking the same thing again replaces the saved answer.
 create or replace function _save_answer(run_id uuid, request jsonb, result jsonb) returns uuid language plpgsql as $$
 declare
     setting constant jsonb := (_definition('conf', 'answers')).spec;
-    schema constant jsonb := (_definition('collection', setting ->> 'collection')).spec -> 'schema';
     asked constant jsonb := jsonb_strip_nulls(request - '{save,rewrite,retrieval_query,input_ids,truncated}'::text[]);
     saved uuid;
 begin
     select id into saved from _ingest(jsonb_build_array(jsonb_build_object(
         'collection', setting -> 'collection', 'type', setting -> 'type', 'entity', setting -> 'entity',
         'key', 'answer:' || _sha256_hex(asked::text), 'text', result -> 'answer', 'derived_from', result -> 'citations',
-        'content', (
-            select jsonb_object_agg(key, value)
-            from jsonb_each(asked || jsonb_build_object('rewrite', request -> 'rewrite' = 'true', 'gaps', result -> 'gaps'))
-            where schema -> 'additionalProperties' is distinct from 'false' or schema -> 'properties' ? key)
+        'content', _saved_content(
+            setting ->> 'collection', asked || jsonb_build_object('rewrite', request -> 'rewrite' = 'true'), result)
     )), null, 'answer', run_id);
     return saved;
 end $$;

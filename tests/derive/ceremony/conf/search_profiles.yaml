@@ -1,0 +1,1 @@
+profiles: {pg_default: {backend: pg}}
