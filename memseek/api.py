@@ -8,6 +8,9 @@ from memseek.worker.logs import log_as_json
 
 _settings = Settings()
 log_as_json(_settings.log_level)
+# Uvicorn's own handler would print tracebacks whole.
+logging.getLogger("uvicorn").handlers.clear()
+logging.getLogger("uvicorn").propagate = True
 # Its lines hold query strings, and so what people searched for.
 logging.getLogger("uvicorn.access").disabled = True
 

@@ -9,6 +9,8 @@ from pathlib import Path
 import psycopg
 
 _logger = logging.getLogger("memseek.worker")
+# These speak only of connections, and of starting and stopping.
+_CONTENT_FREE_LOGGERS = ("psycopg.pool", "uvicorn.error")
 
 
 def log(level: int, event: str, **fields: object) -> None:
@@ -29,16 +31,34 @@ def log_notice(notice: psycopg.errors.Diagnostic) -> None:
         log(logging.WARNING, "database_warning", message=notice.message_primary)
 
 
+def _without_content(record: logging.LogRecord) -> str:
+    """The message, but for the arguments in which another library may have put a request or a reply."""
+    message = str(record.msg)
+    if record.name in _CONTENT_FREE_LOGGERS:
+        message = record.getMessage()
+    elif record.args and isinstance(record.args, tuple):
+        message %= tuple(map(_harmless, record.args))
+    # Later lines are where asyncio and uvicorn put an exception's message.
+    return message.strip().partition("\n")[0]
+
+
+def _harmless(argument: object) -> object:
+    if isinstance(argument, int | float):
+        return argument
+    return describe(argument) if isinstance(argument, BaseException) else f"<{type(argument).__name__}>"
+
+
 class JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         line = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
             "logger": record.name,
-            # Without its arguments, which is where other libraries put requests and replies.
-            "event": str(record.msg),
+            "event": _without_content(record),
             **getattr(record, "fields", {}),
         }
+        if record.exc_info and record.exc_info[1]:
+            line["error"] = describe(record.exc_info[1])
         return json.dumps(line, default=str)
 
 
