@@ -57,7 +57,7 @@ def is_installed(connection: Connection, schema: str) -> bool:
         _release_digest(), sql.Identifier(schema, "_installed")
     )
     if schema != SHARED_SCHEMA:
-        query += sql.SQL(", memseek.workspaces where name = {}").format(schema)
+        query += sql.SQL(" where not exists (table {})").format(sql.Identifier(schema, "_access_faults"))
     try:
         with connection.transaction():
             return connection.execute(query).fetchone() == (True,)
@@ -85,7 +85,7 @@ def _install(url: str, schema: str) -> bool:
             connection.execute("delete from _installed")
             connection.execute("insert into _installed values (%s)", [_release_digest()])
             if schema != SHARED_SCHEMA:
-                connection.execute("select memseek.grant_access(%s)", [schema])
+                connection.execute("select _mend_access()")
     return True
 
 
@@ -123,17 +123,10 @@ def _create_schema(connection: Connection, schema: str) -> None:
     tables = connection.execute("select tablename from pg_tables where schemaname = %s", [schema]).fetchall()
     if tables and ("_installed",) not in tables:
         raise MemseekError("workspace_name", f"schema {schema} holds tables that are not Memseek's", 409)
-    connection.execute(sql.SQL("create schema if not exists {}").format(sql.Identifier(schema)))
+    # CREATE SCHEMA IF NOT EXISTS would ask for the right to create one even where an administrator has made it.
+    if not connection.execute("select from pg_namespace where nspname = %s", [schema]).rowcount:
+        connection.execute(sql.SQL("create schema {}").format(sql.Identifier(schema)))
     enter_schema(connection, schema)
-    if schema != SHARED_SCHEMA:
-        try:
-            connection.execute("select memseek.register_workspace(%s)", [schema])
-        except errors.InsufficientPrivilege as error:
-            detail = (
-                "each workspace has a reader and a writer role, and this user may not create roles; ask an "
-                f"administrator to run ALTER ROLE {connection.info.user} CREATEROLE"
-            )
-            raise MemseekError("forbidden", detail, 403) from error
 
 
 def _scope(schema: str) -> str:

@@ -21,17 +21,22 @@ def prepare_server(connection: Connection) -> str:
     if encoding != "UTF8":
         raise _unsuitable(f"this database is encoded in {encoding}; create one with ENCODING 'UTF8'")
     installed = connection.execute(
-        "select nspname, extversion from pg_extension join pg_namespace n on n.oid = extnamespace "
-        "where extname = 'vector'"
+        "select nspname, extversion, has_schema_privilege(n.oid, 'usage'), "
+        "format('GRANT USAGE ON SCHEMA %I TO %I', nspname, current_user) "
+        "from pg_extension join pg_namespace n on n.oid = extnamespace where extname = 'vector'"
     ).fetchone()
     if installed is None:
         _create_pgvector(connection)
         return prepare_server(connection)
-    schema, version = installed
+    schema, version, usable, grant = installed
     if tuple(map(int, version.split(".")[:2])) < OLDEST_PGVECTOR:
         raise _unsuitable(
             f"this database has pgvector {version}, and Memseek needs 0.8 or later. Install a newer one on the "
             "server, then run ALTER EXTENSION vector UPDATE"
+        )
+    if not usable:
+        raise _unsuitable(
+            f"pgvector is in a schema that this user cannot use; ask an administrator to run {grant}"
         )
     return str(schema)
 

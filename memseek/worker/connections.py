@@ -42,6 +42,13 @@ async def create_pool(url: str) -> Pool:
     )
 
 
+async def is_behind_pooler(pool: Pool) -> bool:
+    """A pooler greets its client with a process id of its own making."""
+    async with pool.connection() as connection:
+        cursor = await connection.execute("select pg_backend_pid() as pid")
+        return await cursor.fetchone() != {"pid": connection.info.backend_pid}
+
+
 def is_passing(error: BaseException) -> bool:
     """A lost connection, a server that is restarting, a deadlock or a serialization failure."""
     return isinstance(error, OperationalError) and (error.sqlstate or "08").startswith(("08", "57P", "40"))

@@ -15,7 +15,7 @@ import psycopg
 
 from memseek.errors import MemseekError
 from memseek.settings import Settings
-from memseek.worker.connections import WorkspaceCalls, create_pool, is_passing
+from memseek.worker.connections import WorkspaceCalls, create_pool, is_behind_pooler, is_passing
 from memseek.worker.handlers import all_handlers
 from memseek.worker.job import Handler
 from memseek.worker.lane import Claimant, Lane
@@ -23,6 +23,7 @@ from memseek.worker.logs import describe, log
 
 _TICK_SECONDS = 10
 _STOP_GRACE_SECONDS = 5
+_POLL_SECONDS_BEHIND_POOLER = 0.5
 
 
 async def run_worker(
@@ -70,14 +71,20 @@ class _Worker:
         await self._find_workspaces()
         if self._only and not self._workspaces:
             raise MemseekError("workspace_not_found", f"there is no workspace named {self._only!r}", 404)
-        log(logging.INFO, "worker_started", worker=self._claimant.name, workspaces=len(self._workspaces))
+        poll_seconds = self._settings.worker_poll_seconds
+        if pooled := await is_behind_pooler(self._claimant.pool):
+            poll_seconds = min(poll_seconds, _POLL_SECONDS_BEHIND_POOLER)
+        name = self._claimant.name
+        log(logging.INFO, "worker_started", worker=name, workspaces=len(self._workspaces), listens=not pooled)
         duties: list[Awaitable[object]] = [
             stop.wait(),
-            self._listen(),
-            _every(self._settings.worker_poll_seconds, self._poll),
+            _every(poll_seconds, self._poll),
             _every(self._settings.worker_lease_seconds / 4, self._renew_leases),
             self._drain() if drain else _every(_TICK_SECONDS, self._tick),
         ]
+        # LISTEN would stay on a pooler's connection, whose other clients would then get the notifications.
+        if not pooled:
+            duties.append(self._listen())
         if not drain:
             duties.append(_every(_TICK_SECONDS, self._report))
         if self._claimant.allowance < math.inf:

@@ -9,18 +9,29 @@ return (
     from concat_ws('_', current_database(), workspace, duty) as whole
 );
 
+-- The role's name, or null if it is missing and this user may not create roles.
+create or replace function memseek.ensure_role(workspace text, duty text) returns text
+language plpgsql as $$
+declare
+    name constant text := memseek.role_name(workspace, duty);
+begin
+    if not exists (select from pg_roles where rolname = name) then
+        execute format('create role %I', name);
+    end if;
+    return name;
+exception when insufficient_privilege then
+    return null;
+end $$;
+
 create or replace function memseek.register_workspace(workspace text) returns void
 language plpgsql as $$
 declare
-    reader text := memseek.role_name(workspace, 'reader');
-    writer text := memseek.role_name(workspace, 'writer');
+    reader constant text := memseek.ensure_role(workspace, 'reader');
+    writer constant text := memseek.ensure_role(workspace, 'writer');
     needed record;
 begin
-    if not exists (select from pg_roles where rolname = reader) then
-        execute format('create role %I', reader);
-    end if;
-    if not exists (select from pg_roles where rolname = writer) then
-        execute format('create role %I in role %I', writer, reader);
+    if not pg_has_role(writer, reader, 'usage') and pg_has_role(reader, 'member with admin option') then
+        execute format('grant %I to %I', reader, writer);
     end if;
     for needed in
         select nspname from pg_namespace
@@ -59,7 +70,7 @@ begin
         from routine where has_function_privilege('public', oid, 'execute') having count(*) > 0
         union all
         select format('grant execute on routine %s to %I', string_agg(oid::regprocedure::text, ', '), grantee)
-        from routine where proname !~ '^_' group by grantee
+        from routine where proname !~ '^_' and grantee is not null group by grantee
         union all
         select format('grant select on %s to %I', oid::regclass, reader_role)
         from relation where not has_table_privilege(reader_role, oid, 'select')

@@ -1,6 +1,6 @@
 create or replace function memseek._workspace_names() returns setof text
 language sql stable as $$
-    select name from memseek.workspaces order by name;
+    select name from memseek.workspaces join pg_namespace on nspname = name order by name;
 $$;
 
 -- A worker's heartbeat.

@@ -1,6 +1,7 @@
 """Throwaway PostgreSQL clusters for tests and benchmarks, on the binaries that the product uses."""
 
 import os
+import signal
 import sys
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,9 +26,15 @@ class ThrowawayCluster(Postgresql):
 
     def initialize_database(self):
         if account := server_account():
-            for folder in (".", *self.subdirectories):
-                os.chown(Path(self.base_dir, folder), account.pw_uid, account.pw_gid)
+            for path in (self.base_dir, *Path(self.base_dir).rglob("*")):
+                os.chown(path, account.pw_uid, account.pw_gid)
         super().initialize_database()
+
+    def crash(self):
+        """Stop with no checkpoint and no flush. `terminate` shuts down cleanly, whatever signal it is given."""
+        self.child_process.send_signal(signal.SIGQUIT)
+        self.child_process.wait()
+        self.child_process = None
 
 
 def _program(name, wrappers):
@@ -41,10 +48,11 @@ def _program(name, wrappers):
 
 
 @contextmanager
-def throwaway_cluster(*, fsync=False, **settings):
+def throwaway_cluster(*, fsync=False, copy_of=None, **settings):
     """A running testing.postgresql cluster, tuned like the managed one; `settings` go to the server.
 
     `.url()` is its superuser's URL. `.terminate()` and `.start()` restart it on the same port.
+    `copy_of` is a data folder to start from.
     """
     settings = {**TUNING, "max_connections": 200, "fsync": "on" if fsync else "off", **settings}
     with (
@@ -52,6 +60,7 @@ def throwaway_cluster(*, fsync=False, **settings):
         ThrowawayCluster(
             initdb=_program("initdb", wrappers),
             initdb_args=" ".join([*INITDB_OPTIONS, "--auth=trust", "--no-sync"]),
+            copy_data_from=copy_of,
             postgres=_program("postgres", wrappers),
             postgres_args=" ".join(
                 ["-h 127.0.0.1", *(f"-c {name}={value}" for name, value in settings.items())]

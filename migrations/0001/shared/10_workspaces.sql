@@ -1,7 +1,8 @@
 create table workspaces (
     name text primary key,
-    reader_role text not null,
-    writer_role text not null,
+    -- Null where the owner may not create roles.
+    reader_role text,
+    writer_role text,
     created_at timestamptz not null default now()
 );
 

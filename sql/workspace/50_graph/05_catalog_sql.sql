@@ -5,10 +5,12 @@
 create or replace function _query_role() returns text
 language plpgsql as $$
 declare
-    role_name constant text := memseek.role_name(current_schema(), 'query');
+    role_name constant text := memseek.ensure_role(current_schema(), 'query');
 begin
-    if not exists (select from pg_roles where rolname = role_name) then
-        execute format('create role %I', role_name);
+    if role_name is null then
+        perform memseek.fail(403, 'forbidden', format(
+            'SQL in a catalog runs as a role of its own, and this user may not create roles; ask an administrator '
+            'to run ALTER ROLE %I CREATEROLE', current_user));
     end if;
     if not pg_has_role(role_name, memseek.role_name(current_schema(), 'reader'), 'usage') then
         execute format('grant %I to %I', memseek.role_name(current_schema(), 'reader'), role_name);
@@ -37,16 +39,23 @@ begin
     return columns;
 end $$;
 
--- The query takes one jsonb argument, $1. Its caller may have turned sequential scans off for plans of its own.
-create or replace function _create_query_function(name text, query text) returns void
+create or replace function _confine_query_function(name text) returns void
 language plpgsql as $$
 declare
     owner constant text := _query_role();
 begin
-    execute format(
-        'create or replace function %I(jsonb) returns table (%s) language sql stable security definer '
-        'set search_path from current set enable_seqscan = on as %L', name, _query_columns(query), query);
     execute format('grant create on schema %I to %I', current_schema(), owner);
     execute format('alter function %I(jsonb) owner to %I', name, owner);
     execute format('revoke create on schema %I from %I', current_schema(), owner);
+end $$;
+
+-- The query takes one jsonb argument, $1, whose name marks the function as catalog SQL even where a restore has lost
+-- its owner. Its caller may have turned sequential scans off for plans of its own.
+create or replace function _create_query_function(name text, query text) returns void
+language plpgsql as $$
+begin
+    execute format(
+        'create or replace function %I(_catalog_sql jsonb) returns table (%s) language sql stable security definer '
+        'set search_path from current set enable_seqscan = on as %L', name, _query_columns(query), query);
+    perform _confine_query_function(name);
 end $$;

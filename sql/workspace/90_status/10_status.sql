@@ -31,6 +31,9 @@ select topic, state, count, since, detail, fix from (
     from _this_workspace w left join _catalog c on true
 
     union all
+    select 1, 'access', 'problem', null, null, fault, 'memseek migrate' from _access_faults
+
+    union all
     select 2, 'worker', case when live > 0 then 'ok' when needed then 'problem' else 'idle' end, live, null,
            case when live > 0 then 'Running.' when needed then 'No worker is running, and jobs are due.'
                 else 'No worker is running, and no job is due.' end,

@@ -1,0 +1,51 @@
+"""Unsuitable servers. This one stands in for those that it is not."""
+
+import psycopg
+import pytest
+
+from memseek.errors import MemseekError
+from tests.support.databases import Workspace, database_on
+
+
+@pytest.fixture
+def w(other_server):
+    with database_on(other_server) as url:
+        with psycopg.connect(url, autocommit=True) as admin:
+            workspace = Workspace(url, "main")
+            workspace.admin = admin
+            yield workspace
+        workspace.close()
+
+
+def refusal(w):
+    with pytest.raises(MemseekError) as refused:
+        w.publish("agent_memory")
+    assert refused.value.code == "database_unsuitable"
+    assert w.value("select count(*) from pg_namespace where nspname in ('memseek', 'main')") == 0
+    return str(refused.value)
+
+
+def test_an_old_server(w, monkeypatch):
+    monkeypatch.setattr(psycopg.ConnectionInfo, "server_version", 150018)
+    assert "runs PostgreSQL 15, and Memseek needs 16 or later" in refusal(w)
+
+
+def test_a_server_without_pgvector(w):
+    w.admin.execute(f"alter database {w.admin.info.dbname} set extension_control_path = '/nowhere'")
+    assert "Install pgvector 0.8 or later" in refusal(w)
+
+
+def test_an_old_pgvector(w):
+    w.admin.execute(
+        "create extension vector; update pg_extension set extversion = '0.7.4' where extname = 'vector'"
+    )
+    assert "has pgvector 0.7.4, and Memseek needs 0.8 or later" in refusal(w)
+
+
+def test_a_database_that_is_not_in_utf8(w, other_server):
+    w.admin.execute(
+        "create database latin encoding 'LATIN1' locale 'C' locale_provider libc template template0"
+    )
+    latin = Workspace(w.url.replace(w.admin.info.dbname, "latin"), "main")
+    assert "encoded in LATIN1" in refusal(latin)
+    latin.close()
