@@ -97,7 +97,10 @@ def _prepare(url: str, workspace: str) -> None:
         if not opened.has_catalog():
             opened.client.catalog.publish(directory=FIRST_CATALOG)
         package = opened.client.catalog.retrieve()["package"]
+        tools = [tool["name"] for tool in opened.client.call("tools")["tools"]]
     say(f"Workspace {workspace} has {package['name']}@{package['version']}")
+    if tools:
+        say(f"MCP interface ready, with {len(tools)} tools: {', '.join(tools)}")
 
     try:
         if KEY_FILE.exists() and key_workspace(url, KEY_FILE.read_text().strip()) == workspace:

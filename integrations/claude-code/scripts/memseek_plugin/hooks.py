@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -44,7 +45,6 @@ class _Hook:
     def __init__(self, event: dict[str, Any]) -> None:
         self.event = event
         self.server = Server(float(setting("MEMSEEK_TIMEOUT_SECONDS", "1.2")))
-        self.deadline = time.monotonic() + self.server.timeout
         self.mode = capture_mode()
         # `cwd` follows Claude's shell, which may have wandered into another repository.
         self.project = find_project(Path(os.environ.get("CLAUDE_PROJECT_DIR") or event.get("cwd") or "."))
@@ -52,6 +52,11 @@ class _Hook:
         self.session = Session(state_folder(), event["session_id"])
         self.session.state.update(url=self.server.url, entity=self.project.entity, capture_mode=self.mode)
         self.notice = ""
+
+    @cached_property
+    def deadline(self) -> float:
+        """One for all of a hook's requests, counted from the first: masking a long paste takes none of it."""
+        return time.monotonic() + self.server.timeout
 
     def start(self) -> str:
         self.session.remove_stale_sessions()

@@ -13,7 +13,8 @@ _VALUE = r"""(?P<value>"(?:[^"\\\n]|\\.){1,4096}"|'[^'\n]{1,4096}'|["'`]?[^\s`]+
 _SECRET_NAME = (
     r"(?:(?i:pass(?:word|wd|phrase|code)|secret|token|credentials?|[_-](?:pass|pwd)"
     r"|(?:api|access|account|private|secret|signing|encryption|license)[ _-]?key)"
-    r"|_KEY|_AUTH)(?:_[A-Z0-9_]{1,40})?"
+    r"|(?<!PRIMARY)(?<!FOREIGN)(?<!PARTITION)(?<!SORT)(?<!CACHE)(?<!PUBLIC)_KEY"
+    r"|_AUTH|\b[Pp]wd)(?:_[A-Z0-9_]{1,40})?"
 )
 
 _RECOGNISABLE = re.compile(
@@ -30,11 +31,15 @@ _RECOGNISABLE = re.compile(
 # Places where whatever stands is a secret.
 _PLACED = [
     re.compile(r"(://[^\s/:@]{0,256}:)[^\s/]{1,256}(?=@)"),
+    re.compile(r"(https?://)[\w-]{20,256}(?=@)"),
+    re.compile(r"(?i)(<(?:password|secret|token|api-?key)>)[^<\s]{1,256}(?=</)"),
+    re.compile(r"(?i)((?:password|identified by) +')[^'\s]{1,256}(?=')"),
     re.compile(r"(?i)(authorization[\"']?[:=] *[\"']?(?:bearer|basic|token) +)[\w.~+/=-]+"),
     re.compile(r"(?i)(bearer +)(?=[\w.~+/-]{0,64}\d)[\w.~+/=-]{16,}"),
     re.compile(r"(?i)((?:set-)?cookie: *[\w-]{1,64}=)[^\n\"']+"),
     re.compile(r"(curl [^\n]{0,200}?(?:-u|--user) +[\"']?[^\s:]{1,256}:)[^\s\"']+"),
     re.compile(r"(mysql\w{0,8} (?:[^\n]{0,200}? )?-p)\S+"),
+    re.compile(r"(sshpass -p ?|docker login (?:[^\n]{0,200}? )?-p +)\S+"),
     re.compile(r"(hooks\.slack\.com/services/)[\w/]+"),
 ]
 _ASSIGNED = re.compile(rf"(?P<head>{_SECRET_NAME}[\"'\]]{{0,2}}[ \t]{{0,40}}(?::=|=>|=(?!=))[ \t]*){_VALUE}")
