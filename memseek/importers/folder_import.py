@@ -18,7 +18,9 @@ from memseek.importers.workspace import DOCUMENTS, Spec, Workspace
 from memseek.importers.writer import BATCH_ITEMS, Writer, batches
 from memseek.sdk.cleaning import plain_json
 
-SUFFIXES = (".md", ".markdown")
+SUFFIXES = (".md", ".markdown", ".mdx")
+# Logseq keeps old copies of pages here, under the pages' own names.
+_BACKUP_FOLDERS = ("logseq/bak", "logseq/version-files")
 MAX_FILE_BYTES = 30 * 2**20
 
 
@@ -61,8 +63,8 @@ def import_folder(
 
     scope = {"entity": entity, "collection": collection["name"]}
     writer = Writer(workspace.client, report)
-    # Where two names give one key, `.md` sorts last and wins.
-    files = {key_of(name): name for name in names}
+    # Where two names give one key, `.md` comes last and wins.
+    files = {key_of(name): name for name in sorted(names, key=lambda name: name.endswith(".md"))}
     for batch in batches(_read(root, names, files, report), lambda file: len(file.body)):
         digests = [
             {"key": file.key, "sha256": hashlib.sha256(file.body.encode()).hexdigest()}
@@ -89,12 +91,16 @@ def _walk(root: Path, report: Report) -> Iterator[str]:
 
     for folder, folders, files in os.walk(root, onerror=unlisted):
         inside = Path(folder).relative_to(root)
-        # .git, .obsidian, .trash and their like are not notes.
-        folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
+        folders[:] = [name for name in folders if _holds_notes(inside / name)]
         for name in folders:
             if Path(folder, name).is_symlink():
                 report.warn((inside / name).as_posix(), "links to folders are not followed")
         yield from ((inside / name).as_posix() for name in files if is_markdown(name) and name[0] != ".")
+
+
+def _holds_notes(folder: Path) -> bool:
+    # .git, .obsidian, .trash and their like do not.
+    return not (folder.name.startswith(".") or any(map(folder.match, ("node_modules", *_BACKUP_FOLDERS))))
 
 
 def _read(root: Path, names: list[str], files: dict[str, str], report: Report) -> Iterator[_File]:

@@ -48,7 +48,7 @@ def _parse(block: str) -> dict[str, Any] | None:
         parsed = yaml.load(block, yaml.CBaseLoader) or {}
     except (yaml.YAMLError, RecursionError):
         return None
-    return parsed if isinstance(parsed, dict) else None
+    return {name.lower(): value for name, value in parsed.items()} if isinstance(parsed, dict) else None
 
 
 def _as_list(value: Any) -> list[Any]:

@@ -12,11 +12,11 @@ return case when starts_with(page, '---') then coalesce(substring(page collate "
     '^---[ \t]*?\n(?:[ \t]*(?:#[^\n]*)?\n)*[^\s#:][^\n:]*:(?=\s).*?\n(?:---|\.\.\.)[ \t]*(?:\n|$)'), '') else '' end;
 
 -- The value of a top-level property as a list. It reads the YAML that note editors write: a scalar,
--- [a, "b"], or one `- item` a line.
-create or replace function memseek.front_matter_values(front_matter text, property text) returns text[]
-language plpgsql immutable parallel safe as $$
+-- [a, "b"], or one `- item` a line. Where a list is expected, `a, b` is one too.
+create or replace function memseek.front_matter_values(front_matter text, property text, is_list boolean default false)
+returns text[] language plpgsql immutable parallel safe as $$
 declare
-    start integer := strpos(front_matter, E'\n' || property || ':');
+    start integer := strpos(lower(front_matter collate "C"), E'\n' || property || ':');
     written text collate "C";
     items text[];
 begin
@@ -24,10 +24,11 @@ begin
         return '{}';
     end if;
     written := btrim(substring(substr(front_matter, start + length(property) + 2) collate "C"
-        from '^[^\n]*(?:\n(?:[ \t]|- )[^\n]*)*'), E' \t\n');
+        from '^[^\n]*(?:\n+(?:[ \t#]|- )[^\n]*)*'), E' \t\n');
+    written := ltrim(regexp_replace(written, '^[ \t]*#.*', '', 'gn'), E' \t\n');
     items := case
         when starts_with(written, '- ') then regexp_split_to_array(written, '(?:^|\n)\s*- ')
-        when starts_with(written, '[') then array(
+        when starts_with(written, '[') or is_list then array(
             select item[1] from regexp_matches(written, $re$"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|#[^\n]*|[^][,\s"'#][^],\n]*$re$, 'g') item)
         else array[written]
     end;
@@ -110,6 +111,10 @@ begin
                 item_margins := trim_array(item_margins, 1);
             end loop;
         end if;
+        -- Logseq leaves the bullet off a heading that opens a page, and still indents its children.
+        if item_margins = '{}' and starts_with(line, E'\t- ') and lines[n - 1] <> '' then
+            item_margins := '{2}';
+        end if;
         if indent >= greatest(margin, item_margins[cardinality(item_margins)]) + 4 then
             if not in_paragraph then
                 lines[n] := '';
@@ -140,17 +145,38 @@ begin
     return array_to_string(lines, E'\n');
 end $$;
 
--- The title that a page gives itself: in its front matter, else in a heading that opens it.
-create or replace function memseek.markdown_title(body text) returns text
+-- The title and aliases that a page gives itself: in YAML or TOML front matter, in Logseq's `name:: value` lines,
+-- or failing those in a heading that opens it.
+create or replace function memseek.markdown_names(body text, out title text, out aliases text[])
 language plpgsql immutable parallel safe as $$
 declare
-    page text := memseek.with_plain_newlines(body);
-    front_matter text := memseek.front_matter(page);
-    opening text := split_part(ltrim(substr(page, length(front_matter) + 1, 500), E' \t\n'), E'\n', 1);
+    page text collate "C" := memseek.with_plain_newlines(body);
+    properties text collate "C" := memseek.front_matter(page);
+    opening text collate "C";
+    heading text collate "C";
 begin
-    return coalesce(
-        (memseek.front_matter_values(front_matter, 'title'))[1],
-        case when starts_with(opening, '# ') then nullif(btrim(substr(opening, 3), E' \t'), '') end);
+    if starts_with(page, E'+++\n') then
+        properties := left(page, strpos(page, E'\n+++') + 3);
+    end if;
+    opening := split_part(ltrim(substr(page, length(properties) + 1, 2000), E' \t\n'), E'\n\n', 1);
+    if starts_with(properties, '+++') then
+        properties := regexp_replace(properties, '^(\w+) *=', '\1:', 'gn');
+    elsif strpos(split_part(opening, E'\n', 1), ':: ') > 0 then
+        select concat(properties, string_agg(format(E'\n%s: %s', property[1], property[2]), '')) into properties
+        from regexp_matches(translate(opening, '[]', ''), '^(?:- |  )?(\w+):: (.*)', 'gn') property;
+    end if;
+    if properties <> '' then
+        title := (memseek.front_matter_values(properties, 'title'))[1];
+        aliases := memseek.front_matter_values(properties, 'aliases', true) || memseek.front_matter_values(properties, 'alias', true);
+    end if;
+
+    heading := split_part(opening, E'\n', 1);
+    if title is null and (starts_with(heading, '# ') or starts_with(split_part(opening, E'\n', 2), '==')) then
+        if heading ~ '.[#*`]' then
+            heading := regexp_replace(heading, '[*`]|[ \t]+(?:#+|\{#[^}]*\})[ \t]*$', '', 'g');
+        end if;
+        title := nullif(btrim(ltrim(heading, '#'), E' \t'), '');
+    end if;
 end $$;
 
 -- The list items under each heading of that name, each once, with its continuation lines joined.

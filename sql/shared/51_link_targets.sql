@@ -7,7 +7,8 @@ begin
     if octet_length(name) = length(name) then
         name := lower(name collate "C");
     else
-        name := translate(normalize(lower(upper(name collate "und-x-icu"))), U&'\03C2\00A0\2019', U&'\03C3 ''');
+        -- Turkish İ leaves its dot behind in lower case, and an emoji is typed with or without its variation selector.
+        name := translate(normalize(lower(upper(name collate "und-x-icu"))), U&'\03C2\00A0\2019\0307\FE0F', U&'\03C3 ''');
     end if;
     name := btrim(replace(replace(name, '_', ' '), '-', ' '));
     while strpos(name, '  ') > 0 loop
@@ -20,6 +21,7 @@ create or replace function memseek.without_extension(path text) returns text
 language sql immutable parallel safe
 return case
     when path like '%.md' then left(path, -3)
+    when path like '%.mdx' then left(path, -4)
     when path like '%.markdown' then left(path, -9)
     else path
 end;

@@ -36,6 +36,8 @@ from markdown_it import MarkdownIt
         "- a\n\t- b\n\n\t\t- [[Café Plan]]",
         "> [!note]\n> ```\n> [[code]]\n> ```\n> [[Café Plan]]",
         "A stray ` here.\n\n[[Café Plan]] and ` there.",
+        "---\nup: [[[Café Plan]]]\n---\n",
+        "# A Logseq page\n\t- a\n\t\t- [label]([[Café Plan]])",
         "Note[^1]\n\n[^1]: [[Café Plan]]",
     ],
 )
@@ -63,6 +65,7 @@ def test_a_link_reaches_a_page_that_arrives_later(brain, link):
         "https://example.org/dir/b <https://example.org/?p=dir/b> [x](https://example.org/dir/b.md)",
         "[x](mailto:b) [x](//example.org/b) [x](#b) [[#b]] [[a]]",
         "[unused]: dir/b.md",
+        "[a_b]\n\n[a-b]: dir/b.md",
         "![](photo.png) ![[scan.PDF]] and/or 1/2 - [ ] [b]",
     ],
 )
@@ -86,11 +89,39 @@ def test_what_is_not_a_link(brain, body):
         ("[x](plan_(old).md)", "plan_(old)"),
         ("[x](projects/)", "projects/README"),
         ("[[house/todo]]", "projects/house/todo"),
+        ("[[istanbul]]", "İstanbul"),
+        ("[[project/alpha]]", "pages/project___alpha"),
+        ("[[What?]]", "pages/What%3F"),
+        ("[[May 1st, 2024]]", "journals/2024_05_01"),
+        ("[x](guide/install.html#top)", "guide/install"),
+        ("[x](./guide/api.mdx)", "guide/api"),
+        ("[x](/blog/)", "blog/_index"),
+        ("[x](/)", "README"),
+        ("[x](/docs/install)", "install"),
+        ("[x](/guide/install/)", "content/guide/install/index"),
     ],
 )
 def test_names_in_any_script_and_folder(brain, link, key):
     brain.save({"a": link, key: "Text"})
     assert brain.edges() == [("a", "mentions", key)]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "---\nTitle: Ann Lee\n---\n# Something else",
+        "---\nalias: Annie, Ann Lee\n---\n",
+        "---\naliases:\n\n  - Annie\n  # as she signs\n  - Ann Lee\n---\n",
+        '+++\ntitle = "Ann Lee"\n+++\n',
+        "type:: person\nalias:: Annie, [[Ann Lee]]\n\n- Text",
+        "- title:: Ann Lee\n- Text",
+        "# *Ann* Lee {#ann}",
+        "Ann Lee\n=======\nText",
+    ],
+)
+def test_the_names_that_a_page_gives_itself(brain, body):
+    brain.save(a="[[Ann Lee]]", b=body)
+    assert brain.edges() == [("a", "mentions", "b")]
 
 
 def test_an_ambiguous_link_is_listed_until_one_page_is_left(brain):
@@ -130,6 +161,24 @@ def test_a_broken_relative_link_does_not_wander(brain):
         ("With no money, she founded [[acme]]. She not only advises [[beta]].", "founded", "advises"),
         ("[[acme]], which she founded, grew. [[beta]] was not founded by her.", "founded", "mentions"),
         ("She is founder/CEO of [[acme]]. She attended Dr. Li's [[beta]].", "works_at", "attended"),
+        ("She _founded_ [[acme]]. She works **at** the U.S. arm of [[beta]].", "founded", "works_at"),
+        (
+            "She founded a bakery and later met [[acme]]. She founded and runs [[beta]].",
+            "mentions",
+            "founded",
+        ),
+        ("Founded in 2019, it rivals [[acme]]. Founded in 2019 by [[beta]].", "mentions", "founded"),
+        (
+            "She never founded, advised or backed [[acme]]. It is backed up to [[beta]].",
+            "mentions",
+            "mentions",
+        ),
+        (
+            "She stopped advising [[acme]]. She funded the 2019/2020 round of [[beta]].",
+            "mentions",
+            "invested_in",
+        ),
+        ("Founded: 2019\nRival: [[acme]]\nEmployer:: [[beta]]", "mentions", "works_at"),
         ("A photo of [[acme]]. `founded` [[beta]]", "image_of", "mentions"),
         ('---\nworks_at: "[[acme]]"\nsee: "[[beta]]"\n---\n', "works_at", "mentions"),
         ('---\nadvises:\n  - "[[acme]]"\n  - "[[beta]]"\n---\n', "advises", "advises"),

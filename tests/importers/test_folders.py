@@ -71,6 +71,12 @@ def test_export_gives_the_same_bytes_and_names(brain, load, vault, export, pages
     assert set(pages()) == {"note", "07 Ideas/Café Plan", "v1.2", "EMPTY"}
 
 
+def test_a_sites_mdx_is_taken_and_logseqs_backups_are_not(brain, load, vault, pages):
+    names = ["a.mdx", "bak/b.md", "logseq/bak/pages/a/1.md", "old/logseq/version-files/a.md"]
+    load(brain, vault(dict.fromkeys(names, "Text")))
+    assert set(pages()) == {"a", "bak/b"}
+
+
 def test_only_changed_files_are_written(brain, load, vault, pages):
     load(brain, vault({"a.md": "one", "b.md": "two"}))
     report = load(brain, vault({"b.md": "three", "c.md": "four"}))

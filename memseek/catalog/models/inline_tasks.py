@@ -15,7 +15,7 @@ _ROLES = (
 )
 DEFAULT_CUES = {
     "founded": r"\b(?:(?:co-?)?found(?:ed|ers?|ing)|co-?founds?|incorporated)\b",
-    "invested_in": r"\b(?:invest(?:s|ed|ing|ments?)?[ _]+in(?:to)?|invested|investors?|backed|backs|funded"
+    "invested_in": r"\b(?:invest(?:s|ed|ing|ments?)?[ _]+in(?:to)?|invested|investors?|back(?:ed|s)(?! up)|funded"
     r"|(?:led|leads)(?: \S+){0,4} round|led the (?:seed|series)|portfolio compan(?:y|ies)|board seat)\b",
     "advises": r"\b(?:advis(?:e|es|ed|ing|[eo]rs?|ory board)|consult(?:s|ed|ant|ing)? (?:for|to))\b",
     "works_at": r"\b(?:work(?:s|ed|ing)?(?: as(?: \S+){1,4})?[ _](?:at|for)|employed (?:by|at)|employer"

@@ -6,7 +6,7 @@
 --   its file name, or a longer tail      4       40
 --   its title                            5       50
 --   an alias                             6       60
---   its folder's name, as for 2 and 3    7       70
+--   a tail of its folder, as for 2, 3    7       70
 --
 -- near_rank is 0 where the writer meant a relative path, and 10 for a wikilink, which tries the root first.
 
@@ -15,42 +15,60 @@ language sql immutable as $$
     select coalesce(content ->> 'body', page_text)
 $$;
 
+-- The name that Logseq spells in a file's name: `a___b` and `a%2Fb` are the page a/b, and a journal is its day.
+create or replace function _logseq_name(key text) returns text
+language plpgsql immutable as $$
+declare
+    file constant text := split_part(key, '/', -1);
+begin
+    if key like '%journals/____\___\___' and pg_input_is_valid(replace(file, '_', '-'), 'date') then
+        return to_char(replace(file, '_', '-')::date, 'Mon FMDDth, YYYY');
+    end if;
+    return nullif(memseek.percent_decoded(replace(file, '___', '/')), file);
+end $$;
+
 create or replace function _names_of_page(key text, content jsonb, body text) returns table (name text, rank integer)
 language plpgsql immutable rows 3 as $$
 declare
-    steps constant text[] := string_to_array(memseek.fold_name(key), '/');
+    path constant text := memseek.fold_name(key);
+    steps constant text[] := string_to_array(path, '/');
     last constant integer := cardinality(steps);
-    aliases text[] := array(select jsonb_path_query(content, 'lax $.aliases[*]') #>> '{}');
-    front_matter text;
+    -- Hugo's is _index.
+    index_rank constant integer := case ltrim(steps[last]) when 'index' then 2 when 'readme' then 3 end;
+    own constant record := memseek.markdown_names(body);
+    -- A title that only repeats the key is a default, and hides nothing.
+    title constant text := coalesce(nullif(content ->> 'title', key), own.title);
+    aliases text[] := own.aliases;
     seen text[] := '{}';
-    names text[] := array[memseek.fold_name(key)];
+    names text[] := array[path];
     ranks integer[] := '{1}';
     alias text;
 begin
-    if last > 1 and steps[last] in ('index', 'readme') then
+    if index_rank is not null then
         names := names || array_to_string(steps[: last - 1], '/');
-        ranks := ranks || case steps[last] when 'index' then 2 else 3 end;
+        ranks := ranks || index_rank;
     end if;
     for i in 2 .. last loop
         names := names || array_to_string(steps[i :], '/');
         ranks := ranks || 4;
     end loop;
-    -- A title that only repeats the key is a default, and hides nothing.
-    names := names || memseek.fold_name(coalesce(nullif(content ->> 'title', key), memseek.markdown_title(body)));
-    ranks := ranks || 5;
-    if starts_with(ltrim(left(body, 4), U&'\FEFF'), '---') then
-        front_matter := memseek.front_matter(memseek.with_plain_newlines(body));
-        aliases := aliases || memseek.front_matter_values(front_matter, 'aliases')
-            || memseek.front_matter_values(front_matter, 'alias');
+    if strpos(key, '_') > 0 or strpos(key, '%') > 0 then
+        names := names || memseek.fold_name(_logseq_name(key));
+        ranks := ranks || 4;
     end if;
-    foreach alias in array aliases loop
+    names := names || memseek.fold_name(title);
+    ranks := ranks || 5;
+    if content ? 'aliases' then
+        aliases := aliases || array(select jsonb_path_query(content, 'lax $.aliases[*]') #>> '{}');
+    end if;
+    foreach alias in array coalesce(aliases, '{}') loop
         names := names || memseek.fold_name(alias);
         ranks := ranks || 6;
     end loop;
-    if last > 2 and steps[last] in ('index', 'readme') then
-        names := names || steps[last - 1];
+    for i in 2 .. case when index_rank is null then 0 else last - 1 end loop
+        names := names || array_to_string(steps[i : last - 1], '/');
         ranks := ranks || 7;
-    end if;
+    end loop;
 
     for i in 1 .. cardinality(names) loop
         name := names[i];
@@ -66,6 +84,13 @@ create or replace function _lookups_of_link(
     out near text, out near_rank integer, out name text, out loosest_rank integer, out expects_page boolean
 ) language plpgsql immutable as $$
 begin
+    expects_page := syntax <> 'bare' and not (strpos(target, '.') > 0 and lower(split_part(target, '.', -1)) = any(
+        '{png,jpg,jpeg,gif,svg,webp,avif,bmp,heic,ico,tiff,pdf,mp3,m4a,wav,ogg,flac,mp4,mov,mkv,webm,canvas,base,csv,
+          json,yaml,yml,txt,html,zip,docx,xlsx,pptx,epub,ipynb,drawio}'::text[]));
+    -- A site's sources may link to the pages that are built from them.
+    if syntax = 'markdown' and target like '_%.html' then
+        target := left(target, -5);
+    end if;
     near_rank := 0;
     loosest_rank := 7;
     name := rtrim(target, '/');
@@ -73,7 +98,11 @@ begin
         loosest_rank := 1;
     else
         near := memseek.fold_name(memseek.path_from(subject, coalesce(defined_as, target)));
-        if starts_with(target, './') or starts_with(target, '../') or starts_with(target, '/') then
+        if starts_with(target, '/') then
+            -- A site's root may be a folder inside the imported one, or have that one as its docs/.
+            name := case when starts_with(target, '/docs/') then substr(name, 7) when strpos(near, '/') > 0 then near end;
+            loosest_rank := case when strpos(name, '/') > 0 then 7 else 3 end;
+        elsif starts_with(target, './') or starts_with(target, '../') then
             -- A relative path names one place. Only ../dir/slug is also tried from the root, as writers count dots loosely.
             name := ltrim(name, './');
             name := case when strpos(name, '/') > 0 and starts_with(target, '../') then name end;
@@ -83,9 +112,6 @@ begin
         end if;
     end if;
     name := memseek.fold_name(name);
-    expects_page := syntax <> 'bare' and not (strpos(target, '.') > 0 and lower(split_part(target, '.', -1)) = any(
-        '{png,jpg,jpeg,gif,svg,webp,avif,bmp,heic,ico,tiff,pdf,mp3,m4a,wav,ogg,flac,mp4,mov,mkv,webm,canvas,base,csv,
-          json,yaml,yml,txt,html,zip,docx,xlsx,pptx,epub,ipynb,drawio}'::text[]));
 end $$;
 
 -- Always one row. `object` is null when no page matches, or when several match equally: the `candidates`.
