@@ -34,9 +34,31 @@ def shown(value: object) -> str:
     return text if len(text) <= 80 else text[:77] + "..."
 
 
+# What people call things elsewhere, which no likeness of spelling would find.
+_SYNONYMS = {
+    **dict.fromkeys(("text", "varchar"), "string"),
+    **dict.fromkeys(("float", "double", "decimal", "numeric"), "number"),
+    **dict.fromkeys(("dict", "map", "json", "jsonb"), "object"),
+    **dict.fromkeys(("limit", "top_k"), "k"),
+    **dict.fromkeys(("filter", "filters"), "where"),
+    "list": "array",
+    "timestamp": "datetime",
+    "semantic": "vector",
+    "keyword": "text",
+    "tables": "collections",
+}
+
+
+def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+    names, typed = sorted(known), name[:200].lower()
+    if _SYNONYMS.get(typed) in names:
+        return _SYNONYMS[typed]
+    return next(iter(get_close_matches(typed, names, 1, cutoff)), None)
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown name: the nearest valid one, or else all of them."""
     names = sorted(set(known))
-    if nearest := get_close_matches(name[:200].lower(), names, n=1):
-        return f"; did you mean {shown(nearest[0])}?"
+    if meant := nearest(name, names):
+        return f"; did you mean {shown(meant)}?"
     return f"; expected one of: {', '.join(names)}" if names else "; none is declared"

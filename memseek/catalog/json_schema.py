@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 from urllib.parse import unquote
 
-from memseek.catalog.errors import shown, suggestion
+from memseek.catalog.errors import nearest, shown, suggestion
 from memseek.catalog.models.base import JsonSchema, Model
 from memseek.catalog.patterns import postgres_pattern
 
@@ -13,6 +13,11 @@ MAX_SUBSCHEMAS = 1000
 MAX_DEPTH = 24
 
 TYPES = ("string", "number", "integer", "boolean", "object", "array", "null")
+# Besides a type's name, what may stand for a property's whole schema.
+SHORTHANDS = {
+    "datetime": {"type": "string", "format": "date-time"},
+    "date": {"type": "string", "format": "date"},
+}
 # memseek.has_format implements these.
 FORMATS = ("date-time", "date", "time", "duration", "uuid", "email", "uri", "hostname", "ipv4", "ipv6")
 
@@ -98,7 +103,8 @@ def check_schema(root: JsonSchema, owner: Model, key: str) -> None:
         if isinstance(schema, bool):
             return
         if not isinstance(schema, dict):
-            fail(f"{shown(schema)} should be a schema, such as {{type: string}}", path)
+            example = f"{{enum: {shown(schema)}}}" if isinstance(schema, list) else "{type: string}"
+            fail(f"{shown(schema)} should be a schema, such as {example}", path)
         for keyword, value in schema.items():
             if keyword not in _ANNOTATIONS and not keyword.startswith("x-"):
                 check_keyword(keyword, value, (*path, keyword), (*ancestors, path))
@@ -107,13 +113,16 @@ def check_schema(root: JsonSchema, owner: Model, key: str) -> None:
         if keyword in _UNSUPPORTED:
             fail(f"the schema keyword {shown(keyword)} is not supported", path, "capability")
         if keyword not in _SHAPES:
-            fail(
-                f"unknown schema keyword {shown(keyword)}{suggestion(keyword, [*_SHAPES, *_ANNOTATIONS])}",
-                path,
-            )
+            is_property = value in (*TYPES, *SHORTHANDS) or (isinstance(value, dict) and "type" in value)
+            known = [*_SHAPES, *_ANNOTATIONS]
+            if is_property and not nearest(keyword, known, cutoff=0.8):
+                fail(f"unknown schema keyword {shown(keyword)}; a property belongs under `properties`", path)
+            fail(f"unknown schema keyword {shown(keyword)}{suggestion(keyword, known)}", path)
         shape, fits = _SHAPES[keyword]
         if not fits(value):
             hint = '; put "null" in quotes' if keyword == "type" and "null" in shown(value) else ""
+            if keyword == "required" and isinstance(value, bool):
+                hint = ", written beside `properties`"
             fail(f"`{keyword}` is {shown(value)}, but should be {shape}{hint}", path)
         if keyword in _ONE_SCHEMA:
             visit(value, path, ancestors)
@@ -124,8 +133,10 @@ def check_schema(root: JsonSchema, owner: Model, key: str) -> None:
                 visit(child, (*path, step), ancestors)
         elif keyword == "type":
             for name in [value] if isinstance(value, str) else value:
+                if name in SHORTHANDS:
+                    fail(f"unknown type {shown(name)}; write {shown(SHORTHANDS[name])}", path)
                 if name not in TYPES:
-                    fail(f"unknown type {shown(name)}{suggestion(name, TYPES)}", path)
+                    fail(f"unknown type {shown(name)}{suggestion(name, [*TYPES, *SHORTHANDS])}", path)
         elif keyword == "format" and value not in FORMATS:
             fail(
                 f"the format {shown(value)} is not supported{suggestion(value, FORMATS)}", path, "capability"

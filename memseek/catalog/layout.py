@@ -51,7 +51,9 @@ def _sections(path: str, content: Any) -> Iterator[tuple[str, Any, Place]]:
     else:
         for key, value in content.items():
             if key not in _SECTIONS:
-                message = f"unknown key {shown(key)}{suggestion(key, _SECTIONS)}"
+                of_package = key in ("name", "version", "description")
+                hint = "; it belongs under `package`" if of_package else suggestion(key, _SECTIONS)
+                message = f"unknown key {shown(key)}{hint}"
                 raise CatalogError("schema", message, content.places[key])
             if value is not None:
                 yield key, value, content.places[key]

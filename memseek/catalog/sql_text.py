@@ -18,12 +18,13 @@ _MARK = "__parameter_"
 
 @dataclass(frozen=True)
 class Select:
-    """`columns` is None when the query ends in `*`. `reads` holds the names of its views and functions."""
+    """`columns` is None when the query ends in `*`. `reads` names its `tables` and its functions."""
 
     text: str
     parameters: frozenset[str]
     columns: frozenset[str] | None
     reads: frozenset[str]
+    tables: frozenset[str]
 
     def with_parameters(self, value_sql: Mapping[str, str]) -> str:
         return _PARAMETER.sub(lambda match: value_sql[match[1]], self.text)
@@ -52,21 +53,22 @@ def checked_select(text: str, owner: Model, key: str) -> Select:
         owner.fail("schema", "write a parameter as {{name}}, outside any quotes", key)
 
     own = {cte.alias for cte in query.find_all(exp.CTE)}
-    reads = {call.name.lower() for call in query.find_all(exp.Anonymous)}
+    tables = set()
     for table in query.find_all(exp.Table):
         if table.db not in ("", "memseek") or (table.name.startswith("_") and table.name not in own):
             name = shown(".".join(filter(None, [table.db, table.name])))
             message = f"the SQL cannot read {name}; it sees this workspace's views, named without a schema"
             owner.fail("reference", message, key)
-        if table.name not in own:
-            reads.add(table.name.lower())
+        if table.name and not table.db and table.name not in own:
+            tables.add(table.name.lower())
 
     end = max(token.end for token in tokens if token.token_type != sqlglot.TokenType.SEMICOLON)
     return Select(
         text=text[: end + 1],
         parameters=frozenset(_PARAMETER.findall(text)),
         columns=None if query.is_star else frozenset(name.lower() for name in query.named_selects),
-        reads=frozenset(reads),
+        reads=frozenset(tables | {call.name.lower() for call in query.find_all(exp.Anonymous)}),
+        tables=frozenset(tables),
     )
 
 

@@ -36,6 +36,10 @@ def located(error: ErrorDetails, data: Any) -> CatalogError:
             message += suggestion(str(value), re.findall(r"'([^']*)'", expected))
         case "model_type" | "model_attributes_type" | "dict_type":
             message = f"`{key}` holds keys and values, not {shown(value)}"
+        case "list_type" if isinstance(value, str):
+            message = f"`{key}` is a list; write [{shown(value)}]"
+        case "int_parsing":
+            message = f"`{key}` is {shown(value)}, but should be a valid integer"
         case "string_type" if isinstance(value, int | float):
             message = f"`{key}` is text; put {shown(value)} in quotes"
         case _:

@@ -72,6 +72,12 @@ def _read(reader: "_Reader", file: str, text: str) -> Any:
                 problem += (
                     "; there is a tab or a no-break space here or just above, where YAML wants plain spaces"
                 )
+            elif line > 1 and (glued := re.match(r"\s*(\w+:)\S", lines[line - 2])):
+                problem += f"; on the line above, put a space after {shown(glued[1])}"
+            elif error.problem and error.problem.startswith("mapping values"):
+                problem += "; check its indentation, and quote text that holds a colon"
+            elif error.problem and error.problem.startswith("did not find expected key"):
+                problem += "; check its indentation"
         raise CatalogError("yaml", f"not valid YAML: {problem}", Place(file, line)) from None
     except yaml.reader.ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1

@@ -56,7 +56,7 @@ def emit_derivations(catalog: Catalog) -> Iterator[SqlObject]:
                     f"    select * from jsonb_to_recordset($1) as changed ({_CHANGED_COLUMNS})\n"
                     f")\nselect * from (\n{plan['query']}\n) result"
                 )
-                yield query_function(catalog, plan["function"], derivation.source_file, query)
+                yield query_function(catalog, plan["function"], str(derivation.tasks[0].place), query)
             arguments = [derivation.name, *plan["collections"]]
             yield from _triggers(
                 f"_inline_{derivation.name}", derivation.source_file, "_derive_inline", arguments

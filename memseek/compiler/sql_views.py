@@ -16,7 +16,7 @@ def emit(catalog: Catalog) -> Iterator[SqlObject]:
     for view, select in in_reading_order(catalog.views):
         values = {name: _parameter_sql(name, parameter) for name, parameter in view.parameters.items()}
         function = str(view.query_function)
-        yield query_function(catalog, function, view.source_file, select.with_parameters(values))
+        yield query_function(catalog, function, str(view.place), select.with_parameters(values))
         if view.active:
             yield from _public_objects(view, function)
 

@@ -9,6 +9,7 @@ import yaml
 
 from memseek.catalog import CatalogError, parse_catalog, read_files
 from memseek.compiler import compile_catalog
+from memseek.errors import MemseekError
 
 FILES = read_files(Path(__file__).parent / "crm_profile")
 
@@ -91,6 +92,46 @@ def test_a_mistake_is_refused_at_its_line(stem, old, new, message):
     detail = refusal(path, old, new).detail
     assert message in detail
     assert detail.startswith(f"{path}:{line}: ")
+
+
+NOTES = "collections:\n  notes:\n    schema:\n      properties:\n        topic: string\n"
+VIEW = "views:\n  found:\n    "
+
+
+@pytest.mark.parametrize(
+    ("last_lines", "message"),
+    [
+        ("        stars: float", 'did you mean "number"?'),
+        ("        tags: {type: array, items: strin}", 'did you mean "string"?'),
+        ("        due: {type: date}", '"format": "date"'),
+        ("        size: [s, m]", '{enum: ["s", "m"]}'),
+        ("        stars: {type: integer, required: true}", "beside `properties`"),
+        ("        stars: {type: integer, default: few}", '"few", but should be of type integer'),
+        ("      stars: integer", "belongs under `properties`"),
+        ("      required: [topik]", 'did you mean "topic"?'),
+        ("    required: [topic]", "belongs under `schema`"),
+        ('    text_projection: "{topic}"', "write {{topic}}"),
+        ("    description: Notes: mine", "quote text that holds a colon"),
+        ("  My Ideas: {}", 'did you mean "my_ideas"?'),
+        ("version: 1.0.0", "belongs under `package`"),
+        (VIEW + "query: {q: x, limit: 5}", 'did you mean "k"?'),
+        (VIEW + "query: {q: x, collections: [notes]}", "belongs under `scope`"),
+        (VIEW + "query: {q: x, scope: {collections: notes}}", 'write ["notes"]'),
+        (VIEW + "query: {q: x, scope: notes}", "should hold keys and values: "),
+        (VIEW + "sql: select topic from note", 'did you mean "notes"?'),
+    ],
+)
+def test_a_newcomers_mistake_in_one_file(last_lines, message):
+    text = NOTES + last_lines
+    with pytest.raises(CatalogError) as raised:
+        parse_catalog({"catalog.yaml": text}, trusted=True)
+    assert message in raised.value.detail
+    assert raised.value.place.line == len(text.splitlines())
+
+
+def test_a_misspelt_column_is_refused_when_published(publish):
+    with pytest.raises(MemseekError, match=r'catalog\.yaml:7: .*"topik" does not exist.*"notes\.topic"'):
+        publish(NOTES + VIEW + "sql: select topik from notes")
 
 
 def test_a_derivation_may_not_trigger_itself():

@@ -1,11 +1,19 @@
 """Collections and the processors that they bind."""
 
 from memseek.catalog.checks.templates import check_templates
-from memseek.catalog.errors import shown
+from memseek.catalog.errors import nearest, shown
 from memseek.catalog.json_schema import check_schema
 from memseek.catalog.models.catalog import Catalog
-from memseek.catalog.models.collections import Collection
+from memseek.catalog.models.collections import Collection, field_type
 from memseek.catalog.models.processors import Processor
+
+_TYPES_OF_DEFAULT: dict[str, list[type]] = {
+    "string": [str],
+    "datetime": [str],
+    "integer": [int, float],
+    "number": [int, float],
+    "boolean": [bool],
+}
 
 
 def check(catalog: Catalog) -> None:
@@ -23,6 +31,7 @@ def check(catalog: Catalog) -> None:
 
 def _check_content(collection: Collection) -> None:
     check_schema(collection.schema_, collection, "schema")
+    _check_properties(collection)
     values = dict.fromkeys([*collection.properties, "key"])
     check_templates(collection, collection.text_projection, values, "text_projection")
     check_templates(collection, collection.defaults, values, "defaults")
@@ -43,6 +52,23 @@ def _check_content(collection: Collection) -> None:
             root, name, *_ = field.path.split(".")
             if root == "content":
                 field.require_known("property", name, collection.properties, "path")
+
+
+def _check_properties(collection: Collection) -> None:
+    """Two things that JSON Schema allows, and that would make writes fail."""
+    required = collection.schema_["required"]
+    optional = [name for name in collection.properties if name not in required]
+    for name in required:
+        if name not in collection.properties and nearest(name, optional, cutoff=0.8):
+            collection.require_known("property", name, optional, "schema", "required")
+    for name, schema in collection.properties.items():
+        kind = field_type(schema)
+        if not isinstance(kind, str) or (default := schema.get("default")) is None:
+            continue
+        if type(default) not in _TYPES_OF_DEFAULT[kind] or default not in schema.get("enum", [default]):
+            wanted = f"one of {shown(schema['enum'])}" if "enum" in schema else f"of type {kind}"
+            message = f"the default of {shown(name)} is {shown(default)}, but should be {wanted}"
+            collection.fail("schema", message, "schema", "properties", name, "default")
 
 
 def _check_bindings(catalog: Catalog, collection: Collection) -> None:

@@ -3,9 +3,11 @@
 import re
 from functools import cache
 
-from memseek.catalog.errors import shown
-from memseek.catalog.models.base import Versioned
+from memseek.catalog.errors import nearest, shown
+from memseek.catalog.models.base import Model, Versioned
 from memseek.catalog.models.catalog import Catalog
+from memseek.catalog.models.inline_tasks import SqlConfig
+from memseek.catalog.sql_text import checked_select
 from memseek.resources import MIGRATIONS, SQL
 
 LONGEST_SQL_NAME = 63
@@ -49,3 +51,19 @@ def check(catalog: Catalog) -> None:
                 )
                 derivation.emit.fail("duplicate", message, "keys")
             holders["relation", key] = "view"
+    relations = {name for namespace, name in holders if namespace == "relation"} | _built_in()["relation"]
+    _check_tables(catalog, relations)
+
+
+def _check_tables(catalog: Catalog, relations: set[str]) -> None:
+    """Only a near miss is refused: the SQL may also read views that the operator made."""
+    queries: list[tuple[Model, str, str, set[str]]] = [
+        (v, "sql", v.sql, relations) for v in catalog.views if v.sql
+    ]
+    for derivation in catalog.derivations:
+        if isinstance(config := derivation.tasks[0].with_, SqlConfig):
+            queries.append((config, "query", config.query, relations | {derivation.driver_name}))
+    for owner, key, query, known in queries:
+        for table in sorted(checked_select(query, owner, key).tables):
+            if nearest(table, known, cutoff=0.85):
+                owner.require_known("collection or view", table, known, key)

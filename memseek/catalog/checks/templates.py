@@ -13,6 +13,10 @@ Names = Mapping[str, Collection[str] | None]
 
 def check_templates(owner: Model, tree: Any, names: Names, *path: str | int) -> set[str]:
     """Check every string in `tree`, written at `path` below `owner`. Gives the names that were used."""
+    if isinstance(tree, str) and "{{" not in tree:
+        for name in (name for name in names if f"{{{name}}}" in tree):
+            message = f"{shown(tree)} has single braces, which fill in nothing; write {{{{{name}}}}}"
+            owner.fail("template", message, *path)
     used = set()
     for below, template in templates(tree, path):
         if has_stray_braces(template):

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import Annotated, Any, ClassVar, NoReturn, Self
+from inspect import isclass
+from types import UnionType
+from typing import Annotated, Any, ClassVar, NoReturn, Self, get_args
 
 from cronsim import CronSim, CronSimError
 from pydantic import (
@@ -13,17 +15,20 @@ from pydantic import (
     Field,
     ModelWrapValidatorHandler,
     PrivateAttr,
+    ValidationError,
     model_validator,
 )
 
-from memseek.catalog.errors import CatalogError, Place, shown, suggestion
+from memseek.catalog.errors import CatalogError, Place, nearest, shown, suggestion
 from memseek.catalog.yaml_reader import locate
 
 
 def _matching(pattern: str, description: str) -> AfterValidator:
     def check(value: str) -> str:
         if not re.fullmatch(pattern, value):
-            raise ValueError(f"should be {description}")
+            mended = re.sub(r"\s+", "_", value.strip().lower())
+            hint = f"; did you mean {shown(mended)}?" if re.fullmatch(pattern, mended) else ""
+            raise ValueError(f"should be {description}{hint}")
         return value
 
     return AfterValidator(check)
@@ -62,19 +67,47 @@ class Model(BaseModel):
     @model_validator(mode="wrap")
     @classmethod
     def _remember_place(cls, data: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
+        keys = cls._keys()
         if not isinstance(data, dict):
-            return handler(data)
-        keys = [field.alias or name for name, field in cls.model_fields.items()]
+            try:
+                return handler(data)
+            except ValidationError as error:
+                if error.errors()[0]["type"] != "model_type" or error.errors()[0]["loc"]:
+                    raise
+                raise ValueError(f"should hold keys and values: {', '.join(keys)}") from None
         for key in data:
             if key in cls.refused:
                 message = f"{shown(key)} is not supported: {cls.refused[key]}"
                 raise CatalogError("capability", message, locate(data, key))
             if key not in keys:
-                message = f"unknown key {shown(key)}{suggestion(key, keys)}"
+                parent = None if nearest(key, keys, cutoff=0.8) else cls._parent_of(key)
+                hint = f"; it belongs under `{parent}`" if parent else suggestion(key, keys)
+                message = f"unknown key {shown(key)}{hint}"
                 raise CatalogError("schema", message, locate(data, key))
         model = handler(data)
         model._written = data
         return model
+
+    @classmethod
+    def _keys(cls) -> list[str]:
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
+    @classmethod
+    def _parent_of(cls, key: str) -> str | None:
+        """The part one level down that has this key, which a missing indent would explain."""
+        for name, field in cls.model_fields.items():
+            if (
+                field.annotation == JsonSchema
+                and field.alias == "schema"
+                and key in ("properties", "required")
+            ):
+                return field.alias
+            options = (
+                get_args(field.annotation) if isinstance(field.annotation, UnionType) else [field.annotation]
+            )
+            if any(isclass(part) and issubclass(part, Model) and key in part._keys() for part in options):
+                return field.alias or name
+        return None
 
     @property
     def source_file(self) -> str:

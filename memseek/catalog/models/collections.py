@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from memseek.catalog.errors import shown
+from memseek.catalog.json_schema import SHORTHANDS
 from memseek.catalog.models.base import Identifier, JsonSchema, Model, Name, Versioned
 
 ScalarType = Literal["string", "number", "integer", "boolean", "datetime"]
@@ -99,9 +100,18 @@ class Collection(Versioned):
 
 
 def _expand_shorthand(schema: Any) -> Any:
-    if schema == "datetime":
-        return {"type": "string", "format": "date-time"}
-    return {"type": schema} if isinstance(schema, str) else schema
+    if isinstance(schema, str):
+        return dict(SHORTHANDS.get(schema, {"type": schema}))
+    if not isinstance(schema, dict):
+        return schema
+    expanded = dict(schema)
+    if "items" in schema:
+        expanded["items"] = _expand_shorthand(schema["items"])
+    if isinstance(schema.get("properties"), dict):
+        expanded["properties"] = {
+            name: _expand_shorthand(value) for name, value in schema["properties"].items()
+        }
+    return expanded
 
 
 _TYPE_OF_VALUE = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}

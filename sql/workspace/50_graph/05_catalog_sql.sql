@@ -28,6 +28,7 @@ declare
     shape constant text := format(E'select * from (\n%s\n) shape limit 0', query);
     single refcursor;
     columns text;
+    hint text;
 begin
     -- Only a single statement can be a cursor.
     open single for execute 'explain ' || shape using '{}'::jsonb;
@@ -37,6 +38,10 @@ begin
     from pg_attribute where attrelid = 'pg_temp._query_shape'::regclass and attnum > 0;
     drop table pg_temp._query_shape;
     return columns;
+exception when undefined_column or undefined_function then
+    -- Only the message reaches the catalog's author, and the hint has the nearest name.
+    get stacked diagnostics hint = pg_exception_hint;
+    raise using errcode = sqlstate, message = concat_ws('. ', sqlerrm, nullif(hint, ''));
 end $$;
 
 create or replace function _confine_query_function(name text) returns void
