@@ -1,6 +1,7 @@
 """ChatGPT's and Claude's data exports, and Claude Code's transcripts, as messages."""
 
-from collections import Counter
+import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -10,8 +11,10 @@ from memseek.importers.report import Entry, Report
 # What Claude Code writes in the user's name: slash commands, shell escapes, notices and their output.
 _NOT_TYPED_BY_THE_USER = (
     "<command-name>", "<command-message>", "<local-command-", "<bash-input>", "<bash-stdout>",
-    "<system-reminder>", "<task-notification>", "<ide_", "[Request interrupted by user",
+    "<task-notification>", "[Request interrupted by user",
 )  # fmt: skip
+# What it puts in front of words that the user did type.
+_PREAMBLE = re.compile(r"\A(?:\s*<(system-reminder|ide_\w+)>.*?(?:</\1>\s*|\Z))+", re.S)
 
 
 class Message(NamedTuple):
@@ -29,7 +32,7 @@ class ChatFormat(NamedTuple):
 
     def read(self, objects: Iterable[Entry], report: Report) -> Iterator[Entry]:
         """What the two sides said, as records. Tool traffic, reasoning and attachments are left out."""
-        ordinals: Counter[str] = Counter()
+        seen: dict[str, set[str]] = defaultdict(set)
         for place, value in objects:
             try:
                 said = [message for message in self.messages(value) if message.text.strip()]
@@ -38,14 +41,17 @@ class ChatFormat(NamedTuple):
                 continue
             for message in said:
                 session = message.session_id
+                # The transcript of a resumed session repeats lines of the one before it.
+                if message.id in seen[session]:
+                    continue
                 record = {
                     "text": message.text,
-                    "content": {"role": message.role, "session_id": session, "ordinal": ordinals[session]},
+                    "content": {"role": message.role, "session_id": session, "ordinal": len(seen[session])},
                     "dedupe_key": f"{self.name}:{session}:{message.id}",
                 }
                 if message.occurred_at:
                     record["occurred_at"] = message.occurred_at
-                ordinals[session] += 1
+                seen[session].add(message.id)
                 yield Entry(place, record)
 
 
@@ -101,7 +107,9 @@ def _claude_code_messages(event: dict[str, Any]) -> Iterator[Message]:
         return
     if any(event.get(flag) for flag in ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")):
         return
-    blocks = _text_blocks(event["message"]["content"])
+    if event["message"].get("model") == "<synthetic>":
+        return
+    blocks = filter(None, (_PREAMBLE.sub("", block) for block in _text_blocks(event["message"]["content"])))
     text = "\n\n".join(block for block in blocks if not block.lstrip().startswith(_NOT_TYPED_BY_THE_USER))
     yield Message(str(event["sessionId"]), event["uuid"], role, text, event.get("timestamp"))
 

@@ -58,7 +58,7 @@ TRANSCRIPT = [
     {"type": "summary", "summary": "Bees", "leafUuid": "m7"},
     event(1, "user", "Caveat: local commands follow", isMeta=True),
     event(2, "user", "<command-name>/clear</command-name>"),
-    event(3, "user", "Which bee is this?"),
+    event(3, "user", "<system-reminder>Be brief</system-reminder>\nWhich bee is this?"),
     event(4, "assistant", [{"type": "tool_use", "name": "Read", "input": {}}]),
     event(5, "user", [{"type": "tool_result", "content": "a file's text"}]),
     event(6, "assistant", [{"type": "text", "text": "A helper's words"}], isSidechain=True),
@@ -115,6 +115,12 @@ def test_a_conversation_that_went_on_adds_its_new_turns(memory, load, tmp_path, 
     load(memory, as_projects(tmp_path, TRANSCRIPT))
     report = load(memory, as_projects(tmp_path, [*TRANSCRIPT, event(8, "user", "Thanks")]))
     assert (report.written, report.unchanged) == (1, 2)
+    assert said()[-1] == ("c1", 2, "user", "Thanks", NOON)
+
+
+def test_lines_that_a_resumed_session_repeats_are_taken_once(memory, load, tmp_path, said):
+    report = load(memory, as_projects(tmp_path, [*TRANSCRIPT, *TRANSCRIPT, event(8, "user", "Thanks")]))
+    assert (report.written, report.skipped) == (3, 0)
     assert said()[-1] == ("c1", 2, "user", "Thanks", NOON)
 
 

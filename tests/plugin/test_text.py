@@ -66,6 +66,7 @@ def test_only_the_secret_goes():
         "set max_tokens=500 and primary_key=True",
         'PRIMARY_KEY=id and SORT_KEY = "name" in $PWD',
         "docker run -p 8000:8000 api",
+        "pwd is /srv/app",
         "def login(password: str, token: str) -> None:",
         "password = os.environ['DB_PASSWORD']",
         "if token == expected:",

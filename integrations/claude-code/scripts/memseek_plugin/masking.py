@@ -14,7 +14,7 @@ _SECRET_NAME = (
     r"(?:(?i:pass(?:word|wd|phrase|code)|secret|token|credentials?|[_-](?:pass|pwd)"
     r"|(?:api|access|account|private|secret|signing|encryption|license)[ _-]?key)"
     r"|(?<!PRIMARY)(?<!FOREIGN)(?<!PARTITION)(?<!SORT)(?<!CACHE)(?<!PUBLIC)_KEY"
-    r"|_AUTH|\b[Pp]wd)(?:_[A-Z0-9_]{1,40})?"
+    r"|_AUTH|(?<=;)(?i:pwd))(?:_[A-Z0-9_]{1,40})?"
 )
 
 _RECOGNISABLE = re.compile(
