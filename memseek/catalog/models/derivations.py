@@ -40,6 +40,10 @@ class Emit(Model):
     keep_source: bool = False
     # Every draft must cite at least one of the run's inputs, and not only its context.
     cite_input: bool = False
+    # Properties that each output copies from the last of the run's inputs that it cites.
+    inherit: list[str] = []
+    # A draft that only repeats, word for word, a current record that the run was shown is dropped.
+    skip_repeats: bool = False
 
     @property
     def keyed(self) -> bool:

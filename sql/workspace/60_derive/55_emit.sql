@@ -106,6 +106,16 @@ begin
         perform memseek.fail(409, 'stale', 'a record that the run would replace was changed meanwhile');
     elsif retracts and head.is_current is not true then
         return null;
+    elsif emit -> 'skip_repeats' = 'true' and replaced = '{}' and exists (
+        select from _records r
+        where r.seq = any (read) and r.collection = emit ->> 'collection' and r.is_current and to_jsonb(r.text) = words)
+    then
+        return null;
+    end if;
+    if emit -> 'inherit' <> '[]' and not retracts then
+        select coalesce(content, '{}') || coalesce(jsonb_object_agg(property.key, property.value), '{}') into content
+        from jsonb_each((select r.content from unnest(cited) as r where state -> 'driving' @> to_jsonb(r.seq) order by r.seq desc limit 1)) as property
+        where emit -> 'inherit' ? property.key;
     end if;
     if emit -> 'keep_source' = 'true' then
         words := to_jsonb(source.text || E'\n\n' || (coalesce(words, content -> 'text') #>> '{}'));
