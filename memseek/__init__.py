@@ -5,15 +5,30 @@ from typing import TYPE_CHECKING, Any
 from memseek.errors import MemseekError
 
 if TYPE_CHECKING:
-    from memseek.memory import Memory
+    from memseek.memory import (
+        DuplicateMemoryError,
+        Memory,
+        MemoryNotFoundError,
+        TaskFinishedError,
+        TaskNotFoundError,
+        ValidationError,
+    )
 
-__all__ = ["Memory", "MemseekError"]
+__all__ = [
+    "DuplicateMemoryError",
+    "Memory",
+    "MemoryNotFoundError",
+    "MemseekError",
+    "TaskFinishedError",
+    "TaskNotFoundError",
+    "ValidationError",
+]
 
 
 def __getattr__(name: str) -> Any:
     # On first use, so that the SDK and the command line do not pay for loading the worker.
-    if name == "Memory":
-        from memseek.memory import Memory
+    if name in __all__:
+        from memseek import memory
 
-        return Memory
+        return getattr(memory, name)
     raise AttributeError(f"module 'memseek' has no attribute {name!r}")

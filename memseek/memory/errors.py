@@ -7,6 +7,10 @@ class MemoryNotFoundError(MemseekError):
     """No memory has this id in the caller's scope."""
 
 
+class DuplicateMemoryError(MemseekError):
+    """Another current memory of this scope already has these words."""
+
+
 class TaskNotFoundError(MemseekError):
     """No task has this id in the caller's scope."""
 
@@ -21,6 +25,7 @@ class ValidationError(MemseekError, ValueError):
 
 _BY_CODE = {
     "memory_not_found": MemoryNotFoundError,
+    "duplicate_memory": DuplicateMemoryError,
     "task_not_found": TaskNotFoundError,
     "task_finished": TaskFinishedError,
 }

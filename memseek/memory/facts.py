@@ -1,6 +1,6 @@
 """Writing, revising and forgetting memories."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -39,7 +39,8 @@ class Facts(Session):
     async def add_batch(self, memories: Iterable[Mapping[str, Any]]) -> list[MemoryItem]:
         """Store mappings of `add`'s arguments, all or none. One item comes back for each."""
         scoped = [
-            {**memory, **self._scope(memory.get("agent_id"), memory.get("user_id"))} for memory in memories
+            {**m, **self._scope(m.get("agent_id"), m.get("user_id"))} if isinstance(m, Mapping) else m
+            for m in memories
         ]
         rows = await self._write("memory_add_batch", memories=scoped, policy=self._policy)
         return [MemoryItem(**row) for row in rows]
@@ -52,25 +53,31 @@ class Facts(Session):
         *,
         user_id: str | None = None,
         session_id: str | None = None,
+        conversation_history: Sequence[Mapping[str, Any] | str] | None = None,
+        conversation_summary: str | None = None,
         metadata: Json | None = None,
+        search_limit: int | None = None,
         update_summary: bool = True,
         extract_assistant_response: bool = False,
     ) -> ConversationResult:
-        """Keep an exchange word for word, and return the facts that a model draws from it."""
+        """Keep an exchange word for word, and return the facts that a model draws from it.
+
+        `search_limit` has no effect: the catalog says how many known facts the model compares them with.
+        """
         scope = self._scope(agent_id, user_id)
         events = await self._write(
-            "task_record_turn",
-            nulls=("task_run_id",),
-            task_run_id=None,
+            "memory_add_conversation",
             user_message=user_message,
             assistant_response=assistant_response,
             session_id=session_id,
+            conversation_history=conversation_history,
+            conversation_summary=conversation_summary,
             metadata=metadata,
             extract_assistant_response=extract_assistant_response,
             **scope,
         )
         ids = [event["event_id"] for event in events]
-        facts, pending = await self._extract(ids, session_id=session_id, metadata=metadata)
+        facts, pending = await self._extract(ids)
         if update_summary and session_id:
             await self._ask_model_or_do_without("summary", scope, ids=ids, session_id=session_id)
         result = ConversationResult(MemoryItem(**fact) for fact in facts)
@@ -112,6 +119,13 @@ class Facts(Session):
         )
         return MemoryItem(**row)
 
+    async def get(
+        self, memory_id: str, *, agent_id: str | None = None, user_id: str | None = None
+    ) -> MemoryItem:
+        return MemoryItem(
+            **await self._store.one("memory_get", memory_id=memory_id, **self._scope(agent_id, user_id))
+        )
+
     async def get_current(
         self, memory_id: str, *, agent_id: str | None = None, user_id: str | None = None
     ) -> MemoryItem:
@@ -129,7 +143,7 @@ class Facts(Session):
     async def forget(
         self, memory_id: str, *, agent_id: str | None = None, user_id: str | None = None
     ) -> bool:
-        """Erase one revision and its relations."""
+        """Erase one revision and its relations. The turn that it was drawn from stays; `purge` takes that too."""
         (done,) = await self._write("memory_forget", memory_id=memory_id, **self._scope(agent_id, user_id))
         return bool(done)
 

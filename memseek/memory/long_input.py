@@ -38,7 +38,7 @@ class LongInput(Session):
         report = LongInputReport(**row)
         if by_model:
             ids = [chunk.chunk_id for chunk in report.chunks]
-            facts, _ = await self._extract(ids, session_id=session_id, metadata=metadata)
+            facts, _ = await self._extract(ids)
             report.memory_ids = [fact["memory_id"] for fact in facts]
         return report
 
@@ -54,7 +54,8 @@ class LongInput(Session):
         agent_id: str | None = None,
         user_id: str | None = None,
     ) -> LongInputContextResult:
-        await self._settle()
+        scope = self._scope(agent_id, user_id)
+        await self._settle(scope, "chunks", task_run_id=task_run_id)
         block = await self._fitted(
             "task_long_input_context",
             max_tokens,
@@ -63,6 +64,6 @@ class LongInput(Session):
             query=query,
             source_chunk_limit=source_chunk_limit,
             expected_terms=expected_terms,
-            **self._scope(agent_id, user_id),
+            **scope,
         )
         return LongInputContextResult(**block)

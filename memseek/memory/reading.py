@@ -1,7 +1,7 @@
 """Searching memories, and turning them into text for a prompt."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 from memseek.memory.results import Json, MemoryItem, RecallAnswer, RecallTrace, SearchResult
@@ -35,8 +35,8 @@ class Reading(Session):
             metadata_filter=metadata_filter,
             memory_types=memory_types,
             mode=mode,
-            include_superseded=include_superseded or None,
-            all_users=all_users or None,
+            include_superseded=include_superseded,
+            all_users=all_users,
         )
 
     async def deep_search(
@@ -75,21 +75,19 @@ class Reading(Session):
         agent_id: str | None = None,
         *,
         user_id: str | None = None,
-        question_date: datetime | None = None,
+        question_date: datetime | date | str | None = None,
         limit: int = 10,
         compose_answer: bool = True,
     ) -> RecallAnswer:
         """The current fact, what it replaced, and dated events; and from those a model's cited answer."""
-        await self._settle()
         scope = self._scope(agent_id, user_id)
+        await self._settle(scope, "memories", "events")
         found = RecallAnswer(
             **await self._store.one(
                 "memory_recall", question=question, question_date=question_date, limit=limit, **scope
             )
         )
-        ids = [m.memory_id for m in found.evidence + found.previous] + [
-            event.event_id for event in found.events
-        ]
+        ids = found.trace["memory_ids"] + found.trace["event_ids"]
         if compose_answer and ids:
             reply = await self._ask_model("answer", scope, question=question, asked_on=question_date, ids=ids)
             if reply is None:
@@ -131,8 +129,8 @@ class Reading(Session):
         token_counter: TokenCounter | None = None,
     ) -> RecallTrace:
         """A block of memories, with the ids that were found, kept and left out."""
-        await self._settle()
         scope = self._scope(agent_id, user_id)
+        await self._settle(scope, "memories")
         trace = await self._fitted(
             "memory_trace_recall",
             max_tokens,
@@ -145,7 +143,7 @@ class Reading(Session):
             policy=self._policy,
             **scope,
         )
-        return RecallTrace(**trace)
+        return RecallTrace(query=query, **trace)
 
     async def get_context_block(
         self,
@@ -157,21 +155,21 @@ class Reading(Session):
         limit: int = 10,
         min_score: float | None = None,
         max_tokens: int | None = None,
-        header: str | None = None,
+        header: str = "## Relevant memories",
         token_counter: TokenCounter | None = None,
         memory_types: Sequence[str] | None = None,
         group_by_type: bool = False,
         rerank: bool = False,
     ) -> str:
-        await self._settle()
         scope = self._scope(agent_id, user_id)
+        await self._settle(scope, "memories")
         wanted: Json = {"query": query, "limit": limit, "min_score": min_score, "memory_types": memory_types}
         if rerank:
             hits = await self.search(rerank=True, **wanted, **scope)
             wanted["memory_ids"] = [hit.memory.memory_id for hit in hits]
         block = await self._fitted(
             "memory_context_block",
-            2000 if max_tokens is None else max_tokens,
+            max_tokens,
             token_counter,
             session_id=session_id,
             header=header,
@@ -191,6 +189,8 @@ class Reading(Session):
         memory_types: Sequence[str] | None = None,
         limit: int = 200,
         offset: int = 0,
+        newest_first: bool = False,
+        include_superseded: bool = False,
         all_users: bool = False,
     ) -> list[MemoryItem]:
         """Current memories, oldest first."""
@@ -201,13 +201,15 @@ class Reading(Session):
             memory_types=memory_types,
             limit=limit,
             offset=offset,
+            newest_first=newest_first,
+            include_superseded=include_superseded,
             all_users=all_users,
             **self._scope(agent_id, user_id),
         )
         return [MemoryItem(**row) for row in rows]
 
     async def _with_rewrites(self, query: str, scope: Json, count: int) -> list[str]:
-        if count < 1 or not query.strip():
+        if count < 1 or not query or query.isspace():
             return [query]
         return [
             query,
@@ -217,7 +219,7 @@ class Reading(Session):
     async def _search(
         self, function: str, rerank_for: str | None, scope: Json, limit: int, /, **arguments: Any
     ) -> list[SearchResult]:
-        await self._settle()
+        await self._settle(scope, "memories")
         pool = max(limit, min(5 * limit, 100)) if rerank_for and self.has_model else limit
         rows = await self._store.rows(function, limit=pool, **scope, **arguments)
         if rerank_for and len(rows) > 1:

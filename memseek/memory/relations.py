@@ -38,10 +38,14 @@ class Relations(Session):
         min_weight: float = 0.0,
         limit: int = 50,
         *,
+        query_embedding: Sequence[float] | None = None,
         agent_id: str | None = None,
         user_id: str | None = None,
     ) -> list[TraversalResult]:
-        """One result for each path, shallowest first. `direction` is outbound, inbound or both."""
+        """One result for each path, shallowest first. `direction` is outbound, inbound or both.
+
+        Scores come from weights and importance alone, so `query_embedding` has no effect.
+        """
         rows = await self._store.rows(
             "memory_traverse",
             start_memory_id=start_memory_id,
@@ -65,6 +69,7 @@ class Relations(Session):
         limit_per_seed: int = 25,
         total_limit: int = 100,
         skip_missing: bool = True,
+        query_embedding: Sequence[float] | None = None,
         agent_id: str | None = None,
         user_id: str | None = None,
     ) -> list[TraversalResult]:
@@ -92,7 +97,8 @@ class Relations(Session):
         include_paths: bool = False,
         header: str = "## Related memories",
     ) -> str:
-        """As many of the results as fit, one to a line. It is not a coroutine, so it cannot ask the database."""
+        """As many of the results as fit, one to a line."""
+        # This is no coroutine, so it cannot ask the database for its estimate of tokens.
         count = token_counter or (lambda text: -(-len(text.encode()) // 4))
         text = header
         for result in results:

@@ -8,21 +8,38 @@ from pydantic import BaseModel
 Json = dict[str, Any]
 
 
-class MemoryItem(BaseModel):
+class _Remembered(BaseModel):
+    """Reads never write, so nothing counts accesses: each memory reads as it did when it was stored."""
+
     memory_id: str
+    content: str
+    main_content: str | None
+    importance: float
+    metadata: Json
+    created_at: datetime
+
+    @property
+    def fact(self) -> str:
+        return self.content
+
+    @property
+    def access_count(self) -> int:
+        return 0
+
+    @property
+    def last_accessed_at(self) -> datetime:
+        return self.created_at
+
+
+class MemoryItem(_Remembered):
     agent_id: str
     user_id: str | None
     session_id: str | None
-    content: str
-    main_content: str | None
     memory_type: str
-    importance: float
-    metadata: Json
     lineage_id: str
     revision: int
     status: str
     reason: str | None
-    created_at: datetime
     valid_from: datetime
     valid_to: datetime | None
     superseded_by_memory_id: str | None
@@ -30,12 +47,12 @@ class MemoryItem(BaseModel):
     source_ids: list[str]
 
     @property
-    def fact(self) -> str:
-        return self.content
-
-    @property
     def superseded_at(self) -> datetime | None:
         return self.valid_to
+
+    @property
+    def embedding(self) -> None:
+        """Vectors stay in the database."""
 
 
 class MemoryLineage(BaseModel):
@@ -49,6 +66,11 @@ class SearchResult(BaseModel):
     score: float
     semantic_score: float
     keyword_score: float
+
+    @property
+    def decay_score(self) -> float:
+        """Age takes nothing from a score."""
+        return 1.0
 
     @classmethod
     def of(cls, row: Json) -> Self:
@@ -68,6 +90,10 @@ class ConversationResult(list[MemoryItem]):
     pending = False
 
     @property
+    def memories(self) -> list[MemoryItem]:
+        return list(self)
+
+    @property
     def decisions(self) -> list[Decision]:
         return [
             Decision(operation="UPDATE" if m.revision > 1 else "ADD", fact=m.content, memory_id=m.memory_id)
@@ -75,22 +101,12 @@ class ConversationResult(list[MemoryItem]):
         ]
 
 
-class TraversalResult(BaseModel):
-    memory_id: str
-    content: str
-    main_content: str | None
-    importance: float
-    metadata: Json
-    created_at: datetime
+class TraversalResult(_Remembered):
     depth: int
     path: list[str]
     relation_type: str
     path_weight: float
     score: float
-
-    @property
-    def fact(self) -> str:
-        return self.content
 
 
 class _InScope(BaseModel):
@@ -108,6 +124,10 @@ class TaskRun(_InScope):
     started_at: datetime
     updated_at: datetime
     ended_at: datetime | None
+
+    @property
+    def deleted_at(self) -> None:
+        """An erased task leaves nothing to read."""
 
 
 class Event(_InScope):
@@ -154,8 +174,23 @@ class RecallAnswer(BaseModel):
     sources: list[str] = []
     gaps: list[str] = []
 
+    @property
+    def conflict_note(self) -> str | None:
+        if not (self.current and self.previous):
+            return None
+        return f"{self.current.content!r} replaced {self.previous[0].content!r} on {self.current.valid_from:%Y-%m-%d}."
+
+    @property
+    def trace(self) -> Json:
+        return {
+            "intent": self.intent,
+            "memory_ids": [memory.memory_id for memory in self.evidence + self.previous],
+            "event_ids": [event.event_id for event in self.events],
+        }
+
 
 class RecallTrace(BaseModel):
+    query: str
     text: str
     token_estimate: int
     queries: list[str]
@@ -170,6 +205,11 @@ class RecallTrace(BaseModel):
     @property
     def context(self) -> str:
         return self.text
+
+    @property
+    def notes(self) -> list[str]:
+        left_out = [f"memory {memory_id} did not fit the budget" for memory_id in self.trimmed_memory_ids]
+        return left_out + [f"the context lacks {term!r}" for term in self.missing_expected_terms]
 
 
 class ContextBuildResult(BaseModel):
@@ -190,6 +230,11 @@ class LongInputChunk(BaseModel):
     char_end: int
     token_estimate: int
     quote_hash: str
+    metadata: Json = {}
+
+    @property
+    def kind(self) -> str:
+        return "section" if self.heading else "passage"
 
     @property
     def source_event_id(self) -> str:
@@ -206,13 +251,24 @@ class LongInputReport(BaseModel):
 
 
 class LongInputContextResult(ContextBuildResult):
+    query: str
     chunks: list[LongInputChunk]
     missing_expected_terms: list[str]
 
     @property
-    def trace(self) -> Json:
-        return {
-            "source_chunk_ids": [chunk.chunk_id for chunk in self.chunks],
-            "missing_expected_terms": self.missing_expected_terms,
-            **self.metadata,
-        }
+    def trace(self) -> RecallTrace:
+        """The facts that the passages gave, as `trace_recall` would list them."""
+        kept, trimmed = self.metadata["kept"]["facts"], self.metadata["omitted"]["facts"]
+        return RecallTrace(
+            query=self.query,
+            queries=[self.query],
+            text=self.text,
+            token_estimate=self.token_estimate,
+            critical_memory_ids=[],
+            search_memory_ids=kept + trimmed,
+            ranked_memory_ids=kept + trimmed,
+            kept_memory_ids=kept,
+            trimmed_memory_ids=trimmed,
+            superseded_memory_ids=[],
+            missing_expected_terms=self.missing_expected_terms,
+        )

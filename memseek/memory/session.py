@@ -1,17 +1,18 @@
 """A connected `Memory`: its store, and the part of the worker that runs beside it."""
 
 import asyncio
-import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from collections.abc import Callable, Collection
+from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Any, Self
 
 from memseek import local
 from memseek.errors import MemseekError
+from memseek.memory.background import SharedWorker, wait_for
+from memseek.memory.environment import settings_from_environment
 from memseek.memory.errors import ValidationError
 from memseek.memory.results import Json
-from memseek.memory.store import Store
+from memseek.memory.store import Store, logger
 from memseek.sdk import MemseekClient
 from memseek.sdk.postgres import PostgresTransport
 from memseek.settings import Settings
@@ -19,9 +20,12 @@ from memseek.worker.handlers import all_handlers
 from memseek.worker.loop import run_worker
 
 TokenCounter = Callable[[str], int]
-DERIVATIONS = "derive"
+VECTOR_JOBS = ("embed", "embed_words", "vector_index")
+DERIVATION_JOBS = ("derive", "annotate")
+REQUEST_JOBS = ("request",)
 _VECTOR_WAIT_SECONDS = 90
 _MODEL_WAIT_SECONDS = 600
+_MOST_SETTLED_SCOPES = 10_000
 
 
 class Session:
@@ -48,31 +52,35 @@ class Session:
         self._workspace = workspace
         self._catalog = catalog
         self._bound = {"agent_id": agent_id, "user_id": user_id}
-        self._settings = settings or Settings()
+        self._settings = settings or settings_from_environment()
         self._with_worker = worker
         self._opened: Store | None = None
         self._resources = AsyncExitStack()
-        # Agents and users written to since their last search.
-        self._unsettled: set[tuple[str, str | None]] = set()
+        self._catalog_names_model = False
+        self._connecting = asyncio.Lock()
+        # Only while a caller waits for facts, so that nothing is spent on a model unasked.
+        self._deriving = SharedWorker(lambda stop: self._work(DERIVATION_JOBS, stop=stop))
+        # Reads that have found nothing waiting for a vector, since the last write.
+        self._settled: set[tuple[object, ...]] = set()
 
     @property
     def has_model(self) -> bool:
-        return bool(self._settings.model) and not self._settings.llm_fake
+        return (bool(self._settings.model) or self._catalog_names_model) and not self._settings.llm_fake
 
     async def connect(self) -> None:
-        if self._opened:
-            return
-        url = self._url or self._settings.database_url or await asyncio.to_thread(local.database_url)
-        async with AsyncExitStack() as resources:
+        async with self._connecting, AsyncExitStack() as resources:
+            if self._opened:
+                return
+            url = self._url or self._settings.database_url or await asyncio.to_thread(local.database_url)
             self._opened = Store(url, self._workspace)
             resources.callback(setattr, self, "_opened", None)
             resources.push_async_callback(self._store.database.close)
             await self._publish()
-            await self._store.rows("memory_critical", agent_id="-", limit=1, policy=self._policy)
+            self._catalog_names_model = await self._store.one("memory_names_model", policy=self._policy)
+            self._settled = set()
             if self._with_worker:
-                # Derivations wait for process_memory_jobs, so that nothing is spent unasked.
-                left = {DERIVATIONS} if self.has_model else {DERIVATIONS, "request"}
-                await resources.enter_async_context(self._working(lambda kind: kind not in left))
+                kinds = VECTOR_JOBS + (REQUEST_JOBS if self.has_model else ())
+                await resources.enter_async_context(SharedWorker(lambda stop: self._work(kinds, stop=stop)))
             self._resources = resources.pop_all()
 
     async def close(self) -> None:
@@ -94,13 +102,16 @@ class Session:
     async def _publish(self) -> None:
         client = MemseekClient(PostgresTransport(self._store.database, self._workspace))
         if self._catalog is None:
+            query = "select to_regproc(format('%%I.memory_entity', %s::text)) is not null"
+            if await self._store.database.value(query, [self._workspace], writes=False):
+                return
             try:
                 package = (await client.catalog.retrieve())["package"]["name"]
             except MemseekError as error:
                 if error.code not in ("workspace_not_found", "no_catalog"):
                     raise
             else:
-                query = "select to_regproc(format('%%I.memory_entity', %s::text)) is not null"
+                # Another process may have published it just now.
                 if await self._store.database.value(query, [self._workspace], writes=False):
                     return
                 detail = f"workspace {self._workspace} holds {package}, which has no `memory` section"
@@ -117,30 +128,39 @@ class Session:
 
     async def _write(self, function: str, /, **arguments: Any) -> list[Any]:
         rows = await self._store.rows(function, writes=True, **arguments)
-        self._unsettled.update(
-            (r["agent_id"], r["user_id"]) for r in rows if isinstance(r, dict) and "agent_id" in r
-        )
+        self._settled = set()
         return rows
 
-    async def _settle(self) -> None:
+    async def _settle(self, scope: Json, *collections: str, task_run_id: str | None = None) -> None:
         """Let what was just written get its vectors, so that a search finds it by meaning too."""
-        while self._unsettled and self._with_worker:
-            agent_id, user_id = scope = next(iter(self._unsettled))
+        read, settled = (*map(str, scope.values()), str(task_run_id), *collections), self._settled
+        if read in settled or not self._with_worker:
+            return
+        last = None
 
-            async def settled(agent_id: str = agent_id, user_id: str | None = user_id) -> bool:
-                return not await self._store.one("memory_vectors_due", agent_id=agent_id, user_id=user_id)
+        async def none_waits() -> bool:
+            nonlocal last
+            last = await self._store.one(
+                "memory_awaiting_vectors",
+                collections=collections,
+                task_run_id=task_run_id,
+                up_to=last,
+                **scope,
+            )
+            return last is None
 
-            await _wait_for(settled, _VECTOR_WAIT_SECONDS)
-            self._unsettled.discard(scope)
+        await wait_for(none_waits, _VECTOR_WAIT_SECONDS)
+        if len(settled) < _MOST_SETTLED_SCOPES:
+            settled.add(read)
 
     async def _fitted(
-        self, function: str, max_tokens: int, counter: TokenCounter | None, /, **arguments: Any
+        self, function: str, max_tokens: int | None, counter: TokenCounter | None, /, **arguments: Any
     ) -> Json:
         """The function's block of text, made smaller until the caller's own count agrees that it fits."""
         budget = max_tokens
         while True:
             block: Json = await self._store.one(function, max_tokens=budget, **arguments)
-            if counter is None:
+            if counter is None or max_tokens is None:
                 return block
             counted = counter(block["text"])
             if counted <= max_tokens or budget == 1:
@@ -152,7 +172,7 @@ class Session:
         if not self.has_model:
             return None
         run_id = await self._store.one("memory_ask_model", writes=True, step=step, state=state, **scope)
-        reply = await _wait_for(
+        reply = await wait_for(
             lambda: self._store.one("memory_model_reply", writes=True, run_id=run_id), _MODEL_WAIT_SECONDS
         )
         if reply is None:
@@ -166,10 +186,10 @@ class Session:
         try:
             return await self._ask_model(step, scope, **state)
         except MemseekError as error:
-            logging.getLogger("memseek").warning("carrying on without the %s step: %s", step, error.code)
+            logger.warning("carrying on without the %s step: %s", step, error.code)
             return None
 
-    async def _extract(self, ids: list[str], **adopted: Any) -> tuple[list[Json], bool]:
+    async def _extract(self, ids: list[str]) -> tuple[list[Json], bool]:
         """Have a model read these records now. Their facts, and whether any record is still unread."""
 
         async def outcome() -> str | None:
@@ -178,35 +198,15 @@ class Session:
 
         if not self.has_model:
             return [], True
-        async with self._working(lambda kind: kind == DERIVATIONS):
-            state = await _wait_for(outcome, _MODEL_WAIT_SECONDS)
-        return await self._write("memory_adopt_facts", ids=ids, **adopted), state != "done"
+        await self._store.rows("memory_resume_jobs", writes=True)
+        async with self._deriving if self._with_worker else AsyncExitStack():
+            state = await wait_for(outcome, _MODEL_WAIT_SECONDS)
+        self._settled = set()
+        return await self._store.rows("memory_citing", ids=ids), state != "done"
 
-    async def _work(self, does: Callable[[str], bool], **options: Any) -> int:
-        handlers = [handler for handler in all_handlers(self._settings) if does(handler.kind)]
+    async def _work(self, kinds: Collection[str], **options: Any) -> int:
+        handlers = [handler for handler in all_handlers(self._settings) if handler.kind in kinds]
         url = self._store.database.url
         return await run_worker(
             url, workspace=self._workspace, settings=self._settings, handlers=handlers, **options
         )
-
-    @asynccontextmanager
-    async def _working(self, does: Callable[[str], bool]) -> AsyncIterator[None]:
-        stop = asyncio.Event()
-        worker = asyncio.create_task(self._work(does, stop=stop))
-        try:
-            yield
-        finally:
-            stop.set()
-            await worker
-
-
-async def _wait_for(result: Callable[[], Awaitable[Any]], seconds: float) -> Any:
-    """The first true result, or None when the time is up."""
-    pause = 0.005
-    with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            while not (value := await result()):
-                await asyncio.sleep(pause)
-                pause = min(pause * 1.5, 0.1)
-            return value
-    return None

@@ -8,39 +8,49 @@ from uuid import UUID
 import orjson
 from psycopg import sql
 
+from memseek.database.install import check_workspace_name
 from memseek.errors import MemseekError
 from memseek.memory.errors import named
 from memseek.sdk.cleaning import plain_json
 from memseek.sdk.postgres import Database
 
-# Every other list is a SQL array.
-_JSON_LISTS = ("memories", "tool_calls", "artifacts")
+logger = logging.getLogger("memseek")
+
+# These are jsonb. Any other list is a SQL array.
+_JSON = {
+    "memories",
+    "tool_calls",
+    "artifacts",
+    "conversation_history",
+    "metadata",
+    "metadata_filter",
+    "payload",
+}
 _NOUN_OF_ID = {
     "memory_id": "memory",
     "source_id": "memory",
     "target_id": "memory",
     "start_memory_id": "memory",
+    "start_memory_ids": "memory",
+    "source_event_ids": "event",
     "task_run_id": "task",
 }
 
 
 class Store:
-    """Arguments go by name. One that is None is left to the function's default, unless `nulls` names it."""
+    """Arguments go by name, and as text, so that the database reads each as the type that it declares."""
 
     def __init__(self, url: str, workspace: str) -> None:
+        check_workspace_name(workspace)
         self.database = Database(url)
         self.workspace = workspace
 
-    async def rows(
-        self, function: str, /, *, writes: bool = False, nulls: tuple[str, ...] = (), **arguments: Any
-    ) -> list[Any]:
+    async def rows(self, function: str, /, *, writes: bool = False, **arguments: Any) -> list[Any]:
         try:
-            given, cleaned = plain_json({k: v for k, v in arguments.items() if v is not None or k in nulls})
+            given, cleaned = plain_json(arguments)
             if cleaned:
-                logging.getLogger("memseek").warning(
-                    "replaced NUL or a lone surrogate in %s", ", ".join(cleaned)
-                )
-            values = [_adapted(name, value) for name, value in given.items()]
+                logger.warning("replaced NUL or a lone surrogate in %s", ", ".join(cleaned))
+            values = [_as_text(name, value) for name, value in given.items()]
             query = _query(self.workspace, function, tuple(given))
             rows: list[Any] = orjson.loads(await self.database.value(query, values, writes=writes) or "[]")
         except MemseekError as error:
@@ -52,13 +62,20 @@ class Store:
         return row
 
 
-def _adapted(name: str, value: Any) -> Any:
-    if isinstance(value, dict) or name in _JSON_LISTS:
-        return orjson.dumps(value).decode()
-    if name in _NOUN_OF_ID and value is not None and not is_id(value):
-        noun = _NOUN_OF_ID[name]
-        raise MemseekError(f"{noun}_not_found", f"there is no {noun} {value!r:.80}", 404)
-    return value
+def _as_text(name: str, value: Any) -> str | list[str | None] | None:
+    if value is None:
+        return None
+    if noun := _NOUN_OF_ID.get(name):
+        for given in value if isinstance(value, list) else [value]:
+            if not is_id(given):
+                raise MemseekError(f"{noun}_not_found", f"there is no {noun} {given!r:.80}", 404)
+    if isinstance(value, list) and name not in _JSON:
+        return [None if item is None else _text(item) for item in value]
+    return orjson.dumps(value).decode() if name in _JSON else _text(value)
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else orjson.dumps(value).decode()
 
 
 def is_id(value: Any) -> bool:

@@ -6,7 +6,7 @@ from functools import partialmethod
 from typing import Any
 
 from memseek.memory.results import Checkpoint, ContextBuildResult, Event, Json, MemoryJob, TaskRun
-from memseek.memory.session import DERIVATIONS, Session, TokenCounter
+from memseek.memory.session import DERIVATION_JOBS, REQUEST_JOBS, VECTOR_JOBS, Session, TokenCounter
 
 
 class Tasks(Session):
@@ -152,7 +152,8 @@ class Tasks(Session):
         user_id: str | None = None,
     ) -> ContextBuildResult:
         """What an agent needs to carry on with the task. The query is its goal unless one is given."""
-        await self._settle()
+        scope = self._scope(agent_id, user_id)
+        await self._settle(scope, "memories", task_run_id=task_run_id)
         block = await self._fitted(
             "task_context",
             max_tokens,
@@ -164,18 +165,18 @@ class Tasks(Session):
             checkpoint_limit=checkpoint_limit,
             include_graph=include_graph,
             policy=self._policy,
-            **self._scope(agent_id, user_id),
+            **scope,
         )
         return ContextBuildResult(**block)
 
     async def process_memory_jobs(self, *, limit: int = 10) -> list[MemoryJob]:
         """Draw facts from waiting turns and chunks, in this process. With no model they go on waiting."""
-        if not self.has_model:
+        if not self.has_model or limit < 1:
             return []
         since = await self._store.database.value("select now()", writes=True)
-        await self._work(lambda kind: kind == DERIVATIONS, drain=True, limit=limit)
-        jobs = await self._store.rows("memory_finished_jobs", since=since)
-        self._unsettled.update((job["agent_id"], job["user_id"]) for job in jobs)
+        await self._work(DERIVATION_JOBS, drain=True, limit=limit)
+        self._settled = set()
+        jobs = await self._store.rows("memory_finished_jobs", since=since, limit=limit)
         return [MemoryJob(**job) for job in jobs]
 
     async def run_memory_worker(
@@ -188,7 +189,10 @@ class Tasks(Session):
     ) -> int:
         """Work until `stop_event` is set, or for `max_iterations` batches. Returns the number of jobs done."""
         if max_iterations is None:
-            return await self._work(lambda kind: kind == DERIVATIONS, stop=stop_event)
+            model_jobs = (
+                DERIVATION_JOBS + (() if self._with_worker else REQUEST_JOBS) if self.has_model else ()
+            )
+            return await self._work(model_jobs + (() if self._with_worker else VECTOR_JOBS), stop=stop_event)
         done = 0
         for iteration in range(1, max_iterations + 1):
             if stop_event and stop_event.is_set():

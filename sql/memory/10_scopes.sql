@@ -3,7 +3,7 @@
 create or replace function memory_entity(agent_id text, user_id text default null) returns text
 language plpgsql stable security definer set search_path from current as $$
 begin
-    if coalesce(agent_id, '') !~ '\S' or user_id !~ '\S' then
+    if _is_blank(agent_id) or user_id is not null and _is_blank(user_id) then
         perform memseek.fail(422, 'request_schema', 'agent_id is required, and neither it nor user_id can be blank');
     end if;
     return concat_ws('/',
@@ -28,6 +28,18 @@ begin
     return array[own];
 end $$;
 
+-- Whether the entity belongs to the agent and the user, so far as the caller names them.
+create or replace function _is_within(entity text, agent_id text, user_id text) returns boolean
+language sql immutable as $$
+    select (agent_id is null or agent_id = _scope_part(entity, 1))
+        and (user_id is null or user_id is not distinct from _scope_part(entity, 2))
+$$;
+
+create or replace function _not_found(noun text, wanted uuid) returns boolean
+language sql stable as $$
+    select memseek.fail(404, noun || '_not_found', format('there is no %s %s in this scope', noun, coalesce(wanted::text, 'null')))
+$$;
+
 -- A record outside the caller's scope is reported as one that does not exist.
 create or replace function _scoped_record(wanted uuid, in_collection text, noun text, agent_id text, user_id text)
 returns _records language plpgsql stable as $$
@@ -35,10 +47,8 @@ declare
     r _records;
 begin
     select * into r from _records where id = wanted;
-    if r.collection is distinct from in_collection or coalesce(agent_id, user_id) is not null
-        and r.entity <> memory_entity(coalesce(agent_id, _scope_part(r.entity, 1)), user_id)
-    then
-        perform memseek.fail(404, noun || '_not_found', format('there is no %s %s in this scope', noun, wanted));
+    if r.collection is distinct from in_collection or r.tombstone or not _is_within(r.entity, agent_id, user_id) then
+        perform _not_found(noun, wanted);
     end if;
     return r;
 end $$;
@@ -53,26 +63,4 @@ begin
             memseek.shown(policy), (select string_agg(name, ', ') from jsonb_object_keys(policies) as name)));
     end if;
     return coalesce(policies -> policy, '{}');
-end $$;
-
-create or replace function _require_range(name text, value numeric, lowest numeric, highest numeric) returns void
-language plpgsql stable as $$
-begin
-    if value is null or value not between lowest and highest then
-        perform _refuse(name, null, format('must be from %s to %s, not %s', lowest, highest, coalesce(value::text, 'null')));
-    end if;
-end $$;
-
--- An object without its null members. Nulls further in, as in a caller's metadata, are data and stay.
-create or replace function _given(members jsonb) returns jsonb
-language sql immutable as $$
-    select coalesce(jsonb_object_agg(key, value), '{}') from jsonb_each(members) where value <> 'null'
-$$;
-
-create or replace function _write(record jsonb) returns _records
-language plpgsql as $$
-declare
-    written constant uuid := (select id from _ingest(record));
-begin
-    return _record(written);
 end $$;

@@ -9,10 +9,18 @@ create type memory_item as (
     score double precision, semantic_score double precision, keyword_score double precision
 );
 
-create index _memories_by_text on _records (entity, hashtext(text)) where collection = 'memories' and is_current;
+-- Here and below, ANALYZE would otherwise copy an expression's values into pg_stats, where erasure cannot reach.
+create index _memories_by_text on _records (entity, hashtext(text)) where collection = 'memories';
+alter index _memories_by_text alter 2 set statistics 0;
 
-create index _memories_by_type on _records (entity, (content ->> 'memory_type'), seq)
-where collection = 'memories' and is_current;
+-- The type by which a memory may be critical. Its metadata can settle the matter either way.
+create or replace function _critical_type(content jsonb) returns text
+language sql immutable as $$
+    select case content #> '{metadata, critical}' when 'true' then '' when 'false' then null else content ->> 'memory_type' end
+$$;
+
+create index _memories_by_type on _records (entity, _critical_type(content), seq) where collection = 'memories' and is_current;
+alter index _memories_by_type alter 2 set statistics 0;
 
 create or replace function _memory_id(r _records) returns uuid
 language sql stable as $$
@@ -33,7 +41,9 @@ declare
     earlier _records;
 begin
     if r.depth > 0 then
-        item.source_ids := _cited_ids(r.seq);
+        item.source_ids := array(
+            select cited.id from _citations c, lateral (select * from _records where seq = c.cited_seq offset 0) as cited
+            where c.record_seq = r.seq and cited.collection <> 'memories' order by cited.seq);
     end if;
     -- What a model or a plain INSERT wrote does not say where in a lineage it stands.
     if item.lineage_id is null then
@@ -71,134 +81,11 @@ language sql stable as $$
         and exists (select from _records later where later.id = r.superseded_by and _memory_id(later) = _memory_id(r))
 $$;
 
-create or replace function _locked_memory(memory_id uuid, agent_id text, user_id text) returns _records
-language plpgsql as $$
-begin
-    perform _lock_entities(array[(_scoped_record(memory_id, 'memories', 'memory', agent_id, user_id)).entity]);
-    return (_memory_records(memory_id, agent_id, user_id))[1];
-end $$;
-
--- Writes the record that follows `r`, with `changes` laid over its content and the metadata merged.
-create or replace function _follow_memory(r _records, changes jsonb, in_place boolean) returns memory_item
-language plpgsql as $$
-declare
-    item constant memory_item := _memory_item(r);
-    content jsonb := memseek.with_text(r.content, r.text);
-begin
-    if not r.is_current then
-        perform memseek.fail(409, 'revision_conflict', format(
-            'memory %s is superseded; change the current revision of its lineage, if it has one', item.memory_id));
-    elsif jsonb_typeof(changes -> 'metadata') = 'object' then
-        changes := jsonb_set(changes, '{metadata}', item.metadata || (changes -> 'metadata'));
-    end if;
-    if content || _given(changes - 'reason') = content then
-        return item;
-    end if;
-    content := content - case when in_place then '{}' else '{memory_id, reason}' end::text[] || _given(changes)
-        || _given(jsonb_build_object('lineage_id', item.lineage_id, 'revision', item.revision + (not in_place)::integer,
-            'memory_id', case when in_place then item.memory_id end));
-    return _memory_item(_write(jsonb_build_object(
-        'collection', 'memories', 'entity', r.entity, 'supersedes', r.id, 'content', content,
-        'occurred_at', case when in_place then memseek.iso(r.occurred_at) end,
-        -- The evidence stands for as long as the words do.
-        'derived_from', case when content ->> 'text' = r.text then item.source_ids end)));
-end $$;
-
-create or replace function _add_memory(given jsonb, policy jsonb, place text) returns memory_item
-language plpgsql as $$
-declare
-    fields constant text[] := '{content, agent_id, user_id, session_id, main_content, memory_type, importance, metadata, occurred_at}';
-    in_entity constant text := memory_entity(given ->> 'agent_id', given ->> 'user_id');
-    words constant text := given ->> 'content';
-    properties jsonb := _given(given - '{content, agent_id, user_id, occurred_at}'::text[]);
-    slot text := given #>> '{metadata, conflict_key}';
-    id constant uuid := gen_random_uuid();
-    earlier _records;
-begin
-    if given - fields <> '{}' then
-        perform _refuse(place, min(name), 'is not one of ' || array_to_string(fields, ', ')) from jsonb_object_keys(given - fields) as name;
-    elsif jsonb_typeof(given -> 'content') is distinct from 'string' or words !~ '\S' then
-        perform _refuse(place, 'content', 'is required, as a string that is not blank', 'text_required');
-    end if;
-    -- Only the very same words are a repeat: a near match is as likely to be a correction.
-    select * into earlier from _records r
-    where r.entity = in_entity and hashtext(r.text) = hashtext(words) and r.collection = 'memories' and r.is_current
-        and r.text = words and r.content ->> 'session_id' is not distinct from given ->> 'session_id'
-        and (given ->> 'occurred_at' is null or r.occurred_at = memseek.as_time(given ->> 'occurred_at'))
-        and (slot is null or r.content #>> '{metadata, conflict_key}' = slot);
-    if found then
-        return _follow_memory(earlier, properties, in_place => true);
-    end if;
-
-    properties := _given(jsonb_build_object('memory_type', (
-        select rule -> 'type' from jsonb_array_elements(policy -> 'types') as rule where words ~* (rule ->> 'pattern') limit 1
-    ))) || properties;
-    if slot is null and properties ->> 'memory_type' is distinct from 'episodic' then
-        select rule ->> 'key' into slot from jsonb_array_elements(policy -> 'slots') as rule where words ~ (rule ->> 'pattern') limit 1;
-    end if;
-    select * into earlier from _records r
-    where r.entity = in_entity and r.collection = 'memories' and r.key = slot order by r.effective_at desc, r.seq desc limit 1;
-    earlier := _latest_successor(earlier);
-    if earlier.is_current and coalesce(memseek.as_time(given ->> 'occurred_at') >= earlier.effective_at, true) then
-        select properties || jsonb_build_object('lineage_id', lineage_id, 'revision', revision + 1) into properties
-        from _memory_item(earlier);
-    else
-        earlier := null;
-        properties := properties || jsonb_build_object('lineage_id', id, 'revision', 1);
-    end if;
-    return _memory_item(_write(jsonb_build_object(
-        'id', id, 'collection', 'memories', 'entity', in_entity, 'key', slot, 'text', words, 'content', properties,
-        'occurred_at', given -> 'occurred_at', 'supersedes', earlier.id)));
-exception when sqlstate 'MS422' then
-    get stacked diagnostics slot = constraint_name;
-    perform memseek.fail(422, slot, regexp_replace(sqlerrm, '^records\[0\]', place));
-end $$;
-
-create or replace function memory_add_batch(memories jsonb, policy text default 'default') returns setof memory_item
-language plpgsql security definer set search_path from current set enable_seqscan = off set jit = off as $$
-declare
-    rules constant jsonb := _memory_policy(policy);
-begin
-    if jsonb_typeof(memories) is distinct from 'array' or memories @? 'strict $[*] ? (@.type() != "object")' then
-        perform _refuse('memories', null, 'must be a list of objects');
-    end if;
-    perform _lock_entities(array_agg(memory_entity(m ->> 'agent_id', m ->> 'user_id'))) from jsonb_array_elements(memories) as m;
-    for i in 0 .. jsonb_array_length(memories) - 1 loop
-        return next _add_memory(memories -> i, rules, format('memories[%s]', i));
-    end loop;
-end $$;
-comment on function memory_add_batch is 'Store memories, all or none. One row comes back for each, in order.';
-
-create or replace function memory_add(
-    content text, agent_id text, user_id text default null, session_id text default null, main_content text default null,
-    memory_type text default null, importance double precision default null, metadata jsonb default null,
-    occurred_at timestamptz default null, policy text default 'default'
-) returns memory_item language sql security definer set search_path from current as $$
-    select memory_add_batch(jsonb_build_array(jsonb_build_object(
-        'content', $1, 'agent_id', $2, 'user_id', $3, 'session_id', $4, 'main_content', $5, 'memory_type', $6,
-        'importance', $7, 'metadata', $8, 'occurred_at', memseek.iso($9))), $10)
+create or replace function memory_get(memory_id uuid, agent_id text default null, user_id text default null)
+returns memory_item language sql stable security definer set search_path from current as $$
+    select _memory_item((_memory_records($1, $2, $3))[1])
 $$;
-comment on function memory_add is 'Store one memory.';
-
-create or replace function memory_update(
-    memory_id uuid, content text default null, importance double precision default null, metadata jsonb default null,
-    agent_id text default null, user_id text default null
-) returns memory_item language sql security definer set search_path from current as $$
-    select _follow_memory(_locked_memory($1, $5, $6), jsonb_build_object('text', $2, 'importance', $3, 'metadata', $4), true)
-$$;
-comment on function memory_update is 'Change a memory and keep its id. What it was stays in `records`.';
-
-create or replace function memory_revise(
-    memory_id uuid, content text default null, importance double precision default null, metadata jsonb default null,
-    reason text default null, agent_id text default null, user_id text default null
-) returns memory_item language plpgsql security definer set search_path from current as $$
-declare
-    named constant _records := _locked_memory(memory_id, agent_id, user_id);
-begin
-    return _follow_memory(_latest_successor(named),
-        jsonb_build_object('text', content, 'importance', importance, 'metadata', metadata, 'reason', reason), false);
-end $$;
-comment on function memory_revise is 'Add a revision to a memory''s lineage, superseding the current one.';
+comment on function memory_get is 'One revision of a memory.';
 
 create or replace function memory_current(memory_id uuid, agent_id text default null, user_id text default null)
 returns memory_item language sql stable security definer set search_path from current as $$
@@ -214,33 +101,3 @@ returns setof memory_item language sql stable security definer set search_path f
     where r.collection = 'memories' and not r.tombstone and not _is_restated(r) order by l.ordinality
 $$;
 comment on function memory_lineage is 'Every revision of a memory, newest first.';
-
-create or replace function memory_forget(memory_id uuid, agent_id text default null, user_id text default null)
-returns boolean language plpgsql security definer set search_path from current as $$
-declare
-    last constant _records := _locked_memory(memory_id, agent_id, user_id);
-    ids constant uuid[] := array(select id from unnest(_memory_records(memory_id, null, null)));
-begin
-    -- The revisions on either side stay one lineage.
-    update _records set superseded_by = last.superseded_by where superseded_by = any(ids);
-    perform erase(ids => ids);
-    return true;
-end $$;
-comment on function memory_forget is 'Erase one revision and its relations. No earlier revision comes back.';
-
-create or replace function memory_purge(agent_id text, user_id text default null) returns bigint
-language plpgsql security definer set search_path from current as $$
-declare
-    entities constant text[] := _scope_entities(agent_id, user_id, all_users => true);
-    purged bigint;
-    name text;
-begin
-    perform _lock_entities(entities);
-    select count(distinct _memory_id(r)) into purged from _records r where r.entity = any(entities) and r.collection = 'memories';
-    foreach name in array entities loop
-        perform erase(entity => name) from _entities where entity = name;
-    end loop;
-    return purged;
-end $$;
-comment on function memory_purge is
-    'Erase all that an agent holds of one user, or with no user of everyone: events and tasks too. Counts the memories.';

@@ -11,7 +11,7 @@ begin
         when 'array' then (
             select coalesce(string_agg(format('exists(%s[*] ? (%s))', path, _containing('@', value)), ' && '), 'true == true')
             from jsonb_array_elements(wanted))
-        else format('%s == %s', path, wanted) end;
+        else path || ' == ' || wanted::text end;
 end $$;
 
 create or replace function _memory_filter(metadata_filter jsonb, memory_types text[]) returns jsonpath
@@ -24,12 +24,12 @@ begin
     end if;
     return nullif(concat_ws(' && ',
         _containing('$.content.metadata', metadata_filter),
-        (select '(' || string_agg('$.content.memory_type == ' || to_jsonb(name), ' || ') || ')' from unnest(memory_types) as name)
+        (select '(' || string_agg('$.content.memory_type == ' || to_jsonb(name)::text, ' || ') || ')' from unnest(memory_types) as name)
     ), '');
 end $$;
 
 create or replace function memory_search(
-    query text, agent_id text, user_id text default null, "limit" integer default 10, min_score double precision default 0,
+    query text, agent_id text, user_id text default null, "limit" integer default 10, min_score double precision default null,
     metadata_filter jsonb default null, memory_types text[] default null, mode text default 'hybrid',
     include_superseded boolean default false, all_users boolean default false
 ) returns setof memory_item language plpgsql stable security definer set search_path from current
@@ -37,14 +37,12 @@ set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off 
 declare
     entities constant text[] := _scope_entities(agent_id, user_id, all_users);
     filter constant jsonpath := _memory_filter(metadata_filter, memory_types);
-    ranking constant text := case mode when 'hybrid' then mode when 'semantic' then 'vector' when 'keyword' then 'text' end;
+    ranking constant text := case coalesce(mode, 'hybrid') when 'hybrid' then 'hybrid' when 'semantic' then 'vector' when 'keyword' then 'text' end;
 begin
     if ranking is null then
         perform _refuse('mode', null, memseek.shown(mode) || ' is not hybrid, semantic or keyword');
-    elsif coalesce(query, '') !~ '\S' then
-        perform _refuse('query', null, 'cannot be blank', 'text_required');
     end if;
-    perform _require_range('limit', "limit", 1, 250);
+    perform _require_text('query', query), _require_range('limit', "limit", 1, 1000);
     -- Past versions include those restated in place, which are dropped below, so more are asked for.
     return query
     select item.*
@@ -52,13 +50,13 @@ begin
             versions => case when include_superseded then 'all' else 'current' end, filter => filter) as hit,
         lateral (select r from _records r where r.seq = hit.seq offset 0) as stored,
         _memory_item(stored.r, hit.score, hit.similarity, hit.text_match) as item
-    where hit.score >= min_score and not _is_restated(stored.r)
+    where coalesce(hit.score >= min_score, true) and not _is_restated(stored.r)
     limit "limit";
 end $$;
 comment on function memory_search is 'The memories that best match a query, best first.';
 
 create or replace function memory_search_many(
-    queries text[], agent_id text, user_id text default null, "limit" integer default 10, min_score double precision default 0,
+    queries text[], agent_id text, user_id text default null, "limit" integer default 10, min_score double precision default null,
     metadata_filter jsonb default null, memory_types text[] default null, mode text default 'hybrid',
     all_users boolean default false
 ) returns setof memory_item language sql stable security definer set search_path from current as $$
@@ -75,22 +73,25 @@ comment on function memory_search_many is 'One search for each query, fused by r
 
 create or replace function memory_list(
     agent_id text, user_id text default null, session_id text default null, metadata_filter jsonb default null,
-    memory_types text[] default null, "limit" integer default 200, "offset" integer default 0, all_users boolean default false
+    memory_types text[] default null, "limit" integer default 200, "offset" integer default 0,
+    newest_first boolean default false, include_superseded boolean default false, all_users boolean default false
 ) returns setof memory_item language plpgsql stable security definer set search_path from current as $$
 declare
     entities constant text[] := _scope_entities(agent_id, user_id, all_users);
     filter constant jsonpath := _memory_filter(metadata_filter, memory_types);
 begin
-    perform _require_range('limit', "limit", 1, 10000);
+    perform _require_range('limit', "limit", 1, 100000), _require_range('offset', "offset", 0, 2147483647);
     return query
     select item.* from (
         select r from _records r
-        where r.entity = any(entities) and r.collection = 'memories' and r.is_current
+        where r.entity = any(entities) and r.collection = 'memories'
+            and (r.is_current or include_superseded and r.status = 'active' and not r.tombstone and not _is_restated(r))
             and ($3 is null or r.content ->> 'session_id' = $3) and (filter is null or _filter_document(r) @@ filter)
-        order by r.occurred_at, r.seq limit "limit" offset "offset"
+        order by case when newest_first then r.occurred_at end desc, case when newest_first then r.seq end desc, r.occurred_at, r.seq
+        limit "limit" offset "offset"
     ) as page, _memory_item(page.r) as item;
 end $$;
-comment on function memory_list is 'Current memories, oldest first.';
+comment on function memory_list is 'Memories in order of time. By default the current ones, oldest first.';
 
 create or replace function memory_critical(
     agent_id text, user_id text default null, "limit" integer default 50, memory_types text[] default null,
@@ -98,7 +99,7 @@ create or replace function memory_critical(
 ) returns setof memory_item language plpgsql stable security definer set search_path from current as $$
 declare
     entities constant text[] := _scope_entities(agent_id, user_id, all_users);
-    critical constant text[] := memseek.as_texts(_memory_policy(policy) -> 'critical_types');
+    critical constant text[] := ''::text || memseek.as_texts(_memory_policy(policy) -> 'critical_types');
 begin
     perform _require_range('limit', "limit", 1, 1000);
     return query
@@ -106,10 +107,10 @@ begin
         select newest.r
         from unnest(critical) with ordinality as wanted (name, place), unnest(entities) as e (entity), lateral (
             select r, r.seq from _records r
-            where r.entity = e.entity and r.content ->> 'memory_type' = wanted.name and r.collection = 'memories' and r.is_current
+            where r.entity = e.entity and _critical_type(r.content) = wanted.name and r.collection = 'memories' and r.is_current
+                and (coalesce(memory_types, '{}') = '{}' or r.content ->> 'memory_type' = any(memory_types))
             order by r.seq desc limit "limit"
         ) as newest
-        where coalesce(cardinality(memory_types), 0) = 0 or wanted.name = any(memory_types)
         order by wanted.place, newest.seq desc limit "limit"
     ) as page, _memory_item(page.r) as item;
 end $$;
@@ -133,7 +134,7 @@ declare
     -- An old revision may be the one that matches; its lineage's current revision is then the evidence.
     evidence constant memory_item[] := array(
         select (array_agg(latest))[1]
-        from memory_search(question, agent_id, user_id, "limit", include_superseded => true, all_users => all_users)
+        from memory_search(_require_text('question', question), agent_id, user_id, "limit", include_superseded => true, all_users => all_users)
                 with ordinality as hit,
             memory_current(hit.memory_id) as latest
         where latest.status = 'active'

@@ -6,19 +6,21 @@ create or replace function memory_relate(
 ) returns void language plpgsql security definer set search_path from current as $$
 declare
     source constant _records := _latest_successor(_scoped_record(source_id, 'memories', 'memory', agent_id, user_id));
-    target constant _records := _latest_successor(
-        _scoped_record(target_id, 'memories', 'memory', _scope_part(source.entity, 1), _scope_part(source.entity, 2)));
+    target constant _records := _latest_successor(_scoped_record(target_id, 'memories', 'memory', agent_id, user_id));
     subject constant uuid := (_memory_item(source)).lineage_id;
     object constant uuid := (_memory_item(target)).lineage_id;
 begin
-    if subject = object then
+    if target.entity <> source.entity then
+        perform _not_found('memory', target_id);
+    elsif subject = object then
         perform _refuse('target_id', null, 'a memory cannot be related to itself');
     end if;
+    perform _require_text('relation_type', relation_type), _require_range('weight', weight, 0, 1);
     perform _write(jsonb_build_object(
         'collection', 'relations', 'entity', source.entity, 'key', concat_ws(' ', subject, relation_type, object),
         'derived_from', array[source.id, target.id],
         'content', _given(jsonb_build_object('subject', subject, 'predicate', relation_type, 'object', object,
-            'weight', weight, 'source_id', source.id, 'target_id', target.id, 'metadata', metadata))));
+            'weight', weight, 'source_id', source.id, 'target_id', target.id, 'metadata', metadata))), 'relation');
 end $$;
 comment on function memory_relate is 'Link two memories of one scope, or change that link''s weight.';
 
@@ -75,7 +77,9 @@ create or replace function memory_traverse_many(
     select * from (
         select distinct on (reached.memory_id) reached.*
         from (
-            select seed from unnest($1) as seed where not $8 or exists (select from _records where id = seed) offset 0
+            select seed from unnest($1) as seed
+            where not $8 or exists (select from _records where id = seed and collection = 'memories' and _is_within(entity, $9, $10))
+            offset 0
         ) as present, memory_traverse(present.seed, $2, $3, $4, $5, $6, $9, $10) as reached
         order by reached.memory_id, reached.depth, reached.score desc
     ) as best

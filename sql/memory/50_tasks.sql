@@ -2,6 +2,7 @@
 
 create index _records_by_task on _records ((content ->> 'task_run_id'), collection, seq)
 where collection in ('events', 'checkpoints', 'documents');
+alter index _records_by_task alter 1 set statistics 0;
 
 create or replace function _scope_json(r _records) returns jsonb
 language sql stable as $$
@@ -46,6 +47,7 @@ language sql stable security definer set search_path from current as $$
         'updated_at', task.occurred_at, 'ended_at', case when _is_finished(task) then task.occurred_at end)
     from _task($1, $2, $3) as task
 $$;
+comment on function task_get is 'A task''s goal, status and times.';
 
 create or replace function task_start(
     goal text, agent_id text, user_id text default null, session_id text default null, metadata jsonb default null
@@ -54,10 +56,11 @@ declare
     id constant uuid := gen_random_uuid();
 begin
     perform _write(jsonb_build_object(
-        'id', id, 'key', id, 'collection', 'tasks', 'entity', memory_entity(agent_id, user_id), 'text', goal,
-        'content', _given(jsonb_build_object('status', 'active', 'session_id', session_id, 'metadata', metadata))));
+        'id', id, 'key', id, 'collection', 'tasks', 'entity', memory_entity(agent_id, user_id), 'text', _require_text('goal', goal),
+        'content', _given(jsonb_build_object('status', 'active', 'session_id', session_id, 'metadata', metadata))), 'task');
     return task_get(id);
 end $$;
+comment on function task_start is 'Begin a task.';
 
 create or replace function task_set_status(
     task_run_id uuid, status text, outcome text default null, agent_id text default null, user_id text default null
@@ -66,58 +69,100 @@ declare
     task constant _records := _open_task(task_run_id, agent_id, user_id);
 begin
     perform _write(jsonb_build_object('collection', 'tasks', 'entity', task.entity, 'key', task.key, 'text', task.text,
-        'content', task.content || _given(jsonb_build_object('status', status, 'outcome', outcome))));
+        'content', task.content || _given(jsonb_build_object('status', status, 'outcome', outcome))), 'task');
     return task_get(task_run_id);
 end $$;
 comment on function task_set_status is 'Pause, resume or end a task. completed, failed and cancelled are final.';
 
 -- Each of `events` is {type, role, event_type, text, payload}; the rest they share.
-create or replace function _record_events(
+create or replace function _record_events(events jsonb, entity text, shared jsonb) returns setof jsonb
+language plpgsql as $$
+declare
+    ids constant uuid[] := _write_all((
+        select jsonb_agg(jsonb_build_object(
+            'collection', 'events', 'entity', entity, 'type', event -> 'type', 'content', _given((event - 'type') || shared)))
+        from jsonb_array_elements(events) as event), 'event');
+begin
+    return query select _event_json(_record(id)) from unnest(ids) as id;
+end $$;
+
+create or replace function _record_task_events(
     events jsonb, task_run_id uuid, agent_id text, user_id text, session_id text, metadata jsonb
 ) returns setof jsonb language plpgsql as $$
 declare
-    task constant _records := case when task_run_id is not null then _open_task(task_run_id, agent_id, user_id) end;
-    shared constant jsonb := _given(jsonb_build_object(
-        'task_run_id', task.key, 'session_id', coalesce(session_id, task.content ->> 'session_id'), 'metadata', metadata));
-    entity constant text := coalesce(task.entity, memory_entity(agent_id, user_id));
-    ids constant uuid[] := array(select id from _ingest((
-        select jsonb_agg(jsonb_build_object(
-            'collection', 'events', 'entity', entity, 'type', event -> 'type', 'content', _given(event - 'type') || shared))
-        from jsonb_array_elements(events) as event)));
+    task constant _records := _open_task(task_run_id, agent_id, user_id);
 begin
-    return query select _event_json(r) from _records r where r.id = any(ids) order by r.seq;
+    return query select _record_events(events, task.entity, jsonb_build_object(
+        'task_run_id', task.key, 'session_id', coalesce(session_id, task.content ->> 'session_id'), 'metadata', metadata));
 end $$;
 
 create or replace function task_record_event(
     role text, event_type text, content text, agent_id text default null, task_run_id uuid default null,
     session_id text default null, user_id text default null, payload jsonb default null, metadata jsonb default null
-) returns jsonb language sql security definer set search_path from current as $$
-    select _record_events(
-        jsonb_build_array(jsonb_build_object('role', $1, 'event_type', $2, 'text', $3, 'payload', $8)), $5, $4, $7, $6, $9)
-$$;
+) returns jsonb language plpgsql security definer set search_path from current as $$
+declare
+    events constant jsonb := jsonb_build_array(jsonb_build_object(
+        'role', role, 'event_type', event_type, 'text', _require_text('content', content), 'payload', payload));
+begin
+    if task_run_id is not null then
+        return _record_task_events(events, task_run_id, agent_id, user_id, session_id, metadata);
+    end if;
+    return _record_events(events, memory_entity(agent_id, user_id), jsonb_build_object('session_id', session_id, 'metadata', metadata));
+end $$;
+comment on function task_record_event is 'Store one event, in a task or outside any.';
 
-create or replace function _attached_events(items jsonb, role text, event_type text) returns jsonb
-language sql stable as $$
-    select coalesce(jsonb_agg(jsonb_build_object('role', role, 'event_type', event_type, 'text', item #>> '{}',
-        'payload', case when jsonb_typeof(item) = 'object' then item end)), '[]')
-    from jsonb_array_elements(items) as item
-$$;
+create or replace function _attached_events(name text, items jsonb, role text, event_type text) returns jsonb
+language plpgsql stable as $$
+begin
+    if jsonb_typeof(items) <> 'array' then
+        perform _refuse(name, null, 'must be a list');
+    end if;
+    return (
+        select coalesce(jsonb_agg(jsonb_build_object('role', role, 'event_type', event_type, 'text', item #>> '{}',
+            'payload', case when jsonb_typeof(item) = 'object' then item end)), '[]')
+        from jsonb_array_elements(items) as item);
+end $$;
 
 -- Facts are drawn from records of type `turn`; a `reply` is shown to the model only so that it can follow the talk.
+create or replace function _exchange(user_message text, assistant_response text, user_type text, assistant_type text)
+returns jsonb language sql stable as $$
+    select jsonb_build_array(
+        jsonb_build_object('role', 'user', 'event_type', 'user_message', 'type', $3, 'text', _require_text('user_message', $1)),
+        jsonb_build_object(
+            'role', 'assistant', 'event_type', 'assistant_message', 'type', $4, 'text', _require_text('assistant_response', $2)))
+$$;
+
 create or replace function task_record_turn(
     task_run_id uuid, user_message text, assistant_response text, agent_id text default null, user_id text default null,
-    session_id text default null, tool_calls jsonb default '[]', artifacts jsonb default '[]', metadata jsonb default null,
-    enqueue_processing boolean default true, extract_assistant_response boolean default false
+    session_id text default null, tool_calls jsonb default null, artifacts jsonb default null, metadata jsonb default null,
+    enqueue_processing boolean default true
 ) returns setof jsonb language sql security definer set search_path from current as $$
-    select _record_events(
-        jsonb_build_array(
-            jsonb_build_object('role', 'user', 'event_type', 'user_message', 'text', $2, 'type', case when $10 then 'turn' end),
-            jsonb_build_object('role', 'assistant', 'event_type', 'assistant_message', 'text', $3,
-                'type', case when $10 and $11 then 'turn' when $10 then 'reply' end)
-        ) || _attached_events($7, 'tool', 'tool_call') || _attached_events($8, 'agent', 'artifact'),
+    select _record_task_events(
+        _exchange($2, $3, case when $10 then 'turn' end, case when $10 then 'reply' end)
+            || _attached_events('tool_calls', $7, 'tool', 'tool_call') || _attached_events('artifacts', $8, 'agent', 'artifact'),
         $1, $4, $5, $6, $9)
 $$;
-comment on function task_record_turn is 'Store an exchange, in a task or with a null id outside any, and queue it for facts.';
+comment on function task_record_turn is 'Store an exchange in a task, and queue it for a model to draw facts from.';
+
+create or replace function memory_add_conversation(
+    user_message text, assistant_response text, agent_id text, user_id text default null, session_id text default null,
+    conversation_history jsonb default null, conversation_summary text default null, metadata jsonb default null,
+    extract_assistant_response boolean default false
+) returns setof jsonb language plpgsql security definer set search_path from current as $$
+declare
+    entity constant text := memory_entity(agent_id, user_id);
+    background constant text := concat_ws(' / ', left(conversation_summary, 4000), (
+        select string_agg(left(coalesce(message ->> 'role' || ': ' || (message ->> 'content'), message #>> '{}'), 1000), ' / ')
+        from jsonb_path_query(conversation_history, 'lax $[last - 9 to last]') as message));
+begin
+    if not _is_blank(background) then
+        perform _write(jsonb_build_object('collection', 'backgrounds', 'entity', entity, 'text', background), 'conversation_history');
+    end if;
+    return query select _record_events(
+        _exchange(user_message, assistant_response, 'turn', case when extract_assistant_response then 'turn' else 'reply' end),
+        entity, jsonb_build_object('session_id', session_id, 'metadata', metadata));
+end $$;
+comment on function memory_add_conversation is 'Store an exchange outside any task, and queue it for a model to draw facts from.';
 
 create or replace function task_checkpoint(
     task_run_id uuid, summary text, completed_steps text[] default '{}', pending_steps text[] default '{}',
@@ -128,17 +173,20 @@ declare
     task constant _records := _open_task(task_run_id, agent_id, user_id);
     r _records;
 begin
-    perform _scoped_record(id, 'events', 'event', _scope_part(task.entity, 1), _scope_part(task.entity, 2))
-    from unnest(source_event_ids) as id;
+    perform _not_found('event', wanted) from unnest(source_event_ids) as wanted
+    where not exists (select from _records where id = wanted and entity = task.entity);
     r := _write(jsonb_build_object(
-        'collection', 'checkpoints', 'entity', task.entity, 'text', summary, 'derived_from', source_event_ids,
+        'collection', 'checkpoints', 'entity', task.entity, 'text', _require_text('summary', summary),
+        'derived_from', source_event_ids,
         'content', _given(jsonb_build_object(
             'task_run_id', task.key, 'completed_steps', completed_steps, 'pending_steps', pending_steps,
-            'decisions', decisions, 'blockers', blockers, 'artifacts', artifacts, 'metadata', metadata))));
+            'decisions', decisions, 'blockers', blockers, 'artifacts', artifacts, 'metadata', metadata))), 'checkpoint');
     return r.content || _scope_json(r)
         || jsonb_build_object('checkpoint_id', r.id, 'summary', r.text, 'source_event_ids', _cited_ids(r.seq));
 end $$;
+comment on function task_checkpoint is 'Note where a task stands.';
 
+-- The entity is compared in a way that no index serves, so that the task's own is used.
 create or replace function _newest_of_task(task _records, in_collection text, most integer) returns setof _records
 language sql stable as $$
     select * from _records r

@@ -26,23 +26,23 @@ declare
     task constant _records := _open_task(task_run_id, agent_id, user_id);
     about constant jsonb := _given(jsonb_build_object(
         'session_id', coalesce(session_id, task.content ->> 'session_id'), 'metadata', metadata));
-    place jsonb := _given(jsonb_build_object('task_run_id', task.key, 'title', title));
+    shared jsonb := about || _given(jsonb_build_object('task_run_id', task.key, 'title', title));
     document uuid;
     chunk_ids uuid[];
     memory_ids uuid[];
 begin
-    perform _require_range('max_facts_per_chunk', max_facts_per_chunk, 0, 100);
-    select id into document from _ingest(jsonb_build_object(
-        'collection', 'documents', 'entity', task.entity, 'text', $2, 'content', about || place));
-    place := place || jsonb_build_object('document_id', document);
-    chunk_ids := array(select id from _ingest((
+    perform _require_range('max_facts_per_chunk', max_facts_per_chunk, 0, 25);
+    document := (_write_all(jsonb_build_object(
+        'collection', 'documents', 'entity', task.entity, 'text', _require_text('text', $2), 'content', shared), 'document'))[1];
+    shared := shared || jsonb_build_object('document_id', document, 'max_facts', max_facts_per_chunk);
+    chunk_ids := _write_all((
         select jsonb_agg(jsonb_build_object(
             'collection', 'chunks', 'entity', task.entity, 'text', c.text, 'derived_from', document,
             'type', case when extract_with_llm and max_facts_per_chunk > 0 then 'unread' end,
-            'content', place || jsonb_strip_nulls(jsonb_build_object('index', c.index, 'heading', c.heading,
+            'content', shared || jsonb_strip_nulls(jsonb_build_object('index', c.index, 'heading', c.heading,
                 'char_start', c.char_start, 'char_end', c.char_end, 'quote_hash', c.sha256))) order by c.index)
-        from memseek.chunks($2, max_chunk_tokens) as c), derived_by => 'chunking'));
-    memory_ids := array(select id from _ingest((
+        from memseek.chunks($2, max_chunk_tokens) as c), 'chunks[%s]', derived_by => 'chunking');
+    memory_ids := _write_all((
         select coalesce(jsonb_agg(jsonb_build_object('collection', 'memories', 'entity', task.entity, 'text', sentence,
             'derived_from', id, 'content', about) order by seq, n), '[]')
         from (
@@ -50,7 +50,7 @@ begin
             from _records r, _telling_sentences(r.text, max_facts_per_chunk) with ordinality as picked (sentence, n)
             where r.id = any(chunk_ids) and not extract_with_llm
             order by picked.sentence collate "C", r.seq
-        ) as first_said), derived_by => 'sentence_picking'));
+        ) as first_said), 'facts[%s]', derived_by => 'sentence_picking');
     return _scope_json(task) || jsonb_build_object(
         'task_run_id', task.key, 'source_event_id', document, 'memory_ids', memory_ids,
         'chunks', array(select _chunk_json(r) from _records r where r.id = any(chunk_ids) order by r.seq),
@@ -75,33 +75,65 @@ language sql stable security definer set search_path from current as $$
 $$;
 comment on function memory_citing is 'The current memories that were drawn from any of these events or chunks.';
 
+-- A chunk word for word, under its place in the document, in a fence that nothing inside can close. `words` is
+-- the chunk's text or a part of it.
+create or replace function _quotation(r _records, words text) returns jsonb
+language sql stable as $$
+    select jsonb_build_object('id', r.id, 'line', concat_ws(E'\n',
+        translate(concat_ws(', ', r.content ->> 'title', r.content ->> 'heading',
+            format('characters %s-%s:', start, start + length(words))), E'\n\r', ' '),
+        fence, words, fence))
+    from (
+        select (r.content -> 'char_start')::integer + strpos(r.text, words) - 1 as start,
+            repeat('`', greatest(3, (select max(length(run[1])) + 1 from regexp_matches(words, '`+', 'g') as run))) as fence
+    ) as framing
+$$;
+
+-- For a budget smaller than a chunk: the part of it that holds the most of the query's words.
+create or replace function _excerpt(passage text, query text, max_tokens integer) returns text
+language sql stable as $$
+    select piece.text
+    from (select (_counted_terms(query, _stemmer())).terms) as asked, memseek.chunks(passage, greatest(max_tokens, 8)) as piece
+    order by (
+        select count(*) from _counted_terms(piece.text, _stemmer()) as held, unnest(held.terms) as term
+        where term >> 8 in (select unnest(asked.terms) >> 8)) desc, piece.index
+    limit 1
+$$;
+
 create or replace function task_long_input_context(
     task_run_id uuid, query text default null, max_tokens integer default 4000, source_chunk_limit integer default 6,
     expected_terms text[] default '{}', agent_id text default null, user_id text default null
-) returns jsonb language plpgsql stable security definer set search_path from current as $$
+) returns jsonb language plpgsql stable security definer set search_path from current
+set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
 declare
     task constant _records := _task(task_run_id, agent_id, user_id);
+    asked constant text := _query_or_goal(query, task);
     chunks _records[];
+    quotations jsonb[];
     block jsonb;
+    missing text[];
 begin
     perform _require_range('source_chunk_limit', source_chunk_limit, 1, 100);
     chunks := array(
-        select r from _rank(array[task.entity], coalesce(nullif(btrim(query), ''), task.text), source_chunk_limit, 'hybrid', '{chunks}',
-            filter => _containing('$.content.task_run_id', to_jsonb(task.key))::jsonpath) with ordinality as hit
-        join _records r using (seq) order by hit.ordinality);
+        select r from _rank(array[task.entity], asked, source_chunk_limit, 'hybrid', '{chunks}',
+            filter => _containing('$.content.task_run_id', to_jsonb(task.key))::jsonpath) with ordinality as hit,
+            lateral (select r from _records r where r.seq = hit.seq offset 0) as stored
+        order by hit.ordinality);
+    quotations := array(
+        select case when memseek.tokens(quotation ->> 'line') + 8 <= max_tokens then quotation
+            else _quotation(r, _excerpt(r.text, asked, max_tokens - 9 - memseek.tokens(_quotation(r, '') ->> 'line'))) end
+        from unnest(chunks) as r, _quotation(r, r.text) as quotation);
     block := _assemble(array[
-        _section('sources', '## Source passages', 0.75, array(
-            select _bullet(r.id, concat_ws(', ', r.content ->> 'title', r.content ->> 'heading',
-                format('characters %s-%s', r.content -> 'char_start', r.content -> 'char_end')), r.text)
-            from unnest(chunks) as r)),
-        _section('facts', '## Facts drawn from them', 0.2, array(
-            select _bullet(fact.id, null, fact.text) from unnest(chunks) as r, _citing_memories(array[r.id]) as fact)),
-        _section('documents', '## Documents', 0.05, array(
+        _section('sources', '## Source passages', 1, quotations, whole => true),
+        _section('facts', '## Facts drawn from them', 0, array(
+            select _bullet(fact.id, null, fact.text) from unnest(chunks) as r, _citing_memories(array[r.id]) as fact), whole => true),
+        _section('documents', '## Documents', 0, array(
             select _bullet(r.id, left(memseek.iso(r.occurred_at), 10), coalesce(r.content ->> 'title', 'untitled'))
             from _newest_of_task(task, 'documents', 20) as r))
     ], max_tokens);
-    return block || jsonb_build_object(
-        'missing_expected_terms', _missing_terms(expected_terms, block ->> 'text'),
+    missing := _missing_terms(expected_terms, block ->> 'text');
+    return jsonb_set(block, '{metadata, missing_expected_terms}', to_jsonb(missing)) || jsonb_build_object(
+        'query', asked, 'missing_expected_terms', missing,
         'chunks', array(select _chunk_json(r) from unnest(chunks) as r where block #> '{metadata, kept, sources}' ? r.id::text));
 end $$;
 comment on function task_long_input_context is 'The chunks of a task''s documents that answer a query, and the expected terms they lack.';

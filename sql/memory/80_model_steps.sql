@@ -1,16 +1,41 @@
 -- What a caller of `Memory` waits for: vectors, extracted facts, and single replies from a model.
 
--- Whether a few recent writes are about to get their vectors. A large backlog, or an outage, is not worth waiting for.
-create or replace function memory_vectors_due(agent_id text, user_id text default null) returns boolean
+-- The last of the scope's recent writes, up to `up_to`, that is about to get its vectors. A large backlog, or an
+-- outage, is not worth waiting for.
+create or replace function memory_awaiting_vectors(
+    collections text[], agent_id text, user_id text, task_run_id uuid, up_to bigint
+) returns bigint language plpgsql stable security definer set search_path from current
+set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
+declare
+    owner constant text := case when task_run_id is null then memory_entity(agent_id, user_id)
+        else (_scoped_record(task_run_id, 'tasks', 'task', agent_id, user_id)).entity end;
+    due constant bigint[] := array(
+        select seq from (
+            (select seq from _unembedded where not set_aside order by done_chars, seq desc limit 2000)
+            union
+            (select unnest(seqs) from _unread_words order by batch desc limit 2000)
+        ) as waiting, lateral (select entity, collection from _records r where r.seq = waiting.seq offset 0) as r
+        where r.entity = owner and r.collection = any(collections) and coalesce(seq <= up_to, true) order by seq desc);
+begin
+    if cardinality(due) not between 1 and 1000 or not exists (
+        select from jobs where kind in ('embed', 'embed_words') and state in ('enqueued', 'running') and waiting_for is null)
+    then
+        return null;
+    end if;
+    return due[1];
+end $$;
+
+-- Checks the policy's name, and says whether the catalog names a chat model of its own.
+create or replace function memory_names_model(policy text) returns boolean
 language sql stable security definer set search_path from current as $$
-    select count(*) between 1 and 200
-        and not exists (select from jobs where kind in ('embed', 'embed_words') and waiting_for is not null)
-    from (
-        (select seq from _unembedded where not set_aside order by done_chars, seq desc limit 1000)
-        union
-        (select unnest(seqs) from _unread_words order by batch desc limit 1000)
-    ) as due join _records r using (seq)
-    where r.entity = memory_entity($1, $2)
+    select _memory_policy(policy);
+    select jsonb_path_exists((_definition('conf', 'models')).spec, '$.aliases.*.targets[*]')
+$$;
+
+-- Someone is about to wait for facts, so jobs that were put off, as by a worker with no model, are tried again.
+create or replace function memory_resume_jobs() returns void
+language sql security definer set search_path from current as $$
+    select _resume_jobs()
 $$;
 
 -- `due` while a model is about to read these records, `waiting` while something holds that up, else `done`.
@@ -18,27 +43,21 @@ create or replace function memory_extraction_state(ids uuid[]) returns text
 language sql stable security definer set search_path from current as $$
     select case
         when count(*) = 0 then 'done'
-        when bool_or(p.retry_at is null and exists (
+        when bool_or(p.failed_job is null and exists (
             select from jobs j
-            where j.entity = p.entity and j.name = p.name and j.state in ('enqueued', 'running') and j.waiting_for is null
+            where j.entity = p.entity and j.name = p.name and j.state not in ('done', 'dead')
+                and coalesce(j.waiting_for, 'fresh_run') = 'fresh_run'
         )) then 'due'
         else 'waiting' end
     from _records r join _pending p on p.record_seq = r.seq where r.id = any(ids)
 $$;
 
--- Facts drawn from these records take on their session and metadata, so that filters find them.
-create or replace function memory_adopt_facts(ids uuid[], session_id text default null, metadata jsonb default null)
-returns setof memory_item language sql security definer set search_path from current as $$
-    select _lock_entities(array(select entity from _records where id = any(ids)));
-    select _follow_memory(r, jsonb_build_object('session_id', $2, 'metadata', $3), in_place => true) from _citing_memories(ids) as r
-$$;
-
-create or replace function memory_finished_jobs(since timestamptz) returns setof jsonb
+create or replace function memory_finished_jobs(since timestamptz, "limit" integer) returns setof jsonb
 language sql stable security definer set search_path from current as $$
     select jsonb_build_object('job_id', id, 'job_type', name, 'attempts', attempts, 'error', detail,
         'status', case state when 'done' then 'completed' else 'failed' end,
         'agent_id', _scope_part(entity, 1), 'user_id', _scope_part(entity, 2))
-    from jobs where kind = 'derive' and coalesce(done_at, dead_at) >= since order by coalesce(done_at, dead_at)
+    from jobs where kind = 'derive' and coalesce(done_at, dead_at) >= since order by coalesce(done_at, dead_at) limit $2
 $$;
 
 create or replace function _model_request(system text, prompt text, properties jsonb, shown bigint[], state jsonb) returns jsonb

@@ -38,7 +38,7 @@ language plpgsql stable parallel safe as $$
 declare
     -- By bytes, because finding the nth character of UTF-8 takes n steps.
     bytes constant bytea := convert_to(source, 'UTF8');
-    blank constant text := E' \t\r\n\f';
+    blank constant text := E' \t\r\n\f\x0B';
     byte_offset integer := 0;
     char_offset integer := 0;
     window_end integer;
@@ -52,7 +52,7 @@ declare
     taken integer;
 begin
     if max_tokens is null or max_tokens not between 8 and 8000 then
-        perform memseek.fail(422, 'request_schema', format('a chunk has 8 to 8,000 tokens, not %s', max_tokens));
+        perform memseek.fail(422, 'request_schema', format('max_chunk_tokens: must be from 8 to 8000, not %s', max_tokens));
     end if;
     index := -1;
     while byte_offset < length(bytes) loop
@@ -82,7 +82,7 @@ begin
 
         passage := left(passage, taken);
         text := btrim(passage, blank);
-        if text <> '' then
+        if text ~ '[^\s\u00A0\u3000\uFEFF]' then
             index := index + 1;
             char_start := char_offset + taken - length(ltrim(passage, blank));
             char_end := char_start + length(text);

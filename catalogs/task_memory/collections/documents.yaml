@@ -27,3 +27,6 @@ collections:
         char_start: {type: integer, description: "Characters before it, counted from 0"}
         char_end: {type: integer, description: One past its last character}
         quote_hash: {type: string, description: The SHA-256 of its text}
+        max_facts: {type: integer, default: 6, description: How many facts to draw from it}
+        session_id: {type: string}
+        metadata: {type: object}

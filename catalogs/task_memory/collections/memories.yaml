@@ -39,3 +39,9 @@ collections:
     mode: keyed
     default_type: summary
     searchable: false
+
+  backgrounds:
+    description: What a caller says came before an exchange. Only the model that draws its facts reads it.
+    mode: event
+    default_type: background
+    searchable: false

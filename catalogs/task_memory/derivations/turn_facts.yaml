@@ -3,18 +3,16 @@ description: Draws lasting facts from turns, and revises the ones that they corr
 trigger:
   write: {collections: [events], types: [turn]}
 sources:
-  talk: {kind: changes, collections: [events], types: [turn, reply], max_records: 20, max_tokens: 6000}
+  talk: {collections: [events, backgrounds], types: [turn, reply, background], max_records: 20}
+  # Not episodes: a verbatim turn says the same thing, and would make every fact look like a repeat.
+  known:
+    kind: related
+    collections: [memories]
+    max_records: 30
+    where:
+      memory_type:
+        in: [semantic, profile, preference, constraint, decision, project, task, procedural, obligation, deadline, convention]
 tasks:
-  # Extracted facts only: a verbatim turn says the same thing, and would make every fact look like a repeat.
-  - id: known
-    use: search
-    with:
-      q: "{{talk.rendered}}"
-      max_tokens: 3000
-      spec:
-        k: 30
-        scope: {entities: ["{{entity}}"], collections: [memories]}
-        where: {memory_type: {in: [semantic, profile, preference, constraint, decision, project, task, procedural]}}
   - id: facts
     use: llm
     with:
@@ -27,12 +25,12 @@ tasks:
         </conversation>
 
         <already_known>
-        {{known}}
+        {{known.rendered}}
         </already_known>
 
         List the facts in the conversation that will still be worth knowing later.
 
-        - Take facts from rows marked events/turn. Rows marked events/reply only help you to follow the talk.
+        - Take facts from rows marked events/turn. The others only help you to follow the talk.
         - Each fact is one sentence that stands alone, in the language of its source, and says whom it is about.
         - Turn words such as "yesterday" into dates, counted from the time of the row that has them.
         - In `citations`, give the ids of the conversation rows that state it.
@@ -60,4 +58,8 @@ tasks:
                   properties:
                     memory_type: {enum: [semantic, profile, preference, constraint, decision, project, task, procedural]}
                     importance: {type: number, minimum: 0, maximum: 1}
-emit: {collection: memories, max_records: 30}
+emit:
+  collection: memories
+  cite_input: true
+  skip_repeats: true
+  inherit: [session_id, metadata]

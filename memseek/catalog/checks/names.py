@@ -14,9 +14,10 @@ LONGEST_SQL_NAME = 63
 
 
 @cache
-def _built_in() -> dict[str, set[str]]:
+def _built_in(with_memory: bool) -> dict[str, set[str]]:
     """Read from the engine's own SQL, so that the list cannot fall behind it."""
     files = [*SQL.glob("workspace/**/*.sql"), *MIGRATIONS.glob("*/workspace/*.sql")]
+    files += SQL.glob("memory/*.sql") if with_memory else []
     sql = re.sub(r"--.*", "", "\n".join(path.read_text(encoding="utf-8") for path in files))
     relations = re.findall(
         r"create (?:or replace |materialized )?(?:view|table|type) (?:if not exists )?([a-z]\w*)", sql
@@ -27,6 +28,7 @@ def _built_in() -> dict[str, set[str]]:
 
 
 def check(catalog: Catalog) -> None:
+    built_in = _built_in(catalog.memory is not None)
     claims: list[tuple[str, Versioned, str]] = [("relation", c, "collection") for c in catalog.collections]
     claims += [("relation", view, "view") for view in catalog.views if view.kind == "sql"]
     claims += [("function", view, "view") for view in catalog.views]
@@ -38,13 +40,13 @@ def check(catalog: Catalog) -> None:
             part.fail(
                 "schema", f"{name} has a name longer than PostgreSQL's {LONGEST_SQL_NAME} characters", "name"
             )
-        if part.name in _built_in()[namespace]:
+        if part.name in built_in[namespace]:
             part.fail("duplicate", f"{name} has the name of a built-in SQL {namespace}; rename it", "name")
         if (holder := holders.setdefault((namespace, part.name), kind)) != kind:
             part.fail("duplicate", f"{name} would have the same SQL name as the {holder}; rename one", "name")
     for derivation in catalog.derivations:
         if key := (derivation.inline_plan or {}).get("key"):
-            taken = ("relation", key) in holders or key in _built_in()["relation"]
+            taken = ("relation", key) in holders or key in built_in["relation"]
             if taken or key.startswith("_") or len(key.encode()) > LONGEST_SQL_NAME:
                 message = (
                     f"the key {shown(key)} also names the SQL view of all facts, and that name is not free"

@@ -1,111 +1,35 @@
--- Blocks of text for a prompt, within a budget of tokens.
-
--- Stored text goes on one line, so that it cannot pass for a heading or for another entry.
-create or replace function _bullet(id uuid, label text, words text) returns jsonb
-language sql immutable as $$
-    select jsonb_build_object('id', id, 'line', regexp_replace(concat('- ', '[' || label || '] ', words), '\s*[\r\n]\s*', ' ', 'g'))
-$$;
-
-create or replace function _memory_bullet(item memory_item) returns jsonb
-language sql stable as $$
-    select _bullet(item.memory_id, left(memseek.iso(item.created_at), 10), item.content)
-$$;
-
--- `entries` go from the most to the least worth keeping; `backwards` shows the kept ones the other way round.
-create or replace function _section(name text, title text, share numeric, entries jsonb[], backwards boolean default false)
-returns jsonb language sql stable as $$
-    select jsonb_build_object('name', name, 'title', title, 'share', share, 'entries', entries, 'backwards', backwards)
-$$;
-
--- Each section first gets its share. What they leave is then offered to each in turn. A section whose first entry
--- is too long for it keeps that entry's two ends.
-create or replace function _assemble(sections jsonb[], max_tokens integer) returns jsonb
-language plpgsql stable as $$
-declare
-    spare integer := max_tokens;
-    granted integer[] := '{}';
-    section jsonb;
-    lines text[];
-    overhead integer;
-    fitting integer;
-    body text;
-    blocks text[] := '{}';
-    result jsonb := '{"sections": {}, "kept": {}, "omitted": {}}';
-begin
-    perform _require_range('max_tokens', max_tokens, 1, 1000000);
-    foreach section in array sections loop
-        granted := granted || (
-            select least(floor(max_tokens * (section ->> 'share')::numeric),
-                coalesce(memseek.tokens(concat(section ->> 'title', '   ')) + (sum(octet_length(e ->> 'line') + 1) + 3) / 4, 0))::integer
-            from jsonb_array_elements(section -> 'entries') as e);
-        spare := spare - granted[cardinality(granted)];
-    end loop;
-    for i in 1 .. cardinality(sections) loop
-        section := sections[i];
-        lines := array(select e ->> 'line' from jsonb_array_elements(section -> 'entries') as e);
-        overhead := memseek.tokens(concat(section ->> 'title', '   '));
-        spare := spare + granted[i];
-        fitting := memseek.rows_that_fit(lines, spare - overhead);
-        if fitting = 0 and cardinality(lines) > 0 and spare - overhead >= 16 then
-            lines[1] := replace(memseek.cut_middle(
-                lines[1], ((spare - overhead) * 4.0 * length(lines[1]) / octet_length(lines[1]))::integer - 8),
-                E'\n[...] truncated [...]\n', ' [...] truncated [...] ');
-            fitting := memseek.rows_that_fit(lines[:1], spare - overhead);
-            result := jsonb_set(result, array['shortened'], coalesce(result -> 'shortened', '[]') || (section #> '{entries, 0, id}'));
-        end if;
-        if fitting > 0 then
-            select string_agg(line, E'\n' order by case when section -> 'backwards' = 'true' then -n else n end) into body
-            from unnest(lines[:fitting]) with ordinality as kept (line, n);
-            blocks := blocks || concat_ws(E'\n', nullif(section ->> 'title', ''), body);
-            spare := spare - overhead - memseek.tokens(body);
-            result := jsonb_set(result, array['sections', section ->> 'name'], to_jsonb(body));
-        end if;
-        result := jsonb_set(jsonb_set(result,
-            array['kept', section ->> 'name'],
-            jsonb_path_query_array(section, '$.entries[0 to $n - 1].id', jsonb_build_object('n', fitting))),
-            array['omitted', section ->> 'name'],
-            jsonb_path_query_array(section, '$.entries[$n to last].id', jsonb_build_object('n', fitting)));
-    end loop;
-    body := array_to_string(blocks, E'\n\n');
-    return jsonb_build_object('text', body, 'sections', result -> 'sections', 'metadata', result - 'sections',
-        'token_estimate', case when body = '' then 0 else memseek.tokens(body) end);
-end $$;
-
-create or replace function _missing_terms(terms text[], within text) returns text[]
-language sql stable as $$
-    select array(select term from unnest(terms) as term where strpos(lower(within), lower(term)) = 0)
-$$;
+-- Blocks of text for a prompt.
 
 create or replace function memory_context_block(
     query text, agent_id text, user_id text default null, session_id text default null, "limit" integer default 10,
-    min_score double precision default 0, max_tokens integer default 2000, header text default '## Relevant memories',
+    min_score double precision default null, max_tokens integer default null, header text default '## Relevant memories',
     memory_types text[] default null, group_by_type boolean default false, memory_ids uuid[] default null
 ) returns jsonb language sql stable security definer set search_path from current as $$
     with hit as (
-        select item, coalesce(array_position(memory_ids, item.memory_id), row_number() over ()) as place
-        from memory_search($1, $2, $3, greatest($5, cardinality(memory_ids)), $6, null, $9) as item
-        where memory_ids is null or item.memory_id = any(memory_ids)
+        select item, row_number() over () as place from memory_search($1, $2, $3, $5, $6, null, $9) as item where memory_ids is null
+        union all
+        select memory_get(id, $2, $3), place from unnest(memory_ids) with ordinality as picked (id, place)
     ), grouped as (
         select case when group_by_type then (item).memory_type end as kind, min(place) as place,
             array_agg(_memory_bullet(item) order by place) as entries, count(*) / sum(count(*)) over () as share
-        from (select * from hit order by place limit $5) as best group by 1
+        from hit group by 1
     )
     select _assemble(
         _section('summary', '## Conversation so far', 0.3, array(
             select _bullet(r.id, null, r.text) from _records r
             where r.entity = memory_entity($2, $3) and r.collection = 'summaries' and r.key = $4 and r.is_current))
         || array(
-            select _section(coalesce(kind, 'memories'),
+            select _section(concat_ws(' ', kind, 'memories'),
                 concat_ws(E'\n', case when place = min(place) over () then nullif(header, '') end, '### ' || initcap(kind)),
                 0.7 * share, entries)
             from grouped order by place),
-        max_tokens)
+        coalesce(max_tokens, 100000000))
 $$;
 comment on function memory_context_block is
-    'The session''s summary and the best memories, as text. `memory_ids` picks and orders the hits, after a rerank.';
+    'The session''s summary and the best memories, as text. `memory_ids` stands in for the search, after a rerank.';
 
 create or replace function memory_trace_recall(
-    queries text[], agent_id text, user_id text default null, "limit" integer default 20, min_score double precision default 0,
+    queries text[], agent_id text, user_id text default null, "limit" integer default 20, min_score double precision default null,
     max_tokens integer default 2000, expected_terms text[] default '{}', memory_types text[] default null,
     policy text default 'default'
 ) returns jsonb language plpgsql stable security definer set search_path from current as $$
@@ -123,8 +47,8 @@ declare
         _section('memories', '## Relevant memories', 0.6, array(
             select _memory_bullet(m) from unnest(hits) as m where m.memory_id <> all(critical_ids)))
     ], max_tokens);
-    kept constant jsonb := jsonb_path_query_array(block, '$.metadata.kept.*[*]');
-    trimmed constant jsonb := jsonb_path_query_array(block, '$.metadata.omitted.*[*]');
+    kept constant jsonb := (block #> '{metadata, kept, critical}') || (block #> '{metadata, kept, memories}');
+    trimmed constant jsonb := (block #> '{metadata, omitted, critical}') || (block #> '{metadata, omitted, memories}');
 begin
     return jsonb_build_object(
         'text', block -> 'text', 'token_estimate', block -> 'token_estimate', 'queries', queries,
@@ -145,6 +69,11 @@ language sql stable as $$
         where r.content -> name <> '[]')))
 $$;
 
+create or replace function _query_or_goal(query text, task _records) returns text
+language sql stable as $$
+    select left(case when _is_blank(query) then task.text else query end, 10000)
+$$;
+
 create or replace function task_context(
     task_run_id uuid, query text default null, max_tokens integer default 4000, recent_event_limit integer default 40,
     memory_limit integer default 12, checkpoint_limit integer default 3, include_graph boolean default true,
@@ -157,11 +86,13 @@ declare
     owner constant text := _scope_part(task.entity, 2);
     critical constant memory_item[] := array(select m from memory_critical(agent, owner, policy => policy) as m);
     hits constant memory_item[] := array(
-        select m from memory_search(coalesce(nullif(btrim(query), ''), task.text), agent, owner, greatest(memory_limit, 1)) as m
-        limit memory_limit);
+        select m from memory_search(_query_or_goal(query, task), agent, owner, greatest(memory_limit, 1)) as m
+        where memory_limit > 0);
     critical_ids constant uuid[] := array(select memory_id from unnest(critical));
     hit_ids constant uuid[] := array(select memory_id from unnest(hits));
 begin
+    perform _require_range('recent_event_limit', recent_event_limit, 0, 100000),
+        _require_range('memory_limit', memory_limit, 0, 1000), _require_range('checkpoint_limit', checkpoint_limit, 0, 1000);
     return _assemble(array[
         _section('task', '## Task', 0.1, array[
             _bullet(task_run_id, task.content ->> 'status', concat_ws(' | Outcome: ', task.text, task.content ->> 'outcome'))]),

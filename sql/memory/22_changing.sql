@@ -1,0 +1,100 @@
+-- Updating, revising and forgetting.
+
+create or replace function _locked_memory(memory_id uuid, agent_id text, user_id text) returns _records
+language plpgsql as $$
+begin
+    perform _lock_entities(array[(_scoped_record(memory_id, 'memories', 'memory', agent_id, user_id)).entity]);
+    return (_memory_records(memory_id, agent_id, user_id))[1];
+end $$;
+
+-- Writes the record that follows `r`, with `changes` laid over its content and the metadata merged.
+create or replace function _follow_memory(r _records, changes jsonb, in_place boolean, place text default 'memory')
+returns memory_item language plpgsql as $$
+declare
+    item constant memory_item := _memory_item(r);
+    content jsonb := memseek.with_text(r.content, r.text);
+begin
+    if not r.is_current then
+        perform memseek.fail(409, 'revision_conflict', format(
+            'memory %s is superseded; change the current revision of its lineage, if it has one', item.memory_id));
+    end if;
+    perform _require_text('content', coalesce(changes ->> 'text', r.text));
+    if jsonb_typeof(changes -> 'metadata') = 'object' then
+        changes := jsonb_set(changes, '{metadata}', coalesce(nullif(item.metadata || (changes -> 'metadata'), '{}'), 'null'));
+    end if;
+    if content || _given(changes - 'reason') = content then
+        return item;
+    end if;
+    content := content - case when in_place then '{}' else '{memory_id, reason}' end::text[] || _given(changes)
+        || _given(jsonb_build_object('lineage_id', item.lineage_id, 'revision', item.revision + (not in_place)::integer,
+            'memory_id', case when in_place then item.memory_id end));
+    return _memory_item(_write(jsonb_build_object(
+        'collection', 'memories', 'entity', r.entity, 'key', r.key, 'supersedes', r.id, 'content', content,
+        'occurred_at', case when in_place then memseek.iso(r.occurred_at) end,
+        -- The evidence stands for as long as the words do.
+        'derived_from', case when content ->> 'text' = r.text then item.source_ids end), place));
+end $$;
+
+create or replace function memory_update(
+    memory_id uuid, content text default null, importance double precision default null, metadata jsonb default null,
+    agent_id text default null, user_id text default null
+) returns memory_item language plpgsql security definer set search_path from current as $$
+declare
+    named constant _records := _locked_memory(memory_id, agent_id, user_id);
+begin
+    perform memseek.fail(409, 'duplicate_memory', format('content: memory %s already says this', _memory_id(r)))
+    from _records r
+    where r.entity = named.entity and hashtext(r.text) = hashtext($2) and r.collection = 'memories' and r.is_current
+        and r.text = $2 and named.text <> $2;
+    return _follow_memory(named, jsonb_build_object('text', content, 'importance', importance, 'metadata', metadata), true);
+end $$;
+comment on function memory_update is 'Change a memory and keep its id. What it was stays in `records`.';
+
+create or replace function memory_revise(
+    memory_id uuid, content text default null, importance double precision default null, metadata jsonb default null,
+    reason text default null, agent_id text default null, user_id text default null
+) returns memory_item language plpgsql security definer set search_path from current as $$
+declare
+    named constant _records := _locked_memory(memory_id, agent_id, user_id);
+begin
+    return _follow_memory(_latest_successor(named),
+        jsonb_build_object('text', content, 'importance', importance, 'metadata', metadata, 'reason', reason), false);
+end $$;
+comment on function memory_revise is 'Add a revision to a memory''s lineage, superseding the current one.';
+
+create or replace function memory_forget(memory_id uuid, agent_id text default null, user_id text default null)
+returns boolean language plpgsql security definer set search_path from current as $$
+declare
+    last constant _records := _locked_memory(memory_id, agent_id, user_id);
+    ids uuid[];
+    seqs bigint[];
+begin
+    select array_agg(id), array_agg(seq) into ids, seqs from unnest(_memory_records(memory_id, null, null));
+    -- The revisions on either side stay one lineage.
+    update _records set superseded_by = last.superseded_by where superseded_by = any(ids) and id <> all(ids);
+    -- Other memories rest on turns of their own. Erasure would take all that a model wrote with this one in
+    -- view, and read those turns again, which could bring back facts that were forgotten earlier.
+    delete from _citations c using _records citing
+    where c.cited_seq = any(seqs) and citing.seq = c.record_seq and citing.collection = 'memories';
+    update _readings set read_seqs = array(select unnest(read_seqs) except select unnest(seqs)) where read_seqs && seqs;
+    perform erase(ids => ids);
+    return true;
+end $$;
+comment on function memory_forget is 'Erase one revision and its relations, and no other memory. No earlier revision comes back.';
+
+create or replace function memory_purge(agent_id text, user_id text default null) returns bigint
+language plpgsql security definer set search_path from current as $$
+declare
+    entities constant text[] := _scope_entities(agent_id, user_id, all_users => true);
+    purged bigint;
+    name text;
+begin
+    perform _lock_entities(entities);
+    select count(distinct _memory_id(r)) into purged from _records r where r.entity = any(entities) and r.collection = 'memories';
+    foreach name in array entities loop
+        perform erase(entity => name) from _entities where entity = name;
+    end loop;
+    return purged;
+end $$;
+comment on function memory_purge is
+    'Erase all that an agent holds of one user, or with no user of everyone: events and tasks too. Counts the memories.';

@@ -1,0 +1,56 @@
+from uuid import uuid4
+
+import pytest
+
+from memseek import Memory
+from memseek.settings import Settings
+from tests.support.databases import Workspace
+from tests.support.model_server import ModelServer
+
+
+@pytest.fixture(scope="package")
+def workspace(database_url):
+    workspace = Workspace(database_url)
+    workspace.publish("task_memory")
+    yield workspace
+    workspace.sql("delete from memseek.workspaces where name = %s", workspace.name)
+    workspace.close()
+
+
+@pytest.fixture
+def open_memory(workspace):
+    """A Memory on the shared workspace. With `server`, that is its chat model."""
+
+    def opened(server=None, **options):
+        model = {"model": "openai/scripted", "model_api_base": server.url} if server else {"model": None}
+        settings = Settings(vocabulary_size=0, **model)
+        return Memory(workspace.url, workspace=workspace.name, settings=settings, **options)
+
+    return opened
+
+
+@pytest.fixture
+def agent(workspace):
+    name = f"agent-{uuid4().hex[:8]}"
+    yield name
+    # Or a later test's model would be sent this one's turns.
+    workspace.sql("select memory_purge(%s)", name)
+
+
+@pytest.fixture
+async def memory(open_memory):
+    """With no worker, so it finds things by their words alone."""
+    async with open_memory(worker=False) as memory:
+        yield memory
+
+
+@pytest.fixture
+def server():
+    with ModelServer() as server:
+        yield server
+
+
+@pytest.fixture
+async def thinking(open_memory, server):
+    async with open_memory(server) as memory:
+        yield memory
