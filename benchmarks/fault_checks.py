@@ -5,14 +5,15 @@ from collections import Counter
 NONE_OF = {
     "inputs not derived exactly once": """
         select from _records e
-        where collection = 'events' and 1 <> (
+        where collection in ('events', 'echoes') and 1 <> (
             select count(*) from _citations c join _records d on d.seq = c.record_seq
-            where c.cited_seq = e.seq and d.collection = 'echoes' and d.text = e.text)""",
+            where c.cited_seq = e.seq and d.text = e.text)""",
+    "inputs that are still pending": "select from pending_inputs",
     "derived records that do not cite their input": """
         select from _records d
         where derived_by is not null and not exists (
             select from _citations c join _records e on e.seq = c.cited_seq
-            where c.record_seq = d.seq and (d.collection <> 'echoes' or e.text = d.text))""",
+            where c.record_seq = d.seq and (d.collection = 'edges' or e.text = d.text))""",
     "citations that do not resolve": "select cited_seq from _citations except select seq from _records",
     "pages without exactly one current version": """
         select from _records where collection = 'pages'

@@ -1,10 +1,14 @@
 """Eight writers, three workers, erasures and a failing model, while workers and PostgreSQL crash.
 
+Writers add events and linked pages, and erase records and entities. Two derivations, the second reading the
+first, call a scripted model that fails 15% of its requests. After every 25 steps of each writer comes a fault: a
+worker that holds a job is killed, or frozen past its lease, or PostgreSQL is stopped without a checkpoint and comes
+back through crash recovery. At the end the model recovers, the queue drains, and fault_checks.py counts violations.
+
 The seed fixes what is written and the order of the faults; how they interleave is up to the machine.
 """
 
 import argparse
-import itertools
 import random
 import re
 import signal
@@ -14,6 +18,7 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import psycopg
 from psycopg.types.json import Jsonb
@@ -37,6 +42,7 @@ models:
 collections:
   events: {mode: event}
   echoes: {mode: event}
+  second_echoes: {mode: event}
   pages: {mode: keyed}
   edges:
     mode: event
@@ -55,6 +61,11 @@ derivations:
     sources: {new: {collections: [events], max_records: 20}}
     tasks: [{id: reply, use: llm, with: {prompt: "Repeat each.\\n{{new.rendered}}"}}]
     emit: {collection: echoes, max_records: 20}
+  echo_again:
+    trigger: {write: {collections: [echoes]}}
+    sources: {new: {collections: [echoes], max_records: 20}}
+    tasks: [{id: reply, use: llm, with: {prompt: "Repeat each.\\n{{new.rendered}}"}}]
+    emit: {collection: second_echoes, max_records: 20}
 """
 
 
@@ -86,6 +97,7 @@ class Writer:
 
     def __init__(self, workspace, number, seed):
         self.kept = []
+        self.steps = 0
         self.erasures = 0
         self.retries = Counter()
         self._workspace = workspace
@@ -95,21 +107,23 @@ class Writer:
         self._doomed = []
 
     def run(self, stop, pause):
-        for step in itertools.count():
-            if stop.wait(self._chance.uniform(0, 2 * pause)):
-                break
-            self._act(f"w{self._number}s{step}")
+        while not stop.wait(self._chance.uniform(0, 2 * pause)):
+            self._act(f"w{self._number}s{self.steps}")
+            self.steps += 1
         while self._doomed:
             self._erase()
         if self._connection:
             self._connection.close()
 
+    def write_events(self, text):
+        entities = self._chance.choices(ENTITIES, k=self._chance.randint(1, 3))
+        self.kept += self._write(*(_record("events", e, f"{text} n{n}") for n, e in enumerate(entities)))
+
     def _act(self, token):
         roll, entity = self._chance.random(), self._chance.choice(ENTITIES)
         text = " ".join([token, *self._chance.sample(WORDS, 3)])
         if roll < 0.5:
-            entities = self._chance.choices(ENTITIES, k=self._chance.randint(1, 3))
-            self.kept += self._write(*(_record("events", e, f"{text} n{n}") for n, e in enumerate(entities)))
+            self.write_events(text)
         elif roll < 0.8:
             key, *targets = self._chance.sample(WORDS, 3)
             links = " ".join(f"[[{target}]]" for target in targets)
@@ -157,86 +171,127 @@ def _record(collection, entity, text, **fields):
     return {"collection": collection, "entity": entity, "text": text, "dedupe_key": text, **fields}
 
 
-def run(seed, faults, seconds_between, pause=0.05, log=None):
+class Fleet:
+    """The worker processes."""
+
+    def __init__(self, workspace, log):
+        self._workspace = workspace
+        self._log = log
+        self._workers = [self._start() for _ in range(WORKERS)]
+
+    def kill_a_busy_worker(self):
+        victim = wait_until(self._stop_one_that_holds_a_job)
+        victim.kill()
+        victim.wait()
+        self._workers[self._workers.index(victim)] = self._start()
+
+    def freeze_a_busy_worker(self):
+        """It wakes up with work in hand that is no longer its own."""
+        victim = wait_until(self._stop_one_that_holds_a_job)
+        wait_until(lambda: victim not in self._busy())
+        victim.send_signal(signal.SIGCONT)
+
+    def exited(self):
+        return sum(worker.poll() is not None for worker in self._workers)
+
+    def close(self):
+        for worker in self._workers:
+            worker.kill()
+            worker.wait()
+
+    def _start(self):
+        return start_worker(self._workspace.url, log=self._log, worker_lease_seconds=3, log_level="warning")
+
+    def _busy(self):
+        pids = self._workspace.column(
+            "select split_part(worker, ':', 2)::int from jobs where state = 'running'"
+        )
+        return [worker for worker in self._workers if worker.pid in pids and worker.poll() is None]
+
+    def _stop_one_that_holds_a_job(self):
+        for worker in self._busy():
+            worker.send_signal(signal.SIGSTOP)
+            if worker in self._busy():
+                return worker
+            worker.send_signal(signal.SIGCONT)
+        return None
+
+
+def run(seed, faults, steps_between, pause=0.05, log=subprocess.DEVNULL):
     """Returns what happened, and each invariant's number of violations."""
-    chance, stop = random.Random(seed), threading.Event()
+    stop, happened = threading.Event(), Counter()
     with (
         throwaway_cluster(fsync=True) as cluster,
         FailingModel(seed) as model,
         published(cluster.url(), CATALOG.replace("URL", model.url)) as w,
         ThreadPoolExecutor(WRITERS) as threads,
+        closing(Fleet(w, log)) as fleet,
     ):
-
-        def new_worker():
-            return start_worker(w.url, log=log, worker_lease_seconds=4, log_level="warning")
-
-        workers = [new_worker() for _ in range(WORKERS)]
         writers = [Writer(w, number, seed) for number in range(WRITERS)]
+        # Workers take seconds to load litellm, in which writers would only pile up a backlog.
+        writers[0].write_events("first")
+        wait_until(lambda: model.chat_requests)
         writing = [threads.submit(writer.run, stop, pause) for writer in writers]
+
+        def write_on():
+            goal = min(writer.steps for writer in writers) + steps_between
+            wait_until(lambda: all(x.steps >= goal for x in writers) or any(x.done() for x in writing), 180)
+
         try:
-            wait_until(lambda: model.chat_requests)
             for fault in faults:
-                time.sleep(chance.uniform(0.5, 1.5) * seconds_between)
+                write_on()
                 if fault == "crash":
-                    # No checkpoint and no flush: the server comes back through crash recovery.
-                    cluster.terminate(signal.SIGQUIT)
+                    cluster.crash()
                     cluster.start()
                     w.close()
+                    happened["crash recoveries of PostgreSQL"] += (
+                        "automatic recovery" in cluster.read_bootlog()
+                    )
+                elif fault == "kill":
+                    fleet.kill_a_busy_worker()
+                    happened["workers killed while holding a job"] += 1
                 else:
-                    victim = workers.pop(_busy_worker(w, workers))
-                    victim.kill()
-                    victim.wait()
-                    workers.append(new_worker())
-            time.sleep(seconds_between)
-            stop.set()
-            for finished in writing:
-                finished.result()
-            model.failure_rate = 0
-            wait_until(lambda: _is_settled(w), seconds=180)
-            exited = sum(worker.poll() is not None for worker in workers)
+                    fleet.freeze_a_busy_worker()
+                    happened["workers frozen until their jobs were taken over"] += 1
+            write_on()
         finally:
             stop.set()
-            for worker in workers:
-                worker.kill()
-                worker.wait()
+        for finished in writing:
+            finished.result()
+        model.failure_rate = 0
+        wait_until(lambda: _is_settled(w, happened), seconds=180)
         kept = [write for writer in writers for write in writer.kept]
-        happened = {
-            "acknowledged records": len(kept),
-            "erasures": sum(writer.erasures for writer in writers),
-            "workers killed": faults.count("kill"),
-            "crashes of PostgreSQL": faults.count("crash"),
-            "model requests": len(model.chat_requests) + len(model.embedding_requests),
-            "model failures": model.failures,
-            "jobs that took more than one attempt": w.value("select count(*) from jobs where attempts > 1"),
-            **{
-                f"writers' retries after {why}": n
-                for why, n in sum((x.retries for x in writers), Counter()).items()
-            },
-        }
+        happened.update(
+            {
+                "acknowledged records": len(kept),
+                "derived records": w.value("select count(*) from _records where derived_by is not null"),
+                "erasures": sum(writer.erasures for writer in writers),
+                "model requests": len(model.chat_requests) + len(model.embedding_requests),
+                "model failures": model.failures,
+            }
+        )
+        for writer in writers:
+            happened.update({f"writers' retries after {why}": n for why, n in writer.retries.items()})
+        exited = fleet.exited()
+        fleet.close()
         return happened, {"workers that exited by themselves": exited, **violations(w, kept)}
 
 
-def _busy_worker(w, workers):
-    """The position of a worker that holds a job."""
-    pids = [str(worker.pid) for worker in workers]
-    holders = "select split_part(worker, ':', 2) from jobs where state = 'running'"
-    return wait_until(lambda: [pids.index(pid) for pid in w.column(holders) if pid in pids])[0]
-
-
-def _is_settled(w):
+def _is_settled(w, happened):
     """Does what an operator would once the model is well: ends back-offs, and retries what died."""
-    w.sql("select _resume_jobs(), api_retry_dead_jobs()")
+    w.sql("select _resume_jobs()")
+    happened["dead jobs retried at the end"] += w.value("select api_retry_dead_jobs()")["retried"]
     return not w.sql("select 1 from jobs where state <> 'done'")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--full", action="store_true", help="sixty faults instead of nine")
+    parser.add_argument("--full", action="store_true", help="twenty faults instead of five")
     options = parser.parse_args()
-    faults = ["kill", "kill", "crash"] * (20 if options.full else 3)
+    faults = ["kill", "kill", "freeze", "crash", "crash"] * (4 if options.full else 1)
     random.Random(options.seed).shuffle(faults)
-    happened, broken = run(options.seed, faults, seconds_between=6, log=subprocess.DEVNULL)
+    happened, broken = run(options.seed, faults, steps_between=25, pause=0.1)
     for name, count in happened.items():
         report(name, count)
     for name, count in broken.items():
