@@ -1,9 +1,18 @@
 -- The block structure of a markdown page: its front matter, its title, and what is left without code blocks.
 -- Patterns run under the C collation, so that a page parses alike in every database.
 
-create or replace function memseek.with_plain_newlines(body text) returns text
-language sql immutable parallel safe
-return replace(replace(replace(body, U&'\FEFF', ''), E'\r\n', E'\n'), E'\r', E'\n');
+-- Text pasted from the web has no-break spaces. Those that indent a line stay, since spaces would make it code.
+create or replace function memseek.with_plain_spacing(body text) returns text
+language plpgsql immutable parallel safe as $$
+begin
+    if strpos(body, E'\r') > 0 then
+        body := replace(replace(body, E'\r\n', E'\n'), E'\r', E'\n');
+    end if;
+    if strpos(body, U&'\00A0') > 0 then
+        body := regexp_replace(body collate "C", '([^\s\u00A0])[ \u00A0]*\u00A0', '\1 ', 'g');
+    end if;
+    return replace(body, U&'\FEFF', '');
+end $$;
 
 -- The front matter with both of its rules, or ''. A page that merely opens with a rule has none.
 create or replace function memseek.front_matter(page text) returns text
@@ -150,7 +159,7 @@ end $$;
 create or replace function memseek.markdown_names(body text, out title text, out aliases text[])
 language plpgsql immutable parallel safe as $$
 declare
-    page text collate "C" := memseek.with_plain_newlines(body);
+    page text collate "C" := memseek.with_plain_spacing(body);
     properties text collate "C" := memseek.front_matter(page);
     opening text collate "C";
     heading text collate "C";
@@ -183,15 +192,15 @@ end $$;
 create or replace function memseek.markdown_facts(body text, heading text) returns table (ordinal integer, text text)
 language plpgsql immutable parallel safe rows 5 as $$
 declare
-    page text := memseek.with_plain_newlines(body);
+    page text := memseek.with_plain_spacing(body);
 begin
-    if strpos(lower(page collate "und-x-icu"), lower(heading collate "und-x-icu")) = 0 then
+    if strpos(lower(page collate memseek.unicode), lower(heading collate memseek.unicode)) = 0 then
         return;
     end if;
     return query
     select (row_number() over (order by section_no, item_no))::integer, fact collate "default"
     from (
-        select distinct on (lower(fact collate "und-x-icu") collate "C") section_no, item_no, fact
+        select distinct on (lower(fact collate memseek.unicode) collate "C") section_no, item_no, fact
         from regexp_split_to_table(
                 memseek.without_code_blocks(substr(page, length(memseek.front_matter(page)) + 1)) collate "C",
                 '(?:^|\n) {0,3}#(?=#{0,5}[ \t])') with ordinality sections (section, section_no),
@@ -199,9 +208,9 @@ begin
                 with ordinality items (item, item_no),
             btrim(regexp_replace(item[1], '\s\s+|[\n\t]', ' ', 'g')) fact
         where section_no > 1 and starts_with(section, '#')
-            and lower(btrim(split_part(section, E'\n', 1), E'#: \t') collate "und-x-icu") = lower(heading collate "und-x-icu")
+            and lower(btrim(split_part(section, E'\n', 1), E'#: \t') collate memseek.unicode) = lower(heading collate memseek.unicode)
             and btrim(fact, '-*_ ') <> ''
-        order by lower(fact collate "und-x-icu") collate "C", section_no, item_no
+        order by lower(fact collate memseek.unicode) collate "C", section_no, item_no
     ) facts
     order by section_no, item_no;
 end $$;

@@ -8,7 +8,7 @@ begin
         name := lower(name collate "C");
     else
         -- Turkish İ leaves its dot behind in lower case, and an emoji is typed with or without its variation selector.
-        name := translate(normalize(lower(upper(name collate "und-x-icu"))), U&'\03C2\00A0\2019\0307\FE0F', U&'\03C3 ''');
+        name := translate(normalize(lower(upper(name collate memseek.unicode))), U&'\03C2\00A0\2019\0307\FE0F', U&'\03C3 ''');
     end if;
     name := btrim(replace(replace(name, '_', ' '), '-', ' '));
     while strpos(name, '  ') > 0 loop

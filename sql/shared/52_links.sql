@@ -12,23 +12,23 @@ declare
     best_start integer;
     best_end integer;
     predicate text;
-    pattern text collate "und-x-icu";
+    pattern text collate memseek.unicode;
     occurrence integer;
 begin
     if words like '%*%' or words like '%\_%' then
         words := regexp_replace(words collate "C", '\*|\m_+|_+\M', '', 'g');
     end if;
-    first_cue := regexp_instr(words collate "und-x-icu", any_cue, 1, 1, 0, 'i');
+    first_cue := regexp_instr(words collate memseek.unicode, any_cue, 1, 1, 0, 'i');
     if first_cue = 0 then
         return null;
     end if;
     for i in 0 .. jsonb_array_length(cues) - 1 loop
         pattern := cues -> i ->> 'pattern';
-        occurrence := case when last then regexp_count(words collate "und-x-icu", pattern, first_cue, 'i') else 1 end;
+        occurrence := case when last then regexp_count(words collate memseek.unicode, pattern, first_cue, 'i') else 1 end;
         continue when occurrence = 0;
-        cue_start := regexp_instr(words collate "und-x-icu", pattern, first_cue, occurrence, 0, 'i');
+        cue_start := regexp_instr(words collate memseek.unicode, pattern, first_cue, occurrence, 0, 'i');
         continue when cue_start = 0;
-        cue_end := regexp_instr(words collate "und-x-icu", pattern, first_cue, occurrence, 1, 'i');
+        cue_end := regexp_instr(words collate memseek.unicode, pattern, first_cue, occurrence, 1, 'i');
         if predicate is null or (case when last then cue_end > best_end else cue_start < best_start end) then
             predicate := cues -> i ->> 'predicate';
             best_start := cue_start;
@@ -80,7 +80,7 @@ declare
     -- of its pattern, so these many matches are kept apart from the tokens.
     ending constant text := '[.!?]+[*_"”)]*\s|[。！？|]|\n[ \t>]*(?:\n|(?=[-*+][ \t]|[0-9]+[.)][ \t]|#|\**\w+(?: \w+)?\**:))';
     any_cue text;
-    page text collate "C" := replace(replace(memseek.with_plain_newlines(body), E'\x01', ' '), E'\x02', ' ');
+    page text collate "C" := replace(replace(memseek.with_plain_spacing(body), E'\x01', ' '), E'\x02', ' ');
     front_matter text collate "C" := memseek.front_matter(page);
     definitions jsonb;
     sentence text collate "C";
@@ -195,7 +195,7 @@ end $$;
 -- Reference labels match in any case and spacing.
 create or replace function memseek.fold_label(label text) returns text
 language sql immutable parallel safe
-return lower(btrim(regexp_replace(label collate "C", '\s+', ' ', 'g')) collate "und-x-icu");
+return lower(btrim(regexp_replace(label collate "C", '\s+', ' ', 'g')) collate memseek.unicode);
 
 -- The page that a markdown destination names, or null if it leads outside.
 create or replace function memseek.link_destination(destination text) returns text

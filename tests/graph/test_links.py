@@ -179,6 +179,7 @@ def test_a_broken_relative_link_does_not_wander(brain):
             "invested_in",
         ),
         ("Founded: 2019\nRival: [[acme]]\nEmployer:: [[beta]]", "mentions", "works_at"),
+        ("She works\xa0at\xa0[[acme]].\n\n\xa0\xa0\xa0\xa0See [[beta]].", "works_at", "mentions"),
         ("A photo of [[acme]]. `founded` [[beta]]", "image_of", "mentions"),
         ('---\nworks_at: "[[acme]]"\nsee: "[[beta]]"\n---\n', "works_at", "mentions"),
         ('---\nadvises:\n  - "[[acme]]"\n  - "[[beta]]"\n---\n', "advises", "advises"),
