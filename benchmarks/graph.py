@@ -1,16 +1,27 @@
-"""Pages into a graph: throughput, growth with the size of the brain, a large page, and agreement with markdown-it-py.
+"""Pages into a graph: throughput, growth with the size of the brain, a large page, a hub, and real notes.
 
 python -m benchmarks.graph [--full] [--notes FOLDER]
 
+Made-up pages are written to a folder, which `memseek import` loads into a new gbrain workspace. The time of importing
+one page, which is the command's start-up, is taken off. Saves and walks are 100 calls in SQL, on pages drawn at random.
 Embedding is left out: no worker runs.
+
+--notes compares pairs of linked pages. markdown-it-py finds the markdown links and tells text from code; wikilinks
+are read from its text, and count where one page's path ends that way.
 """
 
 import argparse
+import os
 import posixpath
 import random
 import re
+import subprocess
+import sys
+import time
 import unicodedata
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import unquote, urlsplit
 
 from markdown_it import MarkdownIt
@@ -20,7 +31,12 @@ from benchmarks.harness import benchmark_database, latencies, p50, published, re
 FOLDERS = ("people", "companies", "meetings", "concepts")
 VERBS = ("met", "wrote about", "read", "visited", "founded", "works at", "invested in", "never advised")
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
-BATCH = 200
+# On Linux a process inherits its parent's peak memory, so the command is measured from a small one.
+MEASURED = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 class Corpus:
@@ -56,24 +72,39 @@ class Corpus:
     def page(self, number, paragraphs=5):
         return page(self.key(number), self.body(paragraphs))
 
+    def write(self, folder):
+        for name in FOLDERS:
+            (folder / name).mkdir(parents=True)
+        for number in range(self.size):
+            (folder / f"{self.key(number)}.md").write_text(self.body())
+
 
 def page(key, body):
     return {"collection": "pages", "entity": "me", "key": key, "content": {"body": body}}
 
 
+def memseek(url, *arguments):
+    """The command's seconds and peak megabytes."""
+    command = [sys.executable, "-c", MEASURED, sys.executable, "-m", "memseek", *map(str, arguments)]
+    started = time.perf_counter()
+    peak = int(subprocess.check_output(command, env=os.environ | {"MEMSEEK_DATABASE_URL": url}))
+    return time.perf_counter() - started, peak / (2**20 if sys.platform == "darwin" else 2**10)
+
+
 def load(workspace, corpus):
-    """The seconds that the database took, without the time to make the pages up."""
-    total = 0
-    for start in range(0, corpus.size, BATCH):
-        pages = [corpus.page(number) for number in range(start, min(start + BATCH, corpus.size))]
-        total += seconds(lambda pages=pages: workspace.ingest(*pages))
-    return total
+    """The seconds and peak megabytes of `memseek import`. Its start-up would flatter the ratio of two sizes."""
+    with TemporaryDirectory() as folder:
+        Path(folder, "first.md").write_text("Alone.")
+        starting, _ = memseek(workspace.url, "import", folder, "-w", workspace.name)
+        corpus.write(Path(folder))
+        loading, megabytes = memseek(workspace.url, "import", folder, "-w", workspace.name)
+    return loading - starting, megabytes
 
 
 def measure(url, size):
     corpus = Corpus(size)
     with published(url, "gbrain") as workspace:
-        loading = load(workspace, corpus)
+        loading, megabytes = load(workspace, corpus)
         edges, page_bytes = workspace.value("select count(*) from edges"), len(corpus.body())
         print(f"{size:,} pages of {page_bytes:,} bytes, {edges:,} edges")
         numbers = [corpus.rng.randrange(size) for _ in range(105)]
@@ -81,17 +112,32 @@ def measure(url, size):
         walk = """select count(*) from graph_query(entity => 'me', seed => %s, depth => 3, "limit" => 100)"""
         walking = p50(latencies(lambda number: workspace.sql(walk, corpus.key(number)), numbers))
         report("  pages a second, with edges and facts", size / loading, at_least=500)
+        report("  the importer's peak memory", megabytes, "MB", at_most=200)
         report("  saving one page, p50", saving, "ms")
         report("  a depth-3 walk of up to 100 paths, p50", walking, "ms")
-        report(
-            "  refreshing the materialized views",
-            seconds(lambda: workspace.sql("select refresh_views()")),
-            "s",
-        )
-        large = corpus.page(size, paragraphs=2**20 * 5 // page_bytes * 11 // 10)
-        label = f"  one page of {len(large['content']['body']) / 2**20:.2f} MB"
-        report(label, seconds(lambda: workspace.ingest(large)), "s", at_most=1)
+        refreshing = seconds(lambda: workspace.sql("select refresh_views()"))
+        report("  refreshing the materialized views", refreshing, "s")
+        large = page("large", corpus.body(paragraphs=4000)[: 2**20])
+        report("  one page of 1 MB", seconds(lambda: workspace.ingest(large)), "s", at_most=1)
     return loading, saving, walking
+
+
+def measure_hub(url, backlinks=20_000):
+    walk = "select from graph_query(entity => 'me', seed => 'notes/1', depth => 3, direction => 'both')"
+    with published(url, "gbrain") as workspace:
+        for start in range(0, backlinks, 500):
+            workspace.ingest(*(page(f"notes/{n}", "See [[Hub]].") for n in range(start, start + 500)))
+        print(f"A page with {backlinks:,} backlinks")
+        steps = {
+            "it arrives after them": "insert into pages (entity, key, body) values ('me', 'old/hub', 'One')",
+            "it is edited": "update pages set body = 'Two' where entity = 'me' and key = 'old/hub'",
+            "its backlinks are listed": "select * from backlinks('me', 'old/hub')",
+            "a depth-3 walk crosses it": walk,
+            "it is renamed": "update pages set key = 'new/hub' where entity = 'me' and key = 'old/hub'",
+        }
+        for name, statement in steps.items():
+            report(f"  {name}", 1000 * seconds(partial(workspace.sql, statement)), "ms")
+        assert workspace.value("select count(*) from edges where object = 'new/hub'") == backlinks
 
 
 def reference_links(notes):
@@ -144,6 +190,7 @@ def main():
     with benchmark_database() as url:
         if arguments.notes:
             compare(url, arguments.notes)
+        measure_hub(url)
         _, small_saving, small_walking = measure(url, 1_000)
         tenth_loading, _, _ = measure(url, size)
         loading, saving, walking = measure(url, 10 * size)

@@ -5,39 +5,18 @@ python -m benchmarks.transfer [--full]
 
 import argparse
 import json
-import os
-import subprocess
-import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.graph import Corpus
+from benchmarks.graph import Corpus, memseek
 from benchmarks.harness import benchmark_database, report
-
-# On Linux a process inherits its parent's peak memory, so the command is measured from a small one.
-MEASURED = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
-
-
-def memseek(url, *arguments):
-    """The command's seconds and peak megabytes."""
-    command = [sys.executable, "-c", MEASURED, sys.executable, "-m", "memseek", *map(str, arguments)]
-    started = time.perf_counter()
-    peak = int(subprocess.check_output(command, env=os.environ | {"MEMSEEK_DATABASE_URL": url}))
-    return time.perf_counter() - started, peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def write_inputs(folder, size):
     corpus = Corpus(size)
+    corpus.write(folder / "notes")
     with (folder / "messages.jsonl").open("w") as messages:
         for number in range(size):
-            page = folder / "notes" / f"{corpus.key(number)}.md"
-            page.parent.mkdir(parents=True, exist_ok=True)
-            page.write_text(corpus.body())
             turn = {"text": corpus.prose(30), "session_id": f"s{number // 20}", "ordinal": number % 20}
             messages.write(json.dumps(turn) + "\n")
 
