@@ -38,6 +38,8 @@ def located(error: ErrorDetails, data: Any) -> CatalogError:
             message = f"`{key}` holds keys and values, not {shown(value)}"
         case "list_type" if isinstance(value, str):
             message = f"`{key}` is a list; write [{shown(value)}]"
+        case "int_type" if isinstance(value, str) and value.isdecimal():
+            message = f"`{key}` is a number; write {value} without quotes"
         case "int_parsing":
             message = f"`{key}` is {shown(value)}, but should be a valid integer"
         case "string_type" if isinstance(value, int | float):

@@ -71,7 +71,8 @@ def _objects(name: str, stream: IO[bytes], report: Report) -> Iterator[Entry]:
     start = buffered.peek(512).lstrip()
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in start[:2]:
         raise _unreadable(name, NOT_UTF8)
-    if start[:1] not in b"{[":
+    # A comment or a code fence above the first record is one bad line, and costs only itself.
+    if start[:1] not in b"{[" and b"\n{" not in start:
         raise _unreadable(name, "it does not start with { or [, so it is neither JSON Lines nor a JSON array")
     values = _array_items(name, stream) if start.startswith(b"[") else _lines(name, stream, report)
     for place, value in values:

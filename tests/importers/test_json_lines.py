@@ -162,3 +162,9 @@ def test_the_command_sets_up_a_new_workspace_and_its_status_tells_of_skipped_lin
     assert workspace.value("select text from search('bees')") == "Ines keeps bees"
     workspace.sql("delete from memseek.workspaces where name = %s", workspace.name)
     workspace.close()
+
+
+def test_a_comment_above_the_records_costs_only_its_line(memory, load, texts, tmp_path):
+    (tmp_path / "noted.jsonl").write_text('// exported on Monday\n{"text": "a"}\n')
+    assert load(memory, tmp_path / "noted.jsonl").skipped == 1
+    assert texts() == ["a"]
