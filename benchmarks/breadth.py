@@ -157,7 +157,7 @@ def main():
         benchmark_database() as url,
         published(url, Chat.catalog) as chat,
         published(url, Wiki.catalog) as wiki,
-        server_process(url) as (server_url, _),
+        server_process(url, MEMSEEK_REQUEST_SECONDS="300") as (server_url, _),
         ModelServer() as model,
         tempfile.TemporaryDirectory() as folder,
     ):

@@ -20,7 +20,7 @@ def sentence(chance, length):
 
 
 @contextmanager
-def server_process(database_url):
+def server_process(database_url, **variables):
     """Yields its URL and its process id."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -33,7 +33,7 @@ def server_process(database_url):
         except httpx.ConnectError:
             return False
 
-    environment = os.environ | {"MEMSEEK_DATABASE_URL": database_url, "MEMSEEK_REQUEST_SECONDS": "300"}
+    environment = os.environ | {"MEMSEEK_DATABASE_URL": database_url, **variables}
     with subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) as process:
         try:
             wait_until(listening)

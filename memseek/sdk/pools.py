@@ -22,6 +22,10 @@ _POOL_OPTIONS: dict[str, Any] = {
 }
 
 
+class DroppedWhileIdleError(psycopg.OperationalError):
+    """The connection was closed before anything was sent on it, so even a write can be tried again."""
+
+
 class Pool(Protocol):
     async def value(self, query: str, parameters: Sequence[Any]) -> Any:
         """The first column of the first row."""
@@ -44,6 +48,7 @@ class AsyncPool:
         pool = self._pool or await self._open()
         try:
             async with pool.connection() as connection:
+                _require_open(connection)
                 cursor = await connection.execute(query, parameters)
                 return (await cursor.fetchone())[0]
         except psycopg.OperationalError as error:
@@ -83,6 +88,7 @@ class BlockingPool:
         pool = self._pool or self._open()
         try:
             with pool.connection() as connection:
+                _require_open(connection)
                 return connection.execute(query, parameters).fetchone()[0]
         except psycopg.OperationalError as error:
             if is_disconnection(error):
@@ -110,6 +116,17 @@ class BlockingPool:
             pool.close()
 
 
+def _require_open(connection: psycopg.BaseConnection[Any]) -> None:
+    """Without a round trip: one read takes the server's farewell, and the next meets the end of the stream."""
+    try:
+        connection.pgconn.consume_input()
+        connection.pgconn.consume_input()
+    except psycopg.OperationalError as error:
+        raise DroppedWhileIdleError(str(error)) from error
+
+
 def is_disconnection(error: psycopg.Error) -> bool:
     """Whether the connection broke, in which case the pool's idle ones probably have too."""
-    return type(error) is psycopg.OperationalError or (error.sqlstate or "").startswith("57P")
+    return type(error) in (psycopg.OperationalError, DroppedWhileIdleError) or (
+        error.sqlstate or ""
+    ).startswith("57P")

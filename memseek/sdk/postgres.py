@@ -13,7 +13,7 @@ from memseek.database.connections import RETRYABLE, explained_errors
 from memseek.database.install import check_workspace_name
 from memseek.errors import MemseekError
 from memseek.sdk.operation import ID, Json, Operation
-from memseek.sdk.pools import AsyncPool, BlockingPool, Pool, is_disconnection
+from memseek.sdk.pools import AsyncPool, BlockingPool, DroppedWhileIdleError, Pool, is_disconnection
 
 _RETRIES = 8
 _ANSWER_RESULT = Operation("answer_result", "POST", "/answer", "Collect an answer", {"id": ID}, writes=True)
@@ -42,7 +42,8 @@ class Database:
                     await pool.sleep(random.uniform(0, 0.005 * 2**attempt))
                 except psycopg.OperationalError as error:
                     # A write whose connection broke may have committed, so only its caller can repeat it.
-                    if writes or attempt or not is_disconnection(error):
+                    may_have_written = writes and not isinstance(error, DroppedWhileIdleError)
+                    if may_have_written or attempt or not is_disconnection(error):
                         raise
                 attempt += 1
 

@@ -80,6 +80,16 @@ async def test_errors(ws, address, call, status, code):
     assert ("compatibility" in error.payload) == (code == "catalog_incompatible")
 
 
+def test_a_write_survives_connections_that_were_closed_while_idle(ws, address):
+    note = {"collection": "notes", "entity": "idle", "text": "hello"}
+    others = "from pg_stat_activity where datname = current_database() and pid <> pg_backend_pid()"
+    with SyncMemseekClient(**address(ws)) as client:
+        client.records.ingest(**note)
+        ws.sql(f"select pg_terminate_backend(pid, 5000) {others} and query ~ %s", f"{ws.name}.*api_")
+        assert client.records.ingest(**note)["inserted"]
+        assert client.erase(entity="idle")["deleted_count"] == 2
+
+
 async def test_a_client_of_the_callers_is_used_and_left_open(ws, server):
     async with httpx.AsyncClient() as http:
         async with MemseekClient(f"{server}/", f"{ws.key}\n", client=http) as client:

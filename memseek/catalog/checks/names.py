@@ -53,7 +53,7 @@ def check(catalog: Catalog) -> None:
                 )
                 derivation.emit.fail("duplicate", message, "keys")
             holders["relation", key] = "view"
-    relations = {name for namespace, name in holders if namespace == "relation"} | _built_in()["relation"]
+    relations = {name for namespace, name in holders if namespace == "relation"} | built_in["relation"]
     _check_tables(catalog, relations)
 
 
