@@ -48,7 +48,7 @@ begin
             when '''' then replace(substring(item from $re$^'((?:[^']|'')*)$re$), '''''', '''')
             else btrim(split_part(' ' || item, ' #', 1), E' \t\n>|')
         end) unquoted (value)
-        where value <> '');
+        where value not in ('', 'null', '~'));
 end $$;
 
 -- The text with its code blocks, comments and raw <pre>, <script> and <style> blocks emptied. It follows

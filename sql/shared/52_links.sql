@@ -173,7 +173,7 @@ begin
                     -- "founded [[a]] and [[b]]" types both links; "founded [[a]] with [[b]]" only the first.
                     case when carried is not null and words ~* '(?:^|[,&/]|\m(?:and|n?or|as well as|then))(?:\W|\m(?:the|in|at|also)\M)*$' then carried end,
                     -- A cue that leads up to another link is that link's.
-                    case when i + 1 = cardinality(pieces) then
+                    case when i + 1 = cardinality(pieces) and btrim(after, E'. \n') <> '' then
                         memseek.cued_predicate(regexp_replace(after, '(?:;|\m(?:and|but|while)\M).*', '', 'i'), cues, any_cue, false) end);
             end if;
             -- "and/or", "24/7" and "founder/CEO" look like bare links, and must not take a cue away from a real one.

@@ -124,6 +124,12 @@ def test_the_names_that_a_page_gives_itself(brain, body):
     assert brain.edges() == [("a", "mentions", "b")]
 
 
+def test_an_empty_value_is_no_name(brain):
+    brain.save(README="---\naliases: null\n---\n[[a]]", a="[[null]]")
+    assert brain.edges() == [("README", "mentions", "a")]
+    assert brain.rows("select nodes from graph_query(entity => %s, seed => '')") == []
+
+
 def test_an_ambiguous_link_is_listed_until_one_page_is_left(brain):
     brain.save({"home/todo": "x", "work/todo": "x", "work/plan": "[[todo]]", "inbox": "[[todo]]"})
     assert brain.edges() == [("work/plan", "mentions", "work/todo")]

@@ -111,7 +111,7 @@ begin
             near_rank := 10;
         end if;
     end if;
-    name := memseek.fold_name(name);
+    name := nullif(memseek.fold_name(name), '');
 end $$;
 
 -- Always one row. `object` is null when no page matches, or when several match equally: the `candidates`.

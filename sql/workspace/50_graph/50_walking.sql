@@ -49,6 +49,9 @@ end $$;
 -- A node's own name, or the key of the page that a wikilink of that name would lead to.
 create or replace function _graph_node(graph _graphs, in_entity integer, given text) returns text
 language plpgsql stable as $$
+declare
+    -- The empty name is the root folder's.
+    wanted constant text := nullif(memseek.fold_name(given), '');
 begin
     if exists (select from _edges where subject = given and entity_id = in_entity and graph_id = graph.graph_id)
         or exists (select from _edges where object = given and entity_id = in_entity and graph_id = graph.graph_id)
@@ -57,7 +60,7 @@ begin
     end if;
     return coalesce((
         select found.object
-        from _inline_derivations d, _resolve_link(d.derivation_id, in_entity, given, null, 0, memseek.fold_name(given), 7) found
+        from _inline_derivations d, _resolve_link(d.derivation_id, in_entity, given, null, 0, wanted, 7) found
         where d.plan ->> 'use' = 'extract_relations' and d.plan ->> 'collection' = graph.collection and found.object is not null
         limit 1), given);
 end $$;
