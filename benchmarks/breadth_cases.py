@@ -221,6 +221,11 @@ class Wiki:
         def walk():
             return {"name": "graph_query", "parameters": {**WHOSE, "seed": self.some_key(), "depth": 2}}
 
+        def leaf():
+            ids = self.workspace.ingest(self.new_page())
+            self.pages -= 1
+            return {"record_ids": ids}
+
         def search():
             parameters = {"query": sentence(self.chance, 6), "anchor": self.some_key()}
             return {"name": "gbrain_search", "parameters": parameters}
@@ -228,6 +233,7 @@ class Wiki:
         # fmt: off
         return [
             Case("ingest", lambda: {"records": [self.new_page()]}, "1 page with links"),
+            Case("erase", leaf, "1 page with links"),
             Case("query_view", search, "anchored search", tool="search_memory"),
             Case("query_view", walk, "graph walk", tool="explore_graph",
                  command=f"graph {{parameters[seed]}} -e {ENTITY}"),
