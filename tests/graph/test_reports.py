@@ -133,3 +133,15 @@ def test_erasure_reaches_every_view_even_a_failing_one(publish):
     workspace.sql("select refresh_views()")
     assert workspace.column("select percent from share") == [100]
     assert not stale(workspace)
+
+
+def test_erasure_does_not_wait_for_a_reader(publish):
+    workspace = publish(CATALOG)
+    sell(workspace, "a", "quokka", 5)
+    sell(workspace, "b", "north", 1)
+    workspace.sql("select refresh_views()")
+    with workspace.connect() as reader, reader.transaction():
+        assert len(reader.execute("select * from totals").fetchall()) == 2
+        workspace.sql("set statement_timeout = '20s'")
+        workspace.sql("select * from erase(entity => 'a')")
+        assert reader.execute("select region from totals").fetchall() == [{"region": "north"}]

@@ -27,6 +27,17 @@ referencing new table as changed for each statement execute function _note_chang
 create or replace trigger note_delete after delete on _records
 referencing old table as changed for each statement execute function _note_change();
 
+-- Several times quicker than a concurrent refresh, and it leaves no dead rows behind, but it shuts readers out until
+-- the commit. So it gives way to anyone who is reading already, and says whether it ran.
+create or replace function _rewrite_unless_in_use(view_name text) returns boolean
+language plpgsql set lock_timeout = '10ms' as $$
+begin
+    execute format('refresh materialized view %I', view_name);
+    return true;
+exception when lock_not_available then
+    return false;
+end $$;
+
 -- A view whose query fails keeps its old rows and shows the error, unless those rows may hold erased text.
 create or replace function _refresh_materialized(after_erasure boolean) returns void
 language plpgsql set jit = off set work_mem = '64MB' as $$
@@ -46,7 +57,9 @@ begin
         started := clock_timestamp();
         failure := null;
         begin
-            execute format('refresh materialized view %s %I', case when view.relispopulated then 'concurrently' end, view.name);
+            if not (case when after_erasure then _rewrite_unless_in_use(view.name) else false end) then
+                execute format('refresh materialized view %s %I', case when view.relispopulated then 'concurrently' end, view.name);
+            end if;
         exception when data_exception or integrity_constraint_violation or cardinality_violation
             or syntax_error_or_access_rule_violation or object_not_in_prerequisite_state or sqlstate 'MS422' or sqlstate 'MS404'
         then
