@@ -100,7 +100,8 @@ class MemseekClient:
             scope["entities"] = [entity]
         spec = {"q": query, "mode": mode, "k": k, "scope": scope, "render": True}
         return await self.call(
-            "search", spec={**spec, "include": ["text", "collection", "entity"], **options}
+            "search",
+            spec={**spec, "include": ["text", "collection", "entity"], **with_embedding_as_text(options)},
         )
 
     async def views(self) -> Json:

@@ -12,7 +12,7 @@ Count = Annotated[int, Field(ge=1, le=100)]
 Moment = Annotated[AwareDatetime, Field(strict=False)]
 Names = Annotated[list[str], Field(max_length=16)]
 Includable = Literal[
-    "text", "content", "passage", "scores", "collection", "collection_version", "entity",
+    "text", "content", "passage", "signals", "scores", "collection", "collection_version", "entity",
     "type", "key", "status", "depth", "occurred_at", "created_at", "run_id",
 ]  # fmt: skip
 
@@ -93,6 +93,8 @@ class Fence(SpecModel):
 
 class SearchSpec(Selection):
     q: Annotated[str, Field(max_length=8192)] | None = None
+    # The query's vector: numbers, or the same as text, which PostgreSQL reads faster.
+    embedding: list[float] | str | None = None
     sources: Annotated[list[SearchSource], Field(min_length=1, max_length=8)] | None = None
     fuse: Fuse | None = None
     boost: RankExpression | None = None

@@ -23,6 +23,7 @@ language plpgsql stable as $$
 declare
     spec constant jsonb := jsonb_strip_nulls(coalesce(given, '{}'));
     violation text := _search_spec_violation(spec);
+    collections text[];
 begin
     if violation is not null then
         perform memseek.fail(422, 'search_spec', violation);
@@ -42,19 +43,23 @@ begin
     if violation is not null then
         perform memseek.fail(422, 'search_spec', violation);
     end if;
-    perform _require_collections(_listed(
-        jsonb_path_query_array(spec, '$.scope.collections[*]') || jsonb_path_query_array(spec, '$.sources.scope.collections[*]')));
+    collections := _listed(
+        jsonb_path_query_array(spec, '$.scope.collections[*]') || jsonb_path_query_array(spec, '$.sources.scope.collections[*]'));
+    if collections is not null then
+        perform _require_collections(collections);
+    end if;
     return spec;
 end $$;
 
 -- The hits of a checked spec, best first. Every query beneath has one good plan, so none is planned twice.
 create or replace function _spec_hits(spec jsonb)
-returns table (seq bigint, rank integer, score float8, passage text, source_ranks jsonb, truncated boolean)
+returns table (seq bigint, rank integer, score float8, passage text, signals jsonb, source_ranks jsonb, truncated boolean)
 language plpgsql stable rows 20
 set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
 declare
     k constant integer := coalesce((spec -> 'k')::integer, 20);
     anchor constant jsonb := spec -> 'graph_boost';
+    embedding constant halfvec := spec ->> 'embedding';
     bonus jsonb;
 begin
     if anchor is not null then
@@ -65,33 +70,34 @@ begin
     end if;
     if not spec ?| '{sources,boost}' then
         return query
-        select hit.seq, hit.ordinality::integer, hit.score, hit.passage, null::jsonb, hit.truncated
-        from _source_hits(spec, spec ->> 'q', bonus) with ordinality as hit;
+        select hit.seq, hit.ordinality::integer, hit.score, hit.passage, hit.signals, null::jsonb, hit.truncated
+        from _source_hits(spec, spec ->> 'q', embedding, bonus) with ordinality as hit;
         return;
     end if;
     return query
     with fused as (
         select hit.seq, min(hit.passage) as passage, bool_or(hit.truncated) as truncated,
+            (array_agg(hit.signals order by hit.ordinality))[1] as signals,
             sum(case when spec ? 'sources' or hit.score is null
                 then coalesce((source -> 'weight')::float8, 1) / (coalesce((spec #> '{fuse,rank_constant}')::float8, 60) + hit.ordinality)
                 else hit.score end) as score,
             jsonb_object_agg(source ->> 'name', hit.ordinality) filter (where spec ? 'sources') as source_ranks,
             row_number() over (order by hit.seq) as place
-        from _spec_sources(spec) as source, _source_hits(source, spec ->> 'q', null) with ordinality as hit
+        from _spec_sources(spec) as source, _source_hits(source, spec ->> 'q', embedding, null) with ordinality as hit
         group by hit.seq
     ), boosts as materialized (
         select case when spec ? 'boost' then _rank_values(spec -> 'boost', array_agg(f.seq order by f.place), '{}') end as factors,
             bool_or(f.truncated) or count(*) > k and spec -> 'q' is null as truncated
         from fused f
     ), scored as (
-        select f.seq, f.passage, f.source_ranks, b.truncated, r.occurred_at,
+        select f.seq, f.passage, f.signals, f.source_ranks, b.truncated, r.occurred_at,
             f.score * greatest(coalesce(b.factors[f.place], 1), 0) + _bonus_of(r.key, r.entity, bonus) as score
         from fused f
         cross join boosts b
         cross join lateral (select * from _records r where r.seq = f.seq offset 0) as r
     )
     select s.seq, row_number() over (order by s.score desc, s.occurred_at desc, s.seq desc)::integer,
-        s.score, s.passage, s.source_ranks, s.truncated
+        s.score, s.passage, s.signals, s.source_ranks, s.truncated
     from scored s
     order by 2
     limit k;

@@ -21,8 +21,9 @@ begin
 end $$;
 
 -- What a hit shows of its record. Statement by statement, so that nothing is computed unless it was asked for.
-create or replace function _shown_of_hit(r _records, passage text, included text[], paths jsonb, annotations text[])
-returns jsonb language plpgsql stable as $$
+create or replace function _shown_of_hit(
+    r _records, passage text, signals jsonb, included text[], paths jsonb, annotations text[]
+) returns jsonb language plpgsql stable as $$
 declare
     longest_text constant integer := 2000;
     shown jsonb := '{}';
@@ -38,6 +39,7 @@ begin
             when 'created_at' then to_jsonb(memseek.iso(r.created_at))
             when 'content' then memseek.with_text(r.content, r.text)
             when 'passage' then to_jsonb(passage)
+            when 'signals' then signals
             when 'scores' then r.scores
             when 'collection_version' then to_jsonb(r.collection_version)
             when 'type' then to_jsonb(r.type)
@@ -89,7 +91,7 @@ begin
         if hit.source_ranks is not null then
             shown := jsonb_set(shown, '{source_ranks}', hit.source_ranks);
         end if;
-        hits := array_append(hits, shown || _shown_of_hit(hit.stored, hit.passage, included, paths, annotations));
+        hits := array_append(hits, shown || _shown_of_hit(hit.stored, hit.passage, hit.signals, included, paths, annotations));
         seqs := array_append(seqs, hit.seq);
         truncated := hit.truncated;
     end loop;
@@ -107,7 +109,7 @@ begin
         'hits', hits, 'rendered', rendered, 'truncated', truncated,
         'ranking', jsonb_build_object('kind', case
             when spec ? 'sources' then 'rrf'
-            else coalesce(spec ->> 'mode', case when spec ? 'q' then 'hybrid' else 'structured' end) end))
+            else coalesce(spec ->> 'mode', case when spec ?| '{q,embedding}' then 'hybrid' else 'structured' end) end))
         || case when spec ? 'graph_boost' then jsonb_build_object('graph_boost', spec -> 'graph_boost') else '{}' end;
 end $$;
 
