@@ -28,6 +28,8 @@ REBUILT = {
     "postings": """
         select entity_id, term, _hit_seq(unnest(hits)) from _postings
         union all
+        select entity_id, unnest(terms), _hit_seq(unnest(hits)) from _recent_postings
+        union all
         select entity_id, unnest(terms) & ~255::bigint, seq from _indexed
         where seq in (select unnest(seqs) from _unposted)""",
     "word statistics": """

@@ -21,9 +21,10 @@ $$;
 --   * runs of letters and digits, with the tail of C++ or C#;
 --   * neighbours inside an identifier or path, joined, so that OPS-4172 and pool.py match as wholes and
 --     e-mail, getUser and get_user match email and getuser;
---   * the parts of a camelCase name;
+--   * the parts of a camelCase name, and of 500mg or E11000;
+--   * 1,200,000 without its commas;
 --   * each character and each pair of characters in scripts that are written without spaces.
-create or replace function memseek.words(text text) returns text[]
+create or replace function memseek.words(text text, take_names_apart boolean default true) returns text[]
 language plpgsql immutable parallel safe as $$
 declare
     unspaced constant text := '\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff';
@@ -37,7 +38,7 @@ begin
     if octet_length(cased) = length(cased) then
         lowered := lower(cased);
     else
-        lowered := replace(lower(cased collate "und-x-icu"), 'ς', 'σ');
+        lowered := replace(lower(cased collate memseek.unicode), 'ς', 'σ');
         letters := letters || '\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u05bd\u05d0-\u05f2\u0620-\u0669\u066e-\u06d3\u06d5-\u0963\u0966-\u0dff\u0f20-\u0fff\u10a0-\u177f\u1800-\u1fff';
         words := array(
             select piece
@@ -57,6 +58,9 @@ begin
     if lowered ~ '[a-z][+#]' then
         words := words || array(select (regexp_matches(lowered, '\m[a-z]{1,2}(?:\+\+|#)', 'g'))[1]);
     end if;
+    if not take_names_apart then
+        return words;
+    end if;
     if lowered ~ ('[' || letters || '][-_./:@''][' || letters || ']') then
         words := words || array(
             select memseek.joined_pairs(regexp_split_to_array(name[1], '[-_./:@'']'))
@@ -64,14 +68,22 @@ begin
             where length(name[1]) <= longest_name
         );
     end if;
-    if cased ~ '[a-z][A-Z]' then
+    if lowered ~ '[0-9]' then
+        words := words || array(
+            select unnest(array_remove(regexp_matches(lowered, '\m(?:([a-z]+)([0-9]+)|([0-9]+)([a-z]+))\M', 'g'), null))
+            union all
+            select replace((regexp_matches(lowered, '\m[0-9]{1,3}(?:,[0-9]{3})+\M', 'g'))[1], ',', '')
+        );
+    end if;
+    if cased ~ '[a-z][A-Z]|[A-Z0-9][A-Z][a-z]{2}' then
         words := words || array(
             select unnest(parts || array(select memseek.joined_pairs(parts) where cardinality(parts) > 2))
             from (
-                select name from regexp_matches(cased, '[A-Z]*[a-z]+(?:[A-Z]+[a-z]*)+', 'g') as name
+                select name from regexp_matches(cased, '[A-Za-z0-9]*(?:[a-z][A-Z]|[A-Z0-9][A-Z][a-z]{2})[A-Za-z0-9]*', 'g') as name
                 where length(name[1]) <= longest_name offset 0
             ) as names,
-                string_to_array(lower(regexp_replace(name[1], '([a-z])([A-Z])', '\1 \2', 'g')), ' ') as parts
+                string_to_array(lower(regexp_replace(
+                    regexp_replace(name[1], '([a-z])([A-Z])', '\1 \2', 'g'), '([A-Z0-9])([A-Z][a-z]{2})', '\1 \2', 'g')), ' ') as parts
         );
     end if;
     return words;
@@ -99,8 +111,8 @@ language sql immutable parallel safe as $$
     select hashtextextended($1 collate "C", 0) & ~255::bigint
 $$;
 
--- What a word is indexed under: the hash of its stem, or null for a stop word.
+-- What a word is indexed under: the hash of its stem, or null for a stop word. Will may be a person.
 create or replace function memseek.term(word text, stemmer regdictionary) returns bigint
 language sql immutable parallel safe as $$
-    select memseek.word_hash((ts_lexize($2, $1))[1])
+    select memseek.word_hash(case $1 when 'will' then $1 else (ts_lexize($2, $1))[1] end)
 $$;

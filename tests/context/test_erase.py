@@ -123,7 +123,7 @@ def test_no_trace_is_left_in_gbrain(publish, server, whole_entity):
     if whole_entity:
         assert holders(ws, PERSON) == set()
         # These hold hashes and vectors of the words, which no scan for the words would find.
-        for table in ("_indexed", "_postings", "_vectors", "_word_vectors"):
+        for table in ("_indexed", "_recent_postings", "_postings", "_vectors", "_word_vectors"):
             assert ws.value(f"select count(*) from {table}") == 0, table
     else:
         assert ws.column("select key from pages order by key") == ["companies/acme", "people/maya"]

@@ -32,6 +32,26 @@ def test_finds_by_meaning_with_no_vector_passed(embedded, query, note, mode):
     assert embedded.sql(SEARCH, query, "text") == []
 
 
+def test_another_form_of_a_word_stands_in_for_it(embedded):
+    assert embedded.sql(SEARCH, "doctoring", "vector")[0]["text"] == NOTES[3]
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+def test_a_client_may_pass_the_vector_and_see_the_signals(embedded, as_text):
+    stored = embedded.value(
+        "select embedding::real[] from _vectors join _records using (seq) where text = %s", NOTES[2]
+    )
+    options = {"mode": "vector", "embedding": stored, "include": ["text", "signals"]}
+    client = embedded.client
+    response = (
+        client.search(query="dog", entity="ana", **options)
+        if as_text
+        else client.call("search", spec={"scope": {"entities": ["ana"]}, **options})
+    )
+    assert response["hits"][0]["text"] == NOTES[2]
+    assert response["hits"][0]["signals"]["similarity"] == pytest.approx(1, abs=0.01)
+
+
 def test_the_passage_is_the_nearest_chunk(embedded):
     hit = embedded.sql(SEARCH, "music", "hybrid")[0]
     assert hit["text"] == LONG
@@ -56,6 +76,7 @@ def test_a_record_with_no_vector_yet_competes_by_its_words(embedded, memory):
 def test_erasure_leaves_nothing_of_a_word(embedded, memory, others):
     traces = """
         select (select count(*) from _postings where term = t and entity_id = e)
+            + (select count(*) from _recent_hits(array[e], t))
             + (select count(*) from _word_vectors where term = t and entity_id = e)
             + (select count(*) from _indexed, unnest(terms) as held where held >> 8 = t >> 8 and entity_id = e)
         from memseek.term(%s, _stemmer()) as t, (select entity_id as e from _entities where entity = %s) as entity

@@ -24,8 +24,8 @@ create index _indexed_by_time on _indexed (entity_id, occurred_at, seq);
 -- The parts of the catalog that _indexed was built with: one row.
 create table _indexed_with (settings jsonb not null);
 
--- Records that are not in _postings yet, one row per write. Search reads their terms from _indexed, so a
--- single write costs one row here and not one per word.
+-- A record's words pass through three tables, each cheaper to search and dearer to write than the one before.
+-- First _unposted, one row per write. Search reads these records' terms from _indexed.
 create table _unposted (
     entity_id integer not null,
     total_length integer not null,
@@ -33,16 +33,29 @@ create table _unposted (
 ) with (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 500);
 create index _unposted_by_entity on _unposted (entity_id);
 
--- BM25's statistics for what is in _postings. Whoever changes an entity's postings holds its row here.
+-- BM25's statistics for the records that have left _unposted. Whoever changes an entity's postings holds its row here.
 create table _posted (
     entity_id integer primary key references _entities (entity_id) on delete cascade,
     records bigint not null default 0,
     total_length bigint not null default 0,
-    -- How many times blocks were added, which decides when they are merged.
+    -- How much waits in _recent_postings, and how many times blocks were added to _postings.
+    backlog integer not null default 0,
     rounds bigint not null default 0
 ) with (fillfactor = 50);
 
--- Blocks of the records that hold a term. _hit says what each hit packs.
+-- Then the hits of a few hundred records, in 64 buckets, sorted by term. Most terms occur only once or twice among
+-- so few records, so a row for each would take three times the room and the time.
+create table _recent_postings (
+    entity_id integer not null,
+    bucket integer not null,
+    terms bigint[] not null,
+    hits bigint[] not null
+) with (toast_tuple_target = 8160);
+alter table _recent_postings alter terms set storage external, alter hits set storage external,
+    alter terms set statistics 0, alter hits set statistics 0;
+create index _recent_postings_by_bucket on _recent_postings (entity_id, bucket);
+
+-- Last, blocks of the records that hold a term. _hit says what each hit packs.
 create table _postings (
     term bigint not null,
     entity_id integer not null,
@@ -77,14 +90,14 @@ alter table _vectors alter embedding set statistics 0;
 create index _vectors_by_entity on _vectors (entity_id, space_id);
 
 -- The vectors of single words, from which a query's vector is made. Entity 0 holds the general vocabulary;
--- other words belong to the entity that wrote them, and leave with its last record that has their term.
+-- other terms belong to the entity that wrote them, and leave with its last record that has them.
 create table _word_vectors (
     word bigint not null,
     term bigint not null,
     entity_id integer not null,
     space_id integer not null,
     embedding halfvec not null,
-    primary key (entity_id, space_id, word)
+    primary key (entity_id, space_id, term, word)
 ) with (toast_tuple_target = 8160);
 alter table _word_vectors
     alter word set statistics 0, alter term set statistics 0, alter embedding set statistics 0;
@@ -99,8 +112,7 @@ create type _search_scope as (
     as_of timestamptz,
     occurred_after timestamptz,
     occurred_before timestamptz,
-    filter jsonpath,
-    during tstzmultirange
+    filter jsonpath
 );
 
 -- A word of a query, with what the searched entities hold of it.
@@ -109,5 +121,6 @@ create type _query_word as (
     term bigint,
     records integer,
     weight double precision,
-    unposted_hits bigint[]
+    -- Those that are not in _postings yet.
+    recent_hits bigint[]
 );

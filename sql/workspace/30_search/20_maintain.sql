@@ -56,9 +56,26 @@ begin
         from (select block, term, unnest(hits) as hit from taken) as held
         where _hit_seq(hit) <> all (seqs_gone) group by block, term;
 
+        with taken as (
+            delete from _recent_postings
+            where entity_id = erased_entity and ctid = any (array(
+                select block from (
+                    select ctid as block, unnest(hits) as hit from _recent_postings
+                    where entity_id = erased_entity and bucket = any (array(select distinct _bucket(unnest(terms_gone))))
+                ) as held
+                where _hit_seq(hit) = any (seqs_gone) group by block
+            ))
+            returning ctid as block, bucket, terms, hits
+        )
+        insert into _recent_postings (entity_id, bucket, terms, hits)
+        select erased_entity, bucket, array_agg(term order by term, hit), array_agg(hit order by term, hit)
+        from (select block, bucket, unnest(terms) as term, unnest(hits) as hit from taken) as held
+        where _hit_seq(hit) <> all (seqs_gone) group by block, bucket;
+
         delete from _word_vectors w
         where w.entity_id = erased_entity and w.term = any (terms_gone)
             and (select true from _postings p where p.entity_id = erased_entity and p.term = w.term limit 1) is null
+            and (select true from _recent_hits(array[erased_entity], w.term) limit 1) is null
             and w.term not in (
                 select unnest(terms) & ~255::bigint from _indexed
                 where seq = any (array(select unnest(seqs) from _unposted where entity_id = erased_entity))
@@ -81,8 +98,9 @@ begin
     lock table _posted in exclusive mode;
     delete from _indexed;
     delete from _unposted;
+    delete from _recent_postings;
     delete from _postings;
-    update _posted set records = 0, total_length = 0;
+    update _posted set records = 0, total_length = 0, backlog = 0;
     loop
         batch := array(select r from _records r where r.seq > last_seq order by r.seq limit 500);
         exit when cardinality(batch) = 0;

@@ -27,7 +27,7 @@ $$;
 
 create or replace function _in_scope(r _records, scope _search_scope) returns boolean
 language sql stable as $$
-    select r.entity_id = any (scope.entity_ids) and (scope.during is null or scope.during @> r.occurred_at) and _in_scope(
+    select r.entity_id = any (scope.entity_ids) and _in_scope(
         r, scope.collections, scope.types, scope.status, scope.versions, scope.as_of,
         scope.occurred_after, scope.occurred_before, scope.filter)
 $$;

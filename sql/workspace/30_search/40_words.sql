@@ -29,6 +29,8 @@ begin
         select spellings[array_position(terms, term)] from (
             select p.term, p.size from _postings p where p.entity_id = any (entity_ids) and p.term = any (terms)
             union all
+            select term, 1 from (select distinct unnest(terms)) as spelt (term), _recent_hits(entity_ids, term)
+            union all
             select term, 1 from (
                 select unnest(i.terms) & ~255::bigint as term from _indexed i where i.seq = any (unposted)
             ) as held
@@ -54,6 +56,8 @@ begin
                 select min(word) as word, term, array(
                     select _hit(w.seq, _find_term(w.terms, term), w.length) from waiting w
                     where _find_term(w.terms, term) & ~255::bigint = term
+                    union all
+                    select * from _recent_hits(entity_ids, term)
                 ) as hits
                 from (select word, memseek.term(word, stemmer) as term from unnest(words) as word offset 0) as stemmed
                 where term is not null group by term offset 0
@@ -80,7 +84,7 @@ begin
     foreach unknown in array weighed loop
         continue when unknown.records > 0 or length(unknown.word) not between 6 and 24 or unknown.word ~ '[0-9]';
         continue when exists (
-            select from _word_vectors v where v.entity_id = 0 and v.space_id = space and v.word = memseek.word_hash(unknown.word));
+            select from _word_vectors v where v.entity_id = 0 and v.space_id = space and v.term = unknown.term);
         correction := _corrected(unknown.word, entity_ids, unposted, stemmer);
         if correction is not null then
             words := array_replace(words, unknown.word, correction);
@@ -109,7 +113,7 @@ language sql stable as $$
         select w.weight, unnest(block.hits) as hit
         from unnest(words) as w, lateral (
             select p.hits from _postings p where p.entity_id = any (entity_ids) and p.term = w.term
-            union all select w.unposted_hits offset 0
+            union all select w.recent_hits offset 0
         ) as block
     ) as hits
     group by 1 order by 2 desc, 1 desc
@@ -130,19 +134,24 @@ begin
     return words;
 end $$;
 
--- The records in scope with the highest BM25, best first. Only the rare words bring in candidates, and the common
--- ones are counted from those records' own terms, unless that leaves too few in scope.
+-- The records in scope with the highest BM25, best first. Where hits are many, only the rare words bring in
+-- candidates, and the common ones are counted from those records' own terms, unless that leaves too few in scope.
 create or replace function _best_by_words(
-    scope _search_scope, words _query_word[], rare _query_word[], damping double precision, wanted integer,
+    scope _search_scope, words _query_word[], damping double precision, wanted integer, exhaustive boolean,
     out seqs bigint[], out scores double precision[]
 )
 language plpgsql stable as $$
+declare
+    rare _query_word[];
+    candidates integer;
 begin
-    if cardinality(rare) < cardinality(words) then
+    if not exhaustive and (cardinality(_rare_words(words, 1500)) < cardinality(words) or words[1].records > 1500) then
+        rare := _rare_words(words, 13000);
+        candidates := wanted + case when cardinality(rare) < cardinality(words) then 110 else 10 end;
         select array_agg(seq), array_agg(score) into seqs, scores from (
             select * from (
                 select top.seq, whole.score
-                from (select seq from _sum_postings(scope.entity_ids, rare, damping) limit wanted + 110) as top,
+                from (select seq from _sum_postings(scope.entity_ids, rare, damping) limit candidates) as top,
                     lateral (select i.terms, i.length from _indexed i where i.seq = top.seq offset 0) as i,
                     _bm25(i.terms, i.length, words, damping) as whole
                 order by 2 desc, 1 desc offset 0
@@ -157,4 +166,30 @@ begin
         select * from (select * from _sum_postings(scope.entity_ids, words, damping) offset 0) as ranked
         where (select _in_scope(r, scope) from _records r where r.seq = ranked.seq) limit wanted
     ) as best;
+end $$;
+
+-- The records in scope that occurred in `periods` and best match the rare words. Where those hold few records, a list
+-- of them is quicker than looking each match up.
+create or replace function _best_in_periods(
+    scope _search_scope, periods tstzmultirange, words _query_word[], damping double precision, wanted integer
+) returns bigint[]
+language plpgsql stable as $$
+declare
+    most_listed constant integer := 3000;
+    listed constant bigint[] := array(
+        select dated.seq from unnest(scope.entity_ids) as e (entity_id), unnest(periods) as period, lateral (
+            select i.seq from _indexed i
+            where i.entity_id = e.entity_id and i.occurred_at >= lower(period) and i.occurred_at < upper(period) offset 0
+        ) as dated
+        limit most_listed);
+    rare constant _query_word[] := _rare_words(words, 2000);
+begin
+    if listed = '{}' then
+        return null;
+    end if;
+    return array(
+        select seq from (select seq from _sum_postings(scope.entity_ids, rare, damping) offset 0) as ranked
+        where case when cardinality(listed) = most_listed or seq in (select unnest(listed)) then (
+            select periods @> r.occurred_at and _in_scope(r, scope) from _records r where r.seq = ranked.seq) end
+        limit wanted);
 end $$;

@@ -1,5 +1,9 @@
 -- The vector side of a search. Stored vectors have length 1, so the inner product is the cosine.
 
+-- pgvector has no product of a vector and a number.
+create or replace function _scaled(direction vector, factor double precision, dimensions integer) returns vector
+language sql immutable as $$ select $1 * array_fill($2::real, array[$3])::vector $$;
+
 -- A query's vector, with no model: its words' vectors, the rarer counting more, drawn towards the records that
 -- the words match best. Single words miss what a phrase means; those records supply it.
 create or replace function _query_vector(
@@ -9,25 +13,25 @@ language plpgsql stable as $$
 declare
     from_words vector;
     from_matches vector;
+    total_weight double precision;
 begin
-    select sum((known.embedding - coalesce(space.word_mean, known.embedding - known.embedding))
-        * array_fill(sqrt(w.weight)::real, array[space.dimensions])::vector)
-    into from_words
+    select sum(_scaled(known.embedding::vector, sqrt(w.weight), space.dimensions)), sum(sqrt(w.weight))
+    into from_words, total_weight
     from unnest(words) as w, lateral (
-        select v.embedding::vector from _word_vectors v
-        where v.entity_id = any (entity_ids || 0) and v.space_id = space.space_id and v.word = memseek.word_hash(w.word)
-        limit 1
+        -- The word itself, or else another form of it.
+        select v.embedding from _word_vectors v
+        where v.entity_id = any (entity_ids || 0) and v.space_id = space.space_id and v.term = w.term
+        order by v.word <> memseek.word_hash(w.word), v.word limit 1
     ) as known;
     if from_words is null then
         return null;
     end if;
-    from_words := l2_normalize(from_words);
+    from_words := l2_normalize(coalesce(from_words - _scaled(space.word_mean, total_weight, space.dimensions), from_words));
 
-    select sum(chunk.embedding * array_fill((m.score ^ 2)::real, array[space.dimensions])::vector)
-        * array_fill((0.8 / sum(m.score ^ 2))::real, array[space.dimensions])::vector
+    select _scaled(sum(_scaled(chunk.embedding::vector, m.score ^ 2, space.dimensions)), 0.8 / sum(m.score ^ 2), space.dimensions)
     into from_matches
     from unnest(matches[:8], match_scores[:8]) as m (seq, score), lateral (
-        select v.embedding::vector from _vectors v where v.seq = m.seq and v.space_id = space.space_id
+        select v.embedding from _vectors v where v.seq = m.seq and v.space_id = space.space_id
         order by v.start limit 1
     ) as chunk
     having count(*) > 0;

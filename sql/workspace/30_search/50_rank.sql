@@ -65,8 +65,7 @@ set max_parallel_workers_per_gather = 0 as $$
 declare
     stemmer constant regdictionary := _stemmer();
     spoken constant text[] := coalesce(memseek.words(query), '{}');
-    scope _search_scope := row(null, collections, types, status, versions, as_of, occurred_after, occurred_before, filter, null);
-    dated_scope _search_scope;
+    scope _search_scope := row(null, collections, types, status, versions, as_of, occurred_after, occurred_before, filter);
     space _spaces;
     record_count bigint;
     length_sum double precision;
@@ -74,7 +73,6 @@ declare
     unposted bigint[];
     words _query_word[] := '{}';
     held _query_word[] := '{}';
-    rare _query_word[];
     word _query_word;
     names bigint[] := '{}';
     by_words record;
@@ -87,8 +85,8 @@ declare
 begin
     select * into space from _spaces where active;
     -- While another model's space is being filled, a caller's vector is that model's.
-    if embedding is not null and exists (select from _spaces where not active) then
-        embedding := null;
+    if embedding is not null then
+        embedding := case when not exists (select from _spaces where not active) then embedding end;
     end if;
     if vector_dims(embedding) <> space.dimensions then
         perform memseek.fail(422, 'embedding_dimensions', format(
@@ -132,8 +130,7 @@ begin
         held := held || word;
     end loop;
 
-    rare := case when exhaustive then held else _rare_words(held, 13000) end;
-    by_words := _best_by_words(scope, held, rare, damping, k + 10);
+    by_words := _best_by_words(scope, held, damping, k + 10, exhaustive);
     if mode <> 'text' and embedding is null then
         embedding := _query_vector(words, scope.entity_ids, space, by_words.seqs, by_words.scores);
     end if;
@@ -171,10 +168,7 @@ begin
         select range_agg(period), range_agg(period) filter (where upper(period) - lower(period) < '8 days'),
             range_agg(tstzrange(upper(period), upper(period) + interval '168 hours'))
         into named, named_days, soon_after from unnest(periods) as period;
-        dated_scope := scope;
-        dated_scope.during := named;
-        rare := _rare_words(held, 2000);
-        seeds := seeds || (_best_by_words(dated_scope, rare, rare, damping, k)).seqs || array(
+        seeds := seeds || _best_in_periods(scope, named, held, damping, k) || array(
             select n.seq
             from unnest(case when seeds is null then named else named_days end) as period,
                 _newest(scope, greatest(k, 30), period, null) as n

@@ -1,6 +1,6 @@
 -- The `embed_words` job: vectors of single words, from which search makes a query's vector.
 
--- The words of the next few records that have no vector yet, each with a record that holds it.
+-- The terms of the next few records that have no vector yet: a word for each, and a record that holds it.
 create or replace function _words_to_embed() returns table (batches bigint[], seqs bigint[], words text[])
 language plpgsql set search_path from current set enable_seqscan = off set jit = off as $$
 declare
@@ -18,20 +18,22 @@ begin
     end loop;
     select coalesce(array_agg(candidate.seq), '{}'), coalesce(array_agg(candidate.word), '{}') into seqs, words
     from (
-        select r.entity_id, used.word, min(r.seq) as seq
-        from _records r
-        cross join lateral (
-            select word from unnest(memseek.words(left(r.text, 1000000))) as word
-            where length(word) between 2 and 30 and word !~ '[0-9]'
-            group by word order by count(*) desc, length(word) limit most_words_of_a_record
-        ) as used
-        where r.seq = any (sources)
-        group by r.entity_id, used.word
+        select distinct on (entity_id, term) * from (
+            select r.entity_id, used.word, memseek.term(used.word, stemmer) as term, min(r.seq) as seq
+            from _records r
+            cross join lateral (
+                select word from unnest(memseek.words(left(r.text, 1000000), take_names_apart => false)) as word
+                where length(word) between 2 and 30 and word !~ '[0-9]'
+                group by word order by count(*) desc, length(word) limit most_words_of_a_record
+            ) as used
+            where r.seq = any (sources)
+            group by r.entity_id, used.word
+        ) as spelt
+        order by entity_id, term, length(word), word
     ) as candidate
-    where memseek.term(candidate.word, stemmer) is not null and not exists (
+    where candidate.term is not null and not exists (
         select from _word_vectors known
-        where known.entity_id in (0, candidate.entity_id) and known.space_id = space
-          and known.word = memseek.word_hash(candidate.word)
+        where known.entity_id in (0, candidate.entity_id) and known.space_id = space and known.term = candidate.term
         offset 0
     );
     return next;
