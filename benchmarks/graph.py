@@ -7,7 +7,7 @@ one page, which is the command's start-up, is taken off. Saves and walks are 100
 Embedding is left out: no worker runs.
 
 --notes compares pairs of linked pages. markdown-it-py finds the markdown links and tells text from code; wikilinks
-are read from its text, and count where one page's path ends that way.
+are read from its text. Those, and links from a site's root, count where exactly one page's path ends that way.
 """
 
 import argparse
@@ -150,13 +150,17 @@ def reference_links(notes):
                 url = urlsplit(child.attrs.get("href") or child.attrs.get("src") or "")
                 if url.path and not url.scheme and not url.netloc:
                     path = posixpath.normpath(posixpath.join("/", posixpath.dirname(key), unquote(url.path)))
-                    yield key, path.lstrip("/").removesuffix(".md")
+                    path = path.lstrip("/").removesuffix(".md")
+                    is_site_path = url.path.startswith("/") and path not in notes
+                    yield key, only_note_ending(path, notes) if is_site_path else path
             text = "".join(child.content if child.type == "text" else "\n" for child in children)
             for target in re.findall(r"\[\[([^][|#\n]+)[^][\n]*\]\]", text):
-                tail = "/" + target.strip().removesuffix(".md").lower()
-                matches = [other for other in notes if f"/{other.lower()}".endswith(tail)]
-                if len(matches) == 1:
-                    yield key, matches[0]
+                yield key, only_note_ending(target.strip().removesuffix(".md"), notes)
+
+
+def only_note_ending(tail, notes):
+    matches = [key for key in notes if f"/{key.lower()}".endswith(f"/{tail.lower()}")]
+    return matches[0] if len(matches) == 1 else None
 
 
 def compare(url, folder):
