@@ -21,6 +21,8 @@ _logger = logging.getLogger("memseek.server")
 _HEALTH_SECONDS = 2
 # An answer waits for a model and a publish for locks, each under a limit of its own.
 _SELF_LIMITED = ("answer", "publish")
+# Fewer than the pool has, so that a workspace whose requests wait for a lock cannot shut the others out.
+_CONNECTIONS_PER_WORKSPACE = 7
 
 
 class Gate:
@@ -30,6 +32,9 @@ class Gate:
         self._control = Database(url)
         self._settings = settings
         self._metrics: dict[str, RequestMetrics] = defaultdict(RequestMetrics)
+        self._shares: dict[str, asyncio.Semaphore] = defaultdict(
+            lambda: asyncio.Semaphore(_CONNECTIONS_PER_WORKSPACE)
+        )
 
     async def admit(self, headers: Headers) -> "KeyedTransport":
         scheme, _, key = headers.get("authorization", "").partition(" ")
@@ -46,6 +51,7 @@ class Gate:
             PostgresTransport(self._database, workspace, trusted=self._settings.trust_http_catalogs),
             access["read_only"],
             self._settings.request_seconds,
+            self._shares[workspace],
             self._metrics[workspace],
         )
 
@@ -67,6 +73,7 @@ class KeyedTransport:
     workspace: PostgresTransport
     read_only: bool
     seconds: float
+    share: asyncio.Semaphore
     metrics: RequestMetrics
 
     async def call(self, operation: Operation, arguments: Json) -> Json:
@@ -91,8 +98,10 @@ class KeyedTransport:
         if self.read_only and changes_memory:
             raise MemseekError("read_only", f"this key is read-only, and {operation.name} writes", 403)
         try:
+            if operation.name in _SELF_LIMITED:
+                return await self.workspace.call(operation, arguments)
             # psycopg cancels the statement with the task. statement_timeout would not pass through PgBouncer.
-            async with asyncio.timeout(None if operation.name in _SELF_LIMITED else self.seconds):
+            async with asyncio.timeout(self.seconds), self.share:
                 return await self.workspace.call(operation, arguments)
         except TimeoutError:
             detail = f"cancelled after {self.seconds:g} s, the server's MEMSEEK_REQUEST_SECONDS"

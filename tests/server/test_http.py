@@ -3,6 +3,7 @@
 import json
 import logging
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
@@ -12,6 +13,7 @@ from memseek.sdk.operations import OPERATIONS
 from memseek.server.keys import create_key, key_workspace
 from tests.support.databases import Workspace, database_on
 from tests.support.server import bearer, running_server
+from tests.support.worker import wait_until
 
 NOTES = "collections: {notes: {}, plans: {}}"
 SOME_ID = "00000000-0000-4000-8000-000000000000"
@@ -158,6 +160,18 @@ def test_bodies_and_statements_are_limited(ws):
             )
         assert ws.value("select count(*) from notes where entity = 'limits'") == 0
         assert ws.http.post("/records", content=body).status_code == 200
+
+
+def test_a_blocked_workspace_leaves_connections_for_others(ws, serve):
+    other = serve(NOTES)
+    waiting = "select count(*) from pg_locks where relation = '_records'::regclass and not granted"
+    with ThreadPoolExecutor(12) as threads, ws.connect() as blocker, blocker.transaction():
+        blocker.execute("lock table _records")
+        blocked = [threads.submit(ws.http.get, "/timeline?entity=ana") for _ in range(12)]
+        wait_until(lambda: ws.value(waiting) >= 7)
+        assert other.http.post("/records", json={"records": [note("ana", "one")]}).status_code == 200
+        assert ws.value(waiting) == 7
+    assert {request.result().status_code for request in blocked} == {200}
 
 
 def test_a_failure_inside_is_logged_without_its_text(serve, caplog):
