@@ -14,6 +14,7 @@ from memseek.sdk import MemseekError, SyncMemseekClient
 from memseek.settings import Settings
 
 Json = dict[str, Any]
+LONG_WAITS = ("no_api_key", "budget", "model_unavailable")
 
 
 @contextmanager
@@ -69,7 +70,7 @@ def let_it_think(client: SyncMemseekClient, entity: str, seconds: float = 180) -
         if any(entry["waiting_for"] == "no_model" for entry in freshness):
             say("  No model is set, so what needs one waits. Set OPENAI_API_KEY or MEMSEEK_MODEL to see it.")
             return
-        if all(entry["job"] in (None, "dead") or entry["waiting_for"] for entry in freshness):
+        if all(entry["job"] in (None, "dead") or entry["waiting_for"] in LONG_WAITS for entry in freshness):
             break
         time.sleep(0.2)
     for entry in freshness:
