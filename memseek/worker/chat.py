@@ -1,5 +1,6 @@
 """One chat call through litellm. Whatever happens comes back as a reply for the database to judge."""
 
+import asyncio
 import os
 from collections.abc import Mapping
 from typing import Any
@@ -16,6 +17,8 @@ Json = dict[str, Any]
 
 # Where targets fail in different ways, the first of these decides: waiting is safer than blaming the input.
 _FAULTS = ("model_unavailable", "model_error", "model_refused", "no_api_key", "no_model")
+# litellm keeps a client for each distinct timeout, so giving it the run's own would connect anew for every call.
+_CLIENT_TIMEOUT_SECONDS = 86_400
 _NO_MODEL = {
     "fault": "no_model",
     "detail": "No chat model is set. Set MEMSEEK_MODEL or OPENAI_API_KEY, and restart the worker.",
@@ -84,13 +87,14 @@ async def _call(arguments: Json, request: Mapping[str, Any]) -> tuple[Json, str]
         return {"fault": "no_model", "detail": f"litellm knows no {model}. Name it as provider/model."}, ""
     try:
         # The queue does the retrying, where the wait is visible and holds no slot.
-        response = await litellm.acompletion(
-            **arguments,
-            messages=request["messages"],
-            timeout=request["timeout"],
-            max_retries=0,
-            drop_params=True,
-        )
+        async with asyncio.timeout(request["timeout"]):
+            response = await litellm.acompletion(
+                **arguments,
+                messages=request["messages"],
+                timeout=_CLIENT_TIMEOUT_SECONDS,
+                max_retries=0,
+                drop_params=True,
+            )
         choice = response.choices[0]
     except Exception as error:  # litellm's errors share no base class of its own.
         return {"model": model, **_fault(model, error)}, ""
@@ -125,6 +129,8 @@ def _usage(response: Any, request: Mapping[str, Any], words: str) -> Json:
 
 def _fault(model: str, error: Exception) -> Json:
     status = getattr(error, "status_code", 500)
+    if isinstance(error, TimeoutError):
+        return {"fault": "model_error", "detail": f"{model} did not answer within max_wall_s. Trying again."}
     if _never_connected(error):
         return {"fault": "model_unavailable", "detail": f"{model} cannot be reached. Trying again."}
     if status in (400, 413, 422):

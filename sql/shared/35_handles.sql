@@ -47,21 +47,22 @@ begin
             where memseek.describes_id(part)));
 end $$;
 
--- The schema as the model is to see it: citations are one of `labels`, and other ids are plain strings.
-create or replace function memseek.handle_schema(schema jsonb, labels text[], name text default null) returns jsonb
+-- The schema as the model is to see it: a list named in `choices` holds only those, and other ids are plain strings.
+create or replace function memseek.handle_schema(schema jsonb, choices jsonb, name text default null) returns jsonb
 language plpgsql immutable parallel safe as $$
 begin
-    if name = 'citations' and schema -> 'type' = '"array"' then
-        return schema || jsonb_build_object('items',
-            jsonb_strip_nulls(jsonb_build_object('type', 'string', 'enum', nullif(labels, '{}'))));
+    if choices ? name and schema -> 'type' = '"array"' then
+        return schema || case when choices -> name <> '[]'
+            then jsonb_build_object('items', jsonb_build_object('type', 'string', 'enum', choices -> name))
+            else '{"items": {"type": "string"}, "maxItems": 0}' end;
     elsif memseek.describes_id(schema) then
         return schema - '{format,pattern,minLength}'::text[];
-    elsif not schema @? 'strict $.** ? (exists(@.format) || exists(@.pattern) || exists(@.citations))' then
+    elsif not schema @? 'strict $.** ? (exists(@.format) || exists(@.pattern) || exists(@.citations) || exists(@.supersedes))' then
         return schema;
     elsif jsonb_typeof(schema) = 'array' then
-        return (select jsonb_agg(memseek.handle_schema(item, labels)) from jsonb_array_elements(schema) as item);
+        return (select jsonb_agg(memseek.handle_schema(item, choices)) from jsonb_array_elements(schema) as item);
     end if;
-    return (select jsonb_object_agg(key, memseek.handle_schema(value, labels, key)) from jsonb_each(schema));
+    return (select jsonb_object_agg(key, memseek.handle_schema(value, choices, key)) from jsonb_each(schema));
 end $$;
 
 -- The model's output with ids in place of handles. A citation must be one of `citable`.

@@ -86,6 +86,15 @@ def test_a_merge_supersedes_and_keeps_the_evidence_of_both(workspace, server, en
     )
     think(workspace, server)
 
+    offered = [
+        request.body["response_format"]["json_schema"]["schema"]["properties"]["records"]["items"][
+            "properties"
+        ]
+        for request in server.chat_requests
+        if "<new_messages" in request.prompt
+    ]
+    assert offered[0]["supersedes"]["maxItems"] == 0
+    assert offered[1]["supersedes"]["items"]["enum"] == ["r1"]
     (merged,) = workspace.sql("select id, text from memories where entity = %s", entity)
     assert merged["text"] == "Stand-up is at 4pm"
     assert {first, second} <= set(workspace.column("select id::text from explain(%s)", merged["id"]))

@@ -300,3 +300,13 @@ models:
     assert second.body["response_format"] == {"type": "json_object"}
     assert second.headers["authorization"] == "Bearer second-key"
     assert [run["model"] for run in runs(workspace, "ana")] == ["openai/c"]
+
+
+def test_a_call_that_outlasts_the_run_is_given_up_and_made_again(publish, server):
+    workspace = publish(CATALOG + "    limits: {max_wall_s: 2}\n")
+    server.chat = restate
+    write(workspace, "ana", "a")
+    server.script(Reply({"records": []}, gate=threading.Event()))
+    think(workspace, server)
+    assert claims(workspace, "ana") == ["noted: a"]
+    assert "max_wall_s" in workspace.value("select min(error) from runs")

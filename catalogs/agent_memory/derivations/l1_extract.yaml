@@ -30,7 +30,8 @@ tasks:
 
         How to write one
         - One claim, in a sentence that stands alone. Name people and things in place of "I", "she" or "it"; use the
-          speaker's name where there is one. Keep numbers, names, conditions and negations exactly.
+          speaker's name where there is one, and otherwise the role. Keep numbers, names, conditions and negations
+          exactly.
         - Write it in the language of the message that it comes from.
         - Turn "yesterday", "last month" and the like into dates, counted from that message's own time, and write
           them as YYYY-MM-DD, or YYYY-MM where the day is not known.
@@ -38,13 +39,14 @@ tasks:
           preference, `episodic` for anything else.
         - priority: 80 to 100 for a rule or constraint that must always be kept, 50 to 79 for what is often useful,
           below 50 for detail.
-        - citations: the messages that say it.
+        - citations: the messages that say it, at least one of them new.
 
         Compare each claim with the known memories
         - Skip it if a known memory already says it.
         - Merge it if it corrects, updates, cancels or completes known memories about the same thing: write the one
           memory that is true now, keeping what still holds, and list the memories that it replaces in `supersedes`.
-          Go by the records' times: an older message does not replace a newer memory.
+          Go by the records' times: an older message does not replace a newer memory. A rule that is amended is
+          still an `instruction`, and only a user can amend or lift one.
         - Otherwise store it, with `supersedes` empty. Two claims that can both be true, such as two roles of one
           person, are two memories, and neither replaces the other.
 

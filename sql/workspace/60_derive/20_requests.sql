@@ -39,8 +39,19 @@ create or replace function _answer_format(schema jsonb, has_handles boolean) ret
             'Wherever an id or a UUID is asked for, copy that label. Write no labels anywhere else.' else '' end
 $$;
 
--- `step` is {request: {model, system, prompt, schema, max_output_tokens, params}, read, state}, and `stored_schema`
--- where the reply is bound for a collection, whose schema may say more of it.
+-- The handles that each list of ids may hold. A small model keeps to these when its server enforces the schema.
+create or replace function _id_choices(shown uuid[], handles uuid[], collection text) returns jsonb language plpgsql stable as $$
+begin
+    return (
+        select jsonb_build_object(
+            'citations', coalesce(jsonb_agg(label), '[]'),
+            'supersedes', coalesce(jsonb_agg(label) filter (
+                where (select r.collection from _records r where r.id = listed.id) = $3), '[]'))
+        from unnest(shown) as listed(id), concat('r', array_position(handles, listed.id)) as label);
+end $$;
+
+-- `step` is {request: {model, system, prompt, schema, max_output_tokens, params}, read, state}, and `bound_for`
+-- if the reply is for a collection.
 create or replace function _prepare_call(run _runs, carried _run_states, step jsonb) returns jsonb language plpgsql as $$
 declare
     request constant jsonb := jsonb_strip_nulls((step -> 'request') - 'schema');
@@ -52,8 +63,8 @@ declare
     system record := memseek.shorten_ids(coalesce(request ->> 'system', ''), known, carried.handles);
     prompt record := memseek.shorten_ids(request ->> 'prompt', known, system.handles);
     shown constant uuid[] := array(select id from unnest(prompt.handles) as id where id = any (system.present || prompt.present));
-    schema constant jsonb := memseek.handle_schema(
-        step #> '{request,schema}', array(select 'r' || array_position(prompt.handles, id) from unnest(shown) as id));
+    target constant _definitions := case when step ? 'bound_for' then _definition('collection', step ->> 'bound_for') end;
+    schema constant jsonb := memseek.handle_schema(step #> '{request,schema}', _id_choices(shown, prompt.handles, target.name));
     instructions constant text := concat_ws(E'\n\n', nullif(system.words, ''), _answer_format(schema, shown <> '{}'));
     tokens constant integer := memseek.tokens(instructions) + memseek.tokens(prompt.words);
 begin
@@ -65,7 +76,7 @@ begin
     end if;
     update _run_states
     set state = step -> 'state', handles = prompt.handles, citable = shown, correcting = false,
-        id_properties = memseek.id_properties(jsonb_build_array(step #> '{request,schema}', step -> 'stored_schema'))
+        id_properties = memseek.id_properties(jsonb_build_array(step #> '{request,schema}', target.spec -> 'schema'))
     where run_id = run.id;
     return jsonb_build_object(
         'run_id', run.id, 'call', run.calls, 'targets', alias -> 'targets', 'providers', models -> 'providers', 'schema', schema,

@@ -183,8 +183,7 @@ begin
         when 'llm' then
             if output is null then
                 return jsonb_build_object('request', _llm_request(definition, task -> 'with', state -> 'scope'), 'read', state -> 'read',
-                    'stored_schema', (_definition('collection', concat(
-                        definition #>> '{emit,collection}', '@' || (definition #>> '{emit,collection_version}')))).spec -> 'schema',
+                    'bound_for', concat(definition #>> '{emit,collection}', '@' || (definition #>> '{emit,collection_version}')),
                     -- What no later task names need not be stored through the call.
                     'state', jsonb_set(state, '{scope}', (state -> 'scope') - array(
                         select name from jsonb_object_keys(definition -> 'sources') as name
