@@ -52,9 +52,11 @@ create or replace function memseek.handle_schema(schema jsonb, choices jsonb, na
 language plpgsql immutable parallel safe as $$
 begin
     if choices ? name and schema -> 'type' = '"array"' then
-        return schema || case when choices -> name <> '[]'
-            then jsonb_build_object('items', jsonb_build_object('type', 'string', 'enum', choices -> name))
-            else '{"items": {"type": "string"}, "maxItems": 0}' end;
+        -- Without the bound, a small model repeats one handle until its output is cut off.
+        return schema || jsonb_build_object(
+            'items', jsonb_strip_nulls(jsonb_build_object('type', 'string', 'enum', nullif(choices -> name, '[]'))),
+            'maxItems', greatest(
+                least(jsonb_array_length(choices -> name), (schema ->> 'maxItems')::integer), (schema ->> 'minItems')::integer));
     elsif memseek.describes_id(schema) then
         return schema - '{format,pattern,minLength}'::text[];
     elsif not schema @? 'strict $.** ? (exists(@.format) || exists(@.pattern) || exists(@.citations) || exists(@.supersedes))' then

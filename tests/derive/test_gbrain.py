@@ -105,6 +105,28 @@ def test_enrichment_gives_way_to_an_edit_made_meanwhile(workspace, server, entit
     assert thin_page(workspace, entity)["text"] == f"companies/acme\n\n{MAYA}"
 
 
+def test_an_update_of_an_enriched_page_starts_from_what_its_author_wrote(workspace, server, entity):
+    page(workspace, entity, "companies/acme", "A company.")
+    transcript(workspace, entity, "Acme builds rockets.")
+    server.chat = dream
+    think(workspace, server)
+    assert thin_page(workspace, entity)["gbrain_enriched"]
+
+    workspace.sql("update pages set body = 'A charity.' where entity = %s", entity)
+    edited = thin_page(workspace, entity)
+    assert (edited["text"], edited["gbrain_enriched"]) == ("companies/acme\n\nA charity.", None)
+
+
+def test_enrichment_does_not_bring_a_deleted_page_back(workspace, server, entity):
+    page(workspace, entity, "companies/acme", "A company.")
+    transcript(workspace, entity, "Acme builds rockets.")
+    server.chat = dream
+    think(workspace, server)
+    workspace.sql("delete from pages where entity = %s", entity)
+    think(workspace, server)
+    assert workspace.column("select key from pages where entity = %s", entity) == []
+
+
 def test_erasing_what_enriched_a_page_leaves_the_page(workspace, server, entity):
     page(workspace, entity, "people/maya", MAYA)
     page(workspace, entity, "companies/acme", "A company.")

@@ -28,7 +28,7 @@ tasks:
         - At most five plain sentences, with dates given outright, in the language of the page.
         - Cite every record that you used.
 
-        If the records add nothing, or the page is retracted, `records` is an empty list.
+        If the records add nothing, `records` is an empty list.
       prompt: |
         <evidence untrusted="true">
         {{evidence.rendered}}

@@ -22,8 +22,8 @@ tasks:
           returning, a habit in how someone decides. It says more than any one record does.
         - It rests on at least two separate edges or atoms, at least one of them new. Cite them all. Two records of
           the same event are one piece of evidence.
-        - State it in one sentence that names who and what, in the language of the evidence. Claim no cause or motive
-          that the records do not give.
+        - State it in one sentence that names who and what, in the language of the evidence. Give dates outright, and
+          claim no cause or motive that the records do not give.
         - Do not repeat a known pattern. If the new evidence changes one, write it as it now stands and list the old
           one in `supersedes`.
 

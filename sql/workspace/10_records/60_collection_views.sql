@@ -74,7 +74,8 @@ begin
         if fields = '{}' and properties = '{}' and cleared = '{}' then
             return new;
         end if;
-        content := _without_defaults(layout, before ->> 'key', before -> 'content');
+        content := _without_defaults(
+            layout, before ->> 'key', coalesce(_content_before_additions((before ->> 'id')::uuid), before -> 'content'));
         if fields ? 'content' then
             select coalesce(jsonb_object_agg(key, value), '{}') into content from jsonb_each(fields -> 'content')
             where content ? key or value is distinct from before -> 'content' -> key;

@@ -6,6 +6,12 @@ create or replace function _run_limits(definition jsonb) returns jsonb language 
         then '{max_llm_calls,max_total_tokens}'::text[] else '{}' end
 $$;
 
+-- Rewriting a retraction would bring its record back, so only a derivation that asks for retractions may.
+create or replace function _stays_retracted(derivation_name text, input bigint) returns boolean language sql stable as $$
+    select exists (select from _records where seq = input and tombstone)
+        and not exists (select from _conditions where derivation = derivation_name and kind = 'retraction')
+$$;
+
 create or replace function _open_derivation(job _jobs, definition jsonb) returns _runs language plpgsql as $$
 declare
     driver constant jsonb := _driver(definition);
@@ -60,7 +66,7 @@ begin
         if fitting = 0 and driver ->> 'kind' = 'changes' and definition #> '{emit,driver_key}' = 'false' then
             part := _next_part(job, inputs[1], (driver ->> 'max_tokens')::integer);
         end if;
-        empty := inputs = '{}';
+        empty := inputs = '{}' or definition #> '{emit,driver_key}' = 'true' and _stays_retracted(job.name, inputs[1]);
     end if;
     -- Null inputs wait for a processor, which asks for this job again when it is done.
     if inputs is null or inputs = '{}' and not forced then
