@@ -132,13 +132,15 @@ create or replace function memory_recall(
 ) returns jsonb language plpgsql stable security definer set search_path from current as $$
 declare
     -- An old revision may be the one that matches; its lineage's current revision is then the evidence.
+    -- An episode counts for half, as it may be no more than the same question asked before.
     evidence constant memory_item[] := array(
         select (array_agg(latest))[1]
         from memory_search(_require_text('question', question), agent_id, user_id, "limit", include_superseded => true, all_users => all_users)
                 with ordinality as hit,
             memory_current(hit.memory_id) as latest
         where latest.status = 'active'
-        group by latest.memory_id order by min(hit.ordinality));
+        group by latest.memory_id
+        order by max(hit.score * case latest.memory_type when 'episodic' then 0.5 else 1 end) desc, min(hit.ordinality));
     best constant memory_item := evidence[1];
     previous constant memory_item[] := array(
         select earlier from unnest(evidence[:1]) as item, memory_lineage(item.memory_id) as earlier where earlier.status <> 'active');
