@@ -32,6 +32,12 @@ end $$;
 comment on function tick is
     'Run whatever scheduled work is due. The worker calls this every few seconds; pg_cron can instead.';
 
+-- With no worker to take them, requests would pile up, one for each write.
+create or replace function _tick_job_requests() returns void
+language sql as $$
+    select _gather_jobs() where exists (select from _job_requests where requested_at < now() - interval '1 minute');
+$$;
+
 -- Finished jobs are kept for a week, and at most the last 10,000. Dead ones stay until they are retried.
 create or replace function _tick_jobs() returns void
 language sql as $$

@@ -34,6 +34,11 @@ select topic, state, count, since, detail, fix from (
     select 1, 'access', 'problem', null, null, fault, 'memseek migrate' from _access_faults
 
     union all
+    select 1, 'release', 'problem', null, null, 'Another release of Memseek has been installed in this database since.',
+           'memseek migrate'
+    from _installed own, memseek._installed shared where own.digest <> shared.digest
+
+    union all
     select 2, 'worker', case when live > 0 then 'ok' when needed then 'problem' else 'idle' end, live, null,
            case when live > 0 then 'Running.' when needed then 'No worker is running, and jobs are due.'
                 else 'No worker is running, and no job is due.' end,
@@ -66,6 +71,11 @@ select topic, state, count, since, detail, fix from (
                'memseek retry-job ' || case when jobs = 1 then latest_id::text else '--all' end || w.option
            end
     from _job_groups, _this_workspace w
+
+    union all
+    select 5, 'view ' || name, 'problem', null, refreshed_at, 'Its query fails, so its rows are old: ' || error,
+           'memseek publish MENDED_CATALOG' || w.option
+    from _materialized, _this_workspace w where error is not null
 ) as findings
 order by position, topic, state;
 
