@@ -15,6 +15,7 @@ from memseek.catalog.models.catalog import Definition
 from memseek.compiler import compile_catalog
 from memseek.database import install
 from memseek.database.connections import Connection, connect, explained_errors
+from memseek.database.requirements import prepare_server
 from memseek.errors import MemseekError
 
 Report = dict[str, Any]
@@ -32,6 +33,8 @@ def publish(url: str, workspace: str, catalog: Catalog, *, dry_run: bool = False
             if workspace in install.find_workspaces(connection):
                 detail = f"workspace {workspace} is from another release; run `memseek migrate` first"
                 raise MemseekError("migration_needed", detail, 409)
+            with connection.transaction(force_rollback=True):
+                prepare_server(connection)
             return _report(workspace, catalog, changes_between([], catalog.definitions()), [], loaded=False)
         try:
             report = _publish(connection, workspace, catalog, dry_run)

@@ -18,9 +18,10 @@ def w(other_server):
 
 
 def refusal(w):
-    with pytest.raises(MemseekError) as refused:
-        w.publish("agent_memory")
-    assert refused.value.code == "database_unsuitable"
+    for dry_run in (True, False):
+        with pytest.raises(MemseekError) as refused:
+            w.publish("collections: {notes: {}}", dry_run=dry_run)
+        assert refused.value.code == "database_unsuitable"
     assert w.value("select count(*) from pg_namespace where nspname in ('memseek', 'main')") == 0
     return str(refused.value)
 
