@@ -19,7 +19,8 @@ create table _indexed (
 alter table _indexed alter terms set storage external,
     alter terms set statistics 0, alter author set statistics 0, alter thread set statistics 0;
 create index _indexed_by_turn on _indexed (thread, turn, seq) where thread is not null;
-create index _indexed_by_time on _indexed (entity_id, occurred_at, seq);
+-- The condition always holds; _records_by_entity says why it is there.
+create index _indexed_by_time on _indexed (entity_id, occurred_at, seq) where entity_id is not null;
 
 -- The parts of the catalog that _indexed was built with: one row.
 create table _indexed_with (settings jsonb not null);
@@ -87,7 +88,7 @@ create table _vectors (
     primary key (seq, space_id, start)
 ) with (toast_tuple_target = 8160);  -- An exact scan is several times slower over vectors stored out of line.
 alter table _vectors alter embedding set statistics 0;
-create index _vectors_by_entity on _vectors (entity_id, space_id);
+create index _vectors_by_entity on _vectors (entity_id, space_id) where entity_id is not null;
 
 -- The vectors of single words, from which a query's vector is made. Entity 0 holds the general vocabulary;
 -- other terms belong to the entity that wrote them, and leave with its last record that has them.

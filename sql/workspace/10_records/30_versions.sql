@@ -7,6 +7,12 @@ language sql immutable as $$
         and a.entity = b.entity and a.key is not distinct from b.key
 $$;
 
+create or replace function _record_with_dedupe_key(owner text, wanted text) returns _records
+language plpgsql stable as $$
+begin
+    return (select r from _records r where r.entity = owner and r.dedupe_key = wanted);
+end $$;
+
 -- The stored record that already has this one's dedupe key, or failing that its id.
 create or replace function _duplicate_of(r _records, place text) returns uuid
 language plpgsql as $$
@@ -14,12 +20,14 @@ declare
     stored _records;
     clash text := 'dedupe_key: ' || memseek.shown(r.dedupe_key);
 begin
-    select * into stored from _records where entity = r.entity and dedupe_key = r.dedupe_key;
-    if not found then
+    if r.dedupe_key is not null then
+        stored := _record_with_dedupe_key(r.entity, r.dedupe_key);
+    end if;
+    if stored.id is null then
         select * into stored from _records where id = r.id;
         clash := 'id: ' || r.id;
     end if;
-    if found and not _same_statement(stored, r) then
+    if stored.id is not null and not _same_statement(stored, r) then
         perform memseek.fail(409, 'dedupe_conflict', format(
             '%s.%s already belongs to record %s, which has different content', place, clash, stored.id));
     end if;

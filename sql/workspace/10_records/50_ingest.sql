@@ -4,7 +4,8 @@ create or replace function _ingest(
     records jsonb, embeddings halfvec[] default null, derived_by text default null, run_id uuid default null,
     first_index bigint default 0
 ) returns table (id uuid, duplicate boolean)
-language plpgsql as $$
+-- Plans outlive the table sizes that they were made for, those of triggers and foreign keys included.
+language plpgsql set enable_seqscan = off set jit = off as $$
 declare
     given jsonb;
     place text;
@@ -83,10 +84,11 @@ end $$;
 comment on function ingest is 'Stores a list of records, all or none. One row comes back for each, in order.';
 
 create or replace function api_ingest(records jsonb) returns jsonb
-language plpgsql security definer set search_path from current as $$
+language plpgsql security definer set search_path from current set enable_seqscan = off set jit = off as $$
 declare
     ids uuid[];
     duplicates boolean[];
+    gated constant boolean := exists (select from _definitions where kind = 'processor' and spec ->> 'kind' <> 'embedding');
 begin
     select array_agg(id), array_agg(duplicate) into ids, duplicates from _ingest(records);
     return (
@@ -95,6 +97,6 @@ begin
             'duplicates', coalesce(jsonb_agg(entry) filter (where duplicate), '[]'))
         from unnest(ids, duplicates) with ordinality as written (id, duplicate, position),
             jsonb_build_object('index', position - 1, 'id', written.id,
-                'ready', (select _is_ready(r.seq) from _records r where r.id = written.id)) as entry
+                'ready', not gated or (select _is_ready(r.seq) from _records r where r.id = written.id)) as entry
     );
 end $$;

@@ -34,7 +34,7 @@ end $$;
 -- The trigger's argument is the view's layout: {collection, version, id_column, templated, fields: {column: field}}.
 -- Every other column is a property of the content.
 create or replace function _stage_row() returns trigger
-language plpgsql security definer set search_path from current as $$
+language plpgsql security definer set search_path from current set enable_seqscan = off set jit = off as $$
 declare
     layout constant jsonb := tg_argv[0];
     target constant jsonb := jsonb_build_object('collection', layout -> 'collection');
@@ -89,7 +89,7 @@ begin
 
     -- RETURNING is answered now, before the row is stored, so a replay's id is looked up here.
     if fields ? 'dedupe_key' then
-        select r.id into id from _records r where r.entity = fields ->> 'entity' and r.dedupe_key = fields ->> 'dedupe_key';
+        id := (_record_with_dedupe_key(fields ->> 'entity', fields ->> 'dedupe_key')).id;
     end if;
     fields := target || fields || jsonb_build_object(
         'content', content || properties, 'id', coalesce(fields -> 'id', to_jsonb(gen_random_uuid())));
@@ -101,7 +101,7 @@ begin
 end $$;
 
 create or replace function _ingest_staged() returns trigger
-language plpgsql security definer set search_path from current as $$
+language plpgsql security definer set search_path from current set enable_seqscan = off set jit = off as $$
 declare
     staged jsonb;
     batch jsonb[] := '{}';

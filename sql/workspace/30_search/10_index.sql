@@ -14,7 +14,7 @@ language sql immutable as $$
     select coalesce(array_agg(term | least(times, 255)), '{}'), coalesce(sum(times::integer), 0)
     from (
         select term, count(*) as times
-        from (select memseek.term(unnest(memseek.words($1)), $2) as term offset 0) as terms
+        from (select memseek.term(word, $2) as term from (select unnest(memseek.words($1)) as word) as words offset 0) as terms
         where term is not null group by term order by term
     ) as counts
 $$;
@@ -39,7 +39,7 @@ begin
                 when 'number' then greatest(-1e300, least(1e300, round((r.content -> d.turn)::numeric, 9)))::float8
                 else date_part('epoch', r.occurred_at) end,
             case when r.content ?| d.says_who then array_remove(
-                array(select memseek.term(unnest(memseek.words(r.content ->> d.author)), stemmer))
+                array(select memseek.term(word, stemmer) from unnest(memseek.words(r.content ->> d.author)) as word)
                     || case when r.content @> d.first_person then 1::bigint end,
                 null) end
         from unnest(added) as r

@@ -57,7 +57,8 @@ begin
     return null;
 end $$;
 
-create or replace function _note_inputs(derivation_name text, seqs bigint[]) returns void language plpgsql as $$
+create or replace function _note_inputs(derivation_name text, seqs bigint[]) returns void
+language plpgsql set plan_cache_mode = force_generic_plan as $$
 declare
     definition constant jsonb := (select spec from _definitions where kind = 'derivation' and name = derivation_name);
     driver constant jsonb := _driver(definition);
