@@ -142,3 +142,22 @@ def test_the_command_draws_the_graph(brain):
     assert '"say \\"hi\\"" -> "people/omar" [label="mentions"];' in draw("--format", "dot").stdout
     assert '["say #34;hi#34;"]' in draw("--format", "mermaid").stdout
     assert json.loads(draw("--json", "--limit", "1").stdout)["truncated"]
+
+
+def test_orphans_are_found_among_many_nodes_with_and_without_keys(publish):
+    workspace = publish("""
+collections:
+  things: {}
+  links: {mode: event, schema: {properties: {subject: string, predicate: string, object: string}}}
+views:
+  alone: {kind: graph_orphans, graph: {edges: links, nodes: things}}
+""")
+    thing = {"collection": "things", "entity": "e", "text": "x"}
+    keys = [f"k{number:04}" for number in range(1100)]
+    *_, linked, unlinked = workspace.ingest(*({**thing, "key": key} for key in keys), thing, thing)
+    link = {**thing, "collection": "links"}
+    workspace.ingest(
+        *({**link, "content": {"subject": key, "predicate": "p", "object": linked}} for key in keys[1:-1])
+    )
+    orphans = workspace.client.query_view("alone", entity="e")["orphans"]
+    assert [orphan["key"] or orphan["id"] for orphan in orphans] == ["k0000", "k1099", unlinked]

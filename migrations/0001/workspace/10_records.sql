@@ -46,7 +46,8 @@ alter table _entities alter entity set statistics 0;
 
 -- Timelines, newest-first reads, and every scan of one entity. The condition always holds, and keeps the index from
 -- queries that name no entity: while a table is tiny the planner would as soon read it whole to find one seq.
-create index _records_by_entity on _records (entity, collection, seq) where entity is not null;
+-- With is_current in it, an entity's records are counted without reading them.
+create index _records_by_entity on _records (entity, collection, seq) include (is_current) where entity is not null;
 -- A slot's versions in order.
 create index _records_by_slot on _records (entity, collection, key, effective_at, seq) where key is not null;
 create unique index _records_by_revision on _records (entity, collection, key, revision) where key is not null;
