@@ -113,7 +113,9 @@ create type _search_scope as (
     as_of timestamptz,
     occurred_after timestamptz,
     occurred_before timestamptz,
-    filter jsonpath
+    filter jsonpath,
+    -- Every record of `collections`, where they are few among the entities' records; else null.
+    minority bigint[]
 );
 
 -- A word of a query, with what the searched entities hold of it.

@@ -32,6 +32,20 @@ language sql stable as $$
         scope.occurred_after, scope.occurred_before, scope.filter)
 $$;
 
+-- The records of these collections, unless there are `most` or more. Starting from such a list is quicker than
+-- finding that nearly every match lies outside it.
+create or replace function _minority(entities text[], collections text[], most bigint) returns bigint[]
+language plpgsql stable as $$
+declare
+    seqs constant bigint[] := array(
+        select r.seq from (select distinct unnest(entities)) as e (entity), (select distinct unnest(collections)) as c (name), lateral (
+            select seq from _records where entity = e.entity and collection = c.name offset 0
+        ) as r
+        limit most);
+begin
+    return case when cardinality(seqs) < most then seqs end;
+end $$;
+
 -- The newest k records in scope, of those that occurred in `period` and whose text matches `pattern`.
 create or replace function _newest(scope _search_scope, k integer, period tstzrange, pattern text)
 returns table (seq bigint, occurred_at timestamptz)

@@ -119,6 +119,26 @@ language sql stable as $$
     group by 1 order by 2 desc, 1 desc
 $$;
 
+-- The same for the scope's minority: from its records' own terms, or from the hits if those are less to read.
+create or replace function _sum_minority(scope _search_scope, words _query_word[], damping double precision)
+returns table (seq bigint, score double precision)
+language sql stable as $$
+    with cost as (select cardinality(scope.minority) * 8 < avg(w.records) as few from unnest(words) as w)
+    select i.seq, whole.score from _indexed i, _bm25(i.terms, i.length, words, damping) as whole
+    where (select few from cost) and i.seq = any (scope.minority) and whole.score is not null
+    union all
+    select _hit_seq(hit), sum(_hit_score(hit, weight, damping))
+    from (
+        select w.weight, unnest(block.hits) as hit
+        from unnest(words) as w, lateral (
+            select p.hits from _postings p where p.entity_id = any (scope.entity_ids) and p.term = w.term
+            union all select w.recent_hits offset 0
+        ) as block
+    ) as hits
+    where not (select few from cost) and (_hit_seq(hit) in (select unnest(scope.minority))) is true
+    group by 1 order by 2 desc, 1 desc
+$$;
+
 -- Common words cost the most and say the least. These are the rarest, up to a budget of hits.
 create or replace function _rare_words(words _query_word[], budget integer) returns _query_word[]
 language plpgsql immutable as $$
@@ -145,7 +165,13 @@ declare
     rare _query_word[];
     candidates integer;
 begin
-    if not exhaustive and (cardinality(_rare_words(words, 1500)) < cardinality(words) or words[1].records > 1500) then
+    if scope.minority is not null then
+        select array_agg(seq), array_agg(score) into seqs, scores from (
+            select * from (select * from _sum_minority(scope, words, damping) offset 0) as ranked
+            where (select _in_scope(r, scope) from _records r where r.seq = ranked.seq) limit wanted
+        ) as best;
+        return;
+    elsif not exhaustive and (cardinality(_rare_words(words, 1500)) < cardinality(words) or words[1].records > 1500) then
         rare := _rare_words(words, 13000);
         candidates := wanted + case when cardinality(rare) < cardinality(words) then 110 else 10 end;
         select array_agg(seq), array_agg(score) into seqs, scores from (

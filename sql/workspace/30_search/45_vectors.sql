@@ -118,6 +118,14 @@ declare
     seqs bigint[] := '{}';
     to_scan integer[] := '{}';
 begin
+    if scope.minority is not null then
+        return array(
+            select seq from (
+                select v.seq from _vectors v where v.seq = any (scope.minority) and v.space_id = space.space_id
+                group by v.seq order by min(v.embedding <#> query), v.seq desc offset 0
+            ) as ranked
+            where (select _in_scope(r, scope) from _records r where r.seq = ranked.seq) limit wanted);
+    end if;
     foreach entity_id in array scope.entity_ids loop
         probed := null;
         if not exhaustive and to_regclass(_vector_index_name(space.space_id, entity_id)) is not null then

@@ -65,7 +65,7 @@ set max_parallel_workers_per_gather = 0 as $$
 declare
     stemmer constant regdictionary := _stemmer();
     spoken constant text[] := coalesce(memseek.words(query), '{}');
-    scope _search_scope := row(null, collections, types, status, versions, as_of, occurred_after, occurred_before, filter);
+    scope _search_scope := row(null, collections, types, status, versions, as_of, occurred_after, occurred_before, filter, null);
     space _spaces;
     record_count bigint;
     length_sum double precision;
@@ -130,6 +130,9 @@ begin
         held := held || word;
     end loop;
 
+    if collections is not null and record_count > 1500 and not exhaustive then
+        scope.minority := _minority(entities, collections, least(record_count / 3, 3000));
+    end if;
     by_words := _best_by_words(scope, held, damping, k + 10, exhaustive);
     if mode <> 'text' and embedding is null then
         embedding := _query_vector(words, scope.entity_ids, space, by_words.seqs, by_words.scores);
