@@ -4,10 +4,14 @@ import argparse
 import json
 from pathlib import Path
 
-import matplotlib as mpl
-from matplotlib.figure import Figure
-
 COLOURS = {"Memseek": "#1f6feb", "mem0": "#8c959f", "LangGraph": "#c9d1d9"}
+
+
+def keep_for_chart(path, group, figures):
+    """Adds one group of bars to the file, if one was named, so that parts can be measured in separate runs."""
+    if path:
+        kept = json.loads(path.read_text()) if path.exists() else {}
+        path.write_text(json.dumps(kept | {group: figures}))
 
 
 def draw(axes, figures, title, number_format):
@@ -25,6 +29,9 @@ def draw(axes, figures, title, number_format):
 
 
 def main():
+    import matplotlib as mpl
+    from matplotlib.figure import Figure
+
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recall", type=Path)
     parser.add_argument("speed", type=Path)

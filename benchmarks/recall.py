@@ -1,13 +1,14 @@
 """Recall@10: the share of a question's evidence among the first ten results, averaged over questions.
 
-Memseek runs as shipped: bundled catalogs, the real worker, and SQL with no vector passed.
+One entity for each corpus, one record for each turn or abstract. Memseek runs as shipped: bundled catalogs, the real
+worker, and SQL with no vector passed. The peers get the same model's vectors of whole records and of the questions.
 """
 
 import argparse
-import json
 import statistics
 from pathlib import Path
 
+from benchmarks.chart import keep_for_chart
 from benchmarks.corpora import DATA_SETS, Turn, embedded, read_corpora
 from benchmarks.harness import benchmark_database, published, report
 from benchmarks.stores import Vectors, batches, peers, run_worker
@@ -86,20 +87,19 @@ def main():
         "--only", nargs="+", choices=DATA_SETS, help="these data sets (default: LoCoMo, Cranfield)"
     )
     parser.add_argument("--full", action="store_true", help="all three data sets, and the peers")
-    parser.add_argument("--json", type=Path, help="also write the figures here, for benchmarks.chart")
+    parser.add_argument("--peers", action="store_true", help="also mem0 and LangGraph")
+    parser.add_argument("--json", type=Path, help="add the figures to this file, for benchmarks.chart")
     options = parser.parse_args()
 
-    figures = {}
     with benchmark_database() as url:
         for name in options.only or (DATA_SETS if options.full else ["LoCoMo", "Cranfield"]):
             corpora = read_corpora(options.data, name)
-            figures[name] = {"Memseek": memseek_recall(url, corpora)}
-            report(f"{name} recall@10, Memseek", figures[name]["Memseek"], at_least=TARGETS[name])
-            for peer, value in peer_recalls(corpora) if options.full else ():
-                figures[name][peer] = value
+            figures = {"Memseek": memseek_recall(url, corpora)}
+            report(f"{name} recall@10, Memseek", figures["Memseek"], at_least=TARGETS[name])
+            for peer, value in peer_recalls(corpora) if options.full or options.peers else ():
+                figures[peer] = value
                 report(f"{name} recall@10, {peer}", value)
-    if options.json:
-        options.json.write_text(json.dumps(figures))
+            keep_for_chart(options.json, name, figures)
 
 
 if __name__ == "__main__":

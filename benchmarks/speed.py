@@ -1,17 +1,24 @@
-"""Search and write speed through each library's Python client, side by side on one server."""
+"""Search and write speed through each library's Python client, side by side on one server.
+
+Records are two real sentences each, and the queries are the data sets' questions. One client, k = 10. The peers look
+every vector up in a table; Memseek is given its records' vectors and makes the query's in the database. The stores
+take turns, 50 queries at a time, each asked once to warm up and once on the clock. Each part has its own database.
+"""
 
 import argparse
-import json
 import statistics
 from contextlib import contextmanager
 from itertools import cycle
 from pathlib import Path
 
+from benchmarks.chart import keep_for_chart
 from benchmarks.corpora import Conversations
 from benchmarks.harness import benchmark_database, p50, p95, report, seconds
 from benchmarks.stores import Memseek, Vectors, batches, peers, run_worker
 
 QUERIES = 300
+SHAPES = {"small": (10, 600), "many": (100, 1000), "large": (1, 100_000)}
+PARTS = [*SHAPES, "writes", "crowded"]
 
 
 @contextmanager
@@ -71,6 +78,7 @@ def measure_search(talk, entity_count, size):
         ours, mem0, langgraph = times = search_times(talk, [(store, entities) for store in stores])
         for store, taken in zip(stores, times, strict=True):
             report(f"search {shape}, {store.name}, p50", p50(taken), "ms")
+            report(f"search {shape}, {store.name}, p95", p95(taken), "ms")
         is_large = entity_count == 1
         report(
             f"search {shape}, speed over mem0's, p50",
@@ -149,21 +157,20 @@ def measure_crowded_store(talk):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with locomo.json.gz and beam.json.gz")
-    parser.add_argument(
-        "--full", action="store_true", help="also 100,000 and 1,000,000 records: about 20 minutes"
-    )
-    parser.add_argument("--json", type=Path, help="also write the search times here, for benchmarks.chart")
+    parser.add_argument("--only", nargs="+", choices=PARTS, help="these parts (default: small, writes)")
+    parser.add_argument("--full", action="store_true", help="every part; the large ones take minutes each")
+    parser.add_argument("--json", type=Path, help="add the search times to this file, for benchmarks.chart")
     options = parser.parse_args()
 
     talk = Conversations(options.data)
-    shapes = [(10, 600), (100, 1000), (1, 100_000)] if options.full else [(10, 600)]
-    figures = dict(measure_search(talk, *shape) for shape in shapes)
-    if options.json:
-        options.json.write_text(json.dumps(figures))
-    measure_writes(talk)
-    measure_search_after_single_writes(talk)
-    if options.full:
-        measure_crowded_store(talk)
+    for part in options.only or (PARTS if options.full else ["small", "writes"]):
+        if part == "writes":
+            measure_writes(talk)
+            measure_search_after_single_writes(talk)
+        elif part == "crowded":
+            measure_crowded_store(talk)
+        else:
+            keep_for_chart(options.json, *measure_search(talk, *SHAPES[part]))
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ create table _recent_postings (
     bucket integer not null,
     terms bigint[] not null,
     hits bigint[] not null
-) with (toast_tuple_target = 8160);
+) with (toast_tuple_target = 8160, autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_threshold = 500);
 alter table _recent_postings alter terms set storage external, alter hits set storage external,
     alter terms set statistics 0, alter hits set statistics 0;
 create index _recent_postings_by_bucket on _recent_postings (entity_id, bucket);

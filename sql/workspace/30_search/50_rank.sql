@@ -24,7 +24,7 @@ create or replace function _own_match(
 language sql immutable as $$
     select least(1, case
         when $3 is null then coalesce($1 / $2, 0)
-        else 0.55 * coalesce($1 / $2, 0) + 0.45 * (greatest($3, 0) / greatest($4, 0.3)) ^ 2 end)
+        else 0.5 * coalesce($1 / $2, 0) + 0.5 * (greatest($3, 0) / greatest($4, 0.3)) ^ 2 end)
 $$;
 
 -- Days or longer periods that the query names, within the years that the entities' records span.
@@ -191,7 +191,7 @@ begin
         select o.seq, o.thread, o.turn, o.asks, own
         from offered o, best, lateral (select _own_match(o.text_match, best.text_match, o.similarity, best.similarity) as own) as match
         where o.thread is not null
-        order by own * case when (named + soon_after) @> o.occurred_at then 2 else 1 end desc, o.seq desc limit 12
+        order by own * case when (named + soon_after) @> o.occurred_at then 2 else 1 end desc, o.seq desc limit 16
     ), lent as materialized (
         -- A matching turn lends to its answer if it asks, to its author's next turn, and to the turn it answers.
         select neighbour.seq, sum(l.own * neighbour.share) as context
@@ -208,7 +208,7 @@ begin
     ), pool as (
         select m.*, _own_match(m.text_match, best.text_match, m.similarity, best.similarity) as own,
             -- The shorter a turn, the more of its meaning lies around it. A named day says what to find by itself.
-            least(1, greatest(lent.context * 10 / (10 + m.length), case when named_days @> m.occurred_at then 0.45 else 0 end)) as context,
+            least(1, greatest(lent.context * 15 / (15 + m.length), case when named_days @> m.occurred_at then 0.45 else 0 end)) as context,
             case when m.author && names then 2 when speaks_of_self and 1 = any (m.author) then 1 when m.author is not null then 0 end as authorship,
             case when named @> m.occurred_at then 1 when soon_after @> m.occurred_at then 0.85 else 0.5 end::float8 as timeliness
         from (
