@@ -9,6 +9,8 @@ begin
     else
         -- Turkish İ leaves its dot behind in lower case, and an emoji is typed with or without its variation selector.
         name := translate(normalize(lower(upper(name collate memseek.unicode))), U&'\03C2\00A0\2019\0307\FE0F', U&'\03C3 ''');
+        -- Only ICU knows that its capital is SS.
+        name := replace(name, 'ß', 'ss');
     end if;
     name := btrim(replace(replace(name, '_', ' '), '-', ' '));
     while strpos(name, '  ') > 0 loop
