@@ -183,7 +183,10 @@ class Fleet:
         victim = wait_until(self._stop_one_that_holds_a_job)
         victim.kill()
         victim.wait()
-        self._workers[self._workers.index(victim)] = self._start()
+        successor = self._workers[self._workers.index(victim)] = self._start()
+        # One that finds no server at its start exits, as it would for a wrong URL.
+        started = "select 1 from memseek.workers where split_part(worker, ':', 2)::int = %s"
+        wait_until(lambda: self._workspace.sql(started, successor.pid))
 
     def freeze_a_busy_worker(self):
         """It wakes up with work in hand that is no longer its own."""
@@ -230,7 +233,7 @@ def run(seed, faults, steps_between, pause=0.05, log=subprocess.DEVNULL):
         writers = [Writer(w, number, seed) for number in range(WRITERS)]
         # Workers take seconds to load litellm, in which writers would only pile up a backlog.
         writers[0].write_events("first")
-        wait_until(lambda: model.chat_requests)
+        wait_until(lambda: model.chat_requests and w.value("select count(*) from memseek.workers") == WORKERS)
         writing = [threads.submit(writer.run, stop, pause) for writer in writers]
 
         def write_on():

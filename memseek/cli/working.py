@@ -21,14 +21,16 @@ def worker_command(
     from memseek.database.connections import explained_errors
     from memseek.database.install import install_shared
     from memseek.settings import Settings
+    from memseek.worker.connections import wait_for_recovery
     from memseek.worker.logs import log_as_json
     from memseek.worker.loop import run_worker
 
     settings = Settings()
     url = database_url()
+    log_as_json(settings.log_level)
+    wait_for_recovery(url)
     # So that a worker may be started before the first catalog is published.
     install_shared(url)
-    log_as_json(settings.log_level)
 
     async def run() -> None:
         stop = asyncio.Event()

@@ -1,12 +1,14 @@
 """The worker's calls to the database. Each is one transaction, so none is open during a model call."""
 
+import logging
+import time
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
 from pgvector import HalfVector
 from pgvector.psycopg.halfvec import register_halfvec_info
-from psycopg import AsyncConnection, OperationalError, sql
+from psycopg import AsyncConnection, OperationalError, pq, sql
 from psycopg.rows import DictRow, dict_row
 from psycopg.types import TypeInfo
 from psycopg.types.json import Jsonb
@@ -14,9 +16,16 @@ from psycopg_pool import AsyncConnectionPool
 from tenacity import retry, retry_if_exception, stop_after_delay, wait_exponential
 
 from memseek.database.connections import CONNECTION_OPTIONS
-from memseek.worker.logs import log_notice
+from memseek.worker.logs import log, log_notice
 
 Pool = AsyncConnectionPool[AsyncConnection[DictRow]]
+
+
+def wait_for_recovery(url: str) -> None:
+    """After a reboot the worker may be up first. A server that does not answer at all is more likely a wrong URL."""
+    while pq.PGconn.ping(url.encode()) == pq.Ping.REJECT:
+        log(logging.WARNING, "database_starting")
+        time.sleep(1)
 
 
 async def create_pool(url: str) -> Pool:
