@@ -114,7 +114,7 @@ create type _search_scope as (
     occurred_after timestamptz,
     occurred_before timestamptz,
     filter jsonpath,
-    -- Every record of `collections`, where they are few among the entities' records; else null.
+    -- A list that holds every record in scope, where those are few among the entities' records; else null.
     minority bigint[]
 );
 

@@ -32,17 +32,35 @@ language sql stable as $$
         scope.occurred_after, scope.occurred_before, scope.filter)
 $$;
 
--- The records of these collections, unless there are `most` or more. Starting from such a list is quicker than
--- finding that nearly every match lies outside it.
-create or replace function _minority(entities text[], collections text[], most bigint) returns bigint[]
+create or replace function _seqs_during(entity_ids integer[], periods tstzmultirange, most bigint) returns bigint[]
+language plpgsql stable as $$
+begin
+    return array(
+        select dated.seq from unnest(entity_ids) as e (entity_id), unnest(periods) as period, lateral (
+            select i.seq from _indexed i
+            where i.entity_id = e.entity_id and i.occurred_at >= lower(period) and i.occurred_at < upper(period) offset 0
+        ) as dated
+        limit most);
+end $$;
+
+-- The records of the scope's span of time, or else of its collections, unless there are `most` or more. Starting
+-- from such a list is quicker than finding that nearly every match lies outside it.
+create or replace function _minority(scope _search_scope, entities text[], most bigint) returns bigint[]
 language plpgsql stable as $$
 declare
-    seqs constant bigint[] := array(
-        select r.seq from (select distinct unnest(entities)) as e (entity), (select distinct unnest(collections)) as c (name), lateral (
-            select seq from _records where entity = e.entity and collection = c.name offset 0
-        ) as r
-        limit most);
+    seqs bigint[];
 begin
+    if coalesce(scope.occurred_after, scope.occurred_before) is not null then
+        seqs := _seqs_during(scope.entity_ids, tstzmultirange(tstzrange(
+            least(coalesce(scope.occurred_after, '-infinity'), scope.occurred_before), coalesce(scope.occurred_before, 'infinity'))), most);
+    end if;
+    if scope.collections is not null and (seqs is null or cardinality(seqs) = most) then
+        seqs := array(
+            select r.seq
+            from (select distinct unnest(entities)) as e (entity), (select distinct unnest(scope.collections)) as c (name),
+                lateral (select seq from _records where entity = e.entity and collection = c.name offset 0) as r
+            limit most);
+    end if;
     return case when cardinality(seqs) < most then seqs end;
 end $$;
 

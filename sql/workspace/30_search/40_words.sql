@@ -202,12 +202,7 @@ create or replace function _best_in_periods(
 language plpgsql stable as $$
 declare
     most_listed constant integer := 3000;
-    listed constant bigint[] := array(
-        select dated.seq from unnest(scope.entity_ids) as e (entity_id), unnest(periods) as period, lateral (
-            select i.seq from _indexed i
-            where i.entity_id = e.entity_id and i.occurred_at >= lower(period) and i.occurred_at < upper(period) offset 0
-        ) as dated
-        limit most_listed);
+    listed constant bigint[] := _seqs_during(scope.entity_ids, periods, most_listed);
     rare constant _query_word[] := _rare_words(words, 2000);
 begin
     if listed = '{}' then

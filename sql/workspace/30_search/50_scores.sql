@@ -1,5 +1,4 @@
--- Ranking. Words and vectors each offer their best few records; those are scored in full, with their neighbours.
--- docs/search.md gives the reason for each signal.
+-- Scoring the records that words and vectors offered. docs/search.md gives the reason for each signal.
 
 -- Some records, each with its BM25 and the cosine of its nearest chunk.
 create or replace function _measured(
@@ -44,128 +43,44 @@ begin
         ) as span);
 end $$;
 
--- The one ranking function. Null `collections` or `types` means all of them. `boost` maps keys or entities to an
--- amount added to their records' scores. `exhaustive` turns off the vector index and the pruning of common words.
-create or replace function _rank(
-    entities text[], query text, k integer, mode text default 'hybrid',
-    collections text[] default null, types text[] default null,
-    status text default 'active', versions text default 'current', as_of timestamptz default null,
-    occurred_after timestamptz default null, occurred_before timestamptz default null,
-    filter jsonpath default null, embedding halfvec default null, boost jsonb default null,
-    exhaustive boolean default false
+-- The best k of `seeds` by cosine alone.
+create or replace function _top_by_cosine(seeds bigint[], space integer, embedding halfvec, boost jsonb, k integer)
+returns table (
+    seq bigint, score double precision, similarity double precision, text_match double precision,
+    signals jsonb, passage text
+)
+language sql stable as $$
+    select m.seq, m.similarity + near.amount, m.similarity, null::float8,
+        jsonb_build_object('similarity', m.similarity::real, 'anchor', near.amount::real),
+        case when octet_length(r.text) <= 1000 then r.text else _passage(m.seq, r.text, space, embedding, '{}') end
+    from _measured(seeds, '{}', 0, space, embedding) as m,
+        lateral (select r.text, r.key, r.entity from _records r where r.seq = m.seq offset 0) as r,
+        coalesce((boost ->> r.key)::float8, (boost ->> r.entity)::float8, 0) as near (amount)
+    where m.similarity is not null
+    order by 2 desc, m.occurred_at desc, 1 desc limit k
+$$;
+
+-- The best k of `seeds`, of the turns around them, and of the records of a date that the query names.
+-- `words` are the query's, and `held` those of them that some record has.
+create or replace function _top_by_all_signals(
+    seeds bigint[], scope _search_scope, query text, words _query_word[], held _query_word[], damping double precision,
+    space integer, embedding halfvec, boost jsonb, k integer
 ) returns table (
     seq bigint, score double precision, similarity double precision, text_match double precision,
     signals jsonb, passage text
 )
-language plpgsql stable
--- Planning would take longer than running, and a plan made while the tables were empty must still be right.
-set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off
-set max_parallel_workers_per_gather = 0 as $$
+language plpgsql stable as $$
 #variable_conflict use_column
 declare
-    stemmer constant regdictionary := _stemmer();
-    spoken constant text[] := coalesce(memseek.words(query), '{}');
-    scope _search_scope := row(null, collections, types, status, versions, as_of, occurred_after, occurred_before, filter, null);
-    space _spaces;
-    record_count bigint;
-    length_sum double precision;
-    damping double precision;
-    unposted bigint[];
-    words _query_word[] := '{}';
-    held _query_word[] := '{}';
-    word _query_word;
-    names bigint[] := '{}';
-    by_words record;
-    seeds bigint[];
-    periods tstzrange[];
+    periods constant tstzrange[] := _query_periods(query, scope);
+    speaks_of_self constant boolean := query ~* '\m(?:i|me|my|mine|myself)\M'
+        and query !~* '\m(?:(?:did|have) you|you (?:said|told|gave|wrote|\w+ed))\M';
     named tstzmultirange;
     named_days tstzmultirange;
     soon_after tstzmultirange;
-    speaks_of_self boolean;
+    names bigint[] := '{}';
+    word _query_word;
 begin
-    select * into space from _spaces where active;
-    -- While another model's space is being filled, a caller's vector is that model's.
-    if embedding is not null then
-        embedding := case when not exists (select from _spaces where not active) then embedding end;
-    end if;
-    if vector_dims(embedding) <> space.dimensions then
-        perform memseek.fail(422, 'embedding_dimensions', format(
-            'the query''s embedding has %s dimensions, and this workspace''s vectors have %s', vector_dims(embedding), space.dimensions));
-    end if;
-    if length(query) > 100000 then
-        perform memseek.fail(422, 'search_spec', 'the query is longer than 100,000 characters');
-    end if;
-
-    with searched as (
-        select e.entity_id, p.records, p.total_length
-        from _entities e, lateral (select * from _posted p where p.entity_id = e.entity_id offset 0) as p
-        where e.entity = any (entities)
-    ), waiting as (
-        select u.* from searched s, lateral (select * from _unposted u where u.entity_id = s.entity_id offset 0) as u
-    )
-    select array_agg(entity_id), array(select unnest(seqs) from waiting), sum(records),
-        sum(total_length) + (select coalesce(sum(total_length), 0) from waiting)
-    into scope.entity_ids, unposted, record_count, length_sum from searched;
-    record_count := record_count + cardinality(unposted);
-    if coalesce(record_count, 0) = 0 then
-        return;
-    end if;
-    damping := _damping(length_sum / record_count);
-
-    embedding := case when mode in ('hybrid', 'vector') and l2_norm(embedding) > 0 then l2_normalize(embedding) end;
-    if mode <> 'recent' and (mode <> 'vector' or embedding is null) then
-        words := _query_words(spoken, scope.entity_ids, unposted, record_count, stemmer, space.space_id);
-    end if;
-    -- A query of stop words or signs alone ("The Who", "->") is looked for as it is written.
-    if mode = 'recent' or words = '{}' and embedding is null and query ~ '\S' then
-        return query
-        select n.seq, 1 / (1 + greatest(date_part('epoch', coalesce(scope.as_of, now()) - n.occurred_at), 0) / 86400),
-            null::float8, null::float8, '{}'::jsonb, (select left(r.text, 1000) from _records r where r.seq = n.seq)
-        from _newest(scope, k, null, case when mode <> 'recent' then
-            '(?<!\w)' || regexp_replace(left(btrim(query), 200), '([!-/:-@[-`{-~])', '\\\1', 'g') || '(?!\w)' end) as n;
-        return;
-    end if;
-    foreach word in array words loop
-        exit when word.records = 0;
-        held := held || word;
-    end loop;
-
-    if collections is not null and record_count > 1500 and not exhaustive then
-        scope.minority := _minority(entities, collections, least(record_count / 3, 3000));
-    end if;
-    by_words := _best_by_words(scope, held, damping, k + 10, exhaustive);
-    if mode <> 'text' and embedding is null then
-        embedding := _query_vector(words, scope.entity_ids, space, by_words.seqs, by_words.scores);
-    end if;
-    if embedding is not null then
-        -- With no words to make up for what an index misses, vectors must offer more.
-        seeds := _best_by_vector(scope, space, embedding, k + case mode when 'vector' then 70 else 10 end, exhaustive);
-    end if;
-    if boost is not null then
-        seeds := seeds || array(
-            select r.seq
-            from jsonb_object_keys(boost) as near (key), (select distinct name from _definitions where kind = 'collection') as c,
-                lateral (
-                    select r.seq from _records r
-                    where r.entity = any (entities) and r.collection = c.name and r.key = near.key and _in_scope(r, scope) offset 0
-                ) as r);
-    end if;
-
-    if mode = 'vector' and embedding is not null then
-        return query
-        select m.seq, m.similarity + near.amount, m.similarity, null::float8,
-            jsonb_build_object('similarity', m.similarity::real, 'anchor', near.amount::real),
-            case when octet_length(r.text) <= 1000 then r.text else _passage(m.seq, r.text, space.space_id, embedding, '{}') end
-        from _measured(seeds, '{}', damping, space.space_id, embedding) as m,
-            lateral (select r.text, r.key, r.entity from _records r where r.seq = m.seq offset 0) as r,
-            coalesce((boost ->> r.key)::float8, (boost ->> r.entity)::float8, 0) as near (amount)
-        where m.similarity is not null
-        order by 2 desc, m.occurred_at desc, 1 desc limit k;
-        return;
-    end if;
-
-    seeds := seeds || by_words.seqs;
-    periods := _query_periods(query, scope);
     if periods <> '{}' then
         -- People tell of a day in the days after it.
         select range_agg(period), range_agg(period) filter (where upper(period) - lower(period) < '8 days'),
@@ -177,14 +92,13 @@ begin
                 _newest(scope, greatest(k, 30), period, null) as n
             limit greatest(k, 30));
     end if;
-    speaks_of_self := spoken && '{i,me,my,mine,myself}' and query !~* '\m(?:(?:did|have) you|you (?:said|told|gave|wrote|\w+ed))\M';
     foreach word in array words loop
         names := names || word.term;
     end loop;
 
     return query
     with offered as materialized (
-        select * from _measured(seeds, held, damping, space.space_id, embedding)
+        select * from _measured(seeds, held, damping, space, embedding)
     ), best as materialized (
         select max(text_match) as text_match, max(similarity) as similarity from offered
     ), lenders as (
@@ -217,7 +131,7 @@ begin
             select m.* from (
                 select array_agg(lent.seq) as seqs from lent
                 where lent.seq <> all (seeds) and (select _in_scope(r, scope) from _records r where r.seq = lent.seq)
-            ) as neighbours, _measured(neighbours.seqs, held, damping, space.space_id, embedding) as m
+            ) as neighbours, _measured(neighbours.seqs, held, damping, space, embedding) as m
         ) as m
         left join lent using (seq), best
         where m.text_match is not null or m.similarity is not null or named @> m.occurred_at
@@ -235,7 +149,7 @@ begin
         jsonb_build_object(
             'text_match', top.text_match::real, 'similarity', top.similarity::real, 'own', own::real, 'context', context::real,
             'thread', thread_match::real, 'author', author_factor::real, 'date', date_factor::real, 'anchor', nearness::real),
-        (select case when octet_length(r.text) <= 1000 then r.text else _passage(r.seq, r.text, space.space_id, embedding, held) end
+        (select case when octet_length(r.text) <= 1000 then r.text else _passage(r.seq, r.text, space, embedding, held) end
             from _records r where r.seq = top.seq)
     from (
         select *, (own + (1 - own) * context + 0.5 * thread_match) / 1.5 * author_factor * date_factor + nearness as score
