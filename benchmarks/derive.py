@@ -1,13 +1,13 @@
 """How quickly derivations start, how many one worker finishes, and how soon a dead worker's job resumes.
 
-The worker is a process of its own that does only model jobs, through litellm, against a scripted server
-on loopback. These figures are of the engine, and say nothing of any model.
+The worker is `memseek worker`, a process of its own, which calls a scripted server on loopback through litellm and
+meanwhile embeds every note and claim with the local model. A run reads one entity's new notes and stores a cited
+claim for each. Delay is from the return of a write's commit to the arrival of its request at the server. Rates are
+from that commit until no input is pending. These figures are of the engine, and say nothing of any model.
 """
 
 import argparse
 import os
-import subprocess
-import sys
 import threading
 import time
 from contextlib import contextmanager
@@ -15,6 +15,7 @@ from contextlib import contextmanager
 from benchmarks.harness import benchmark_database, latencies, p50, p95, published, report
 from tests.support.chat import restate
 from tests.support.model_server import ModelServer, Reply
+from tests.support.worker import start_worker
 
 COLLECTIONS = "collections: {notes: {mode: event}, claims: {mode: event}}"
 CATALOG = f"""{COLLECTIONS}
@@ -25,25 +26,13 @@ derivations:
     tasks: [{{id: found, use: llm, with: {{prompt: "{{{{new.rendered}}}}"}}}}]
     emit: {{collection: claims}}
 """
-WORKER = """
-import asyncio, sys
-from memseek.settings import Settings
-from memseek.worker import loop, runs
-asyncio.run(loop.run_worker(sys.argv[1], workspace=sys.argv[2], handlers=runs.run_handlers(Settings())))
-"""
 CONCURRENCY = 8
 
 
 @contextmanager
 def worker(workspace, server):
-    settings = {
-        "MEMSEEK_MODEL": "openai/scripted",
-        "MEMSEEK_MODEL_API_BASE": server.url,
-        "OPENAI_API_KEY": "none",
-    }
-    settings |= {"MEMSEEK_MODEL_CONCURRENCY": str(CONCURRENCY), "LLM_FAKE": "0"}
-    command = [sys.executable, "-c", WORKER, workspace.url, workspace.name]
-    with subprocess.Popen(command, env=os.environ | settings) as process:
+    settings = {"model": "openai/scripted", "model_api_base": server.url, "model_concurrency": CONCURRENCY}
+    with start_worker(workspace.url, "--workspace", workspace.name, **settings) as process:
         try:
             yield process
         finally:
@@ -66,7 +55,12 @@ def write(workspace, entities):
     workspace.ingest(*notes)
 
 
+def wait_for_idle(workspace):
+    wait_for(lambda: not workspace.value("select exists (select from jobs where state <> 'done')"), every=0.1)
+
+
 def seconds_to_derive(workspace, entities):
+    wait_for_idle(workspace)
     write(workspace, entities)
     started = time.monotonic()
     wait_for(lambda: not workspace.value("select exists (select from pending_inputs)"), every=0.02)
@@ -74,6 +68,7 @@ def seconds_to_derive(workspace, entities):
 
 
 def pick_up(workspace, server):
+    wait_for_idle(workspace)
     waits = []
     for _ in range(100):
         asked = len(server.chat_requests)
@@ -81,7 +76,7 @@ def pick_up(workspace, server):
         committed = time.monotonic()
         wait_for(lambda asked=asked: len(server.chat_requests) > asked)
         waits.append(1000 * (server.chat_requests[asked].received_at - committed))
-        time.sleep(0.04)
+        time.sleep(0.1)
     report("commit to model request, p50", p50(waits), "ms", at_most=25)
     report("commit to model request, p95", p95(waits), "ms")
 
@@ -125,6 +120,7 @@ def write_cost(url):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--full", action="store_true", help="ten times the runs and the backlog")
+    os.environ.update(OPENAI_API_KEY="none", LLM_FAKE="0")
     scale = 10 if parser.parse_args().full else 1
     with benchmark_database() as url, ModelServer(chat=restate) as server:
         write_cost(url)
@@ -133,7 +129,7 @@ def main():
             # Past the import of litellm, and with every connection of the pool open.
             seconds_to_derive(workspace, [f"user{n}" for n in range(50)])
             pick_up(workspace, server)
-            throughput(workspace, server, 1000 * scale, 5000 * scale)
+            throughput(workspace, server, 1000 * scale, 2000 * scale)
             resumption(workspace, server, process)
 
 
