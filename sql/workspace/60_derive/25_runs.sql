@@ -23,7 +23,7 @@ begin
     run.read_seqs := _note_reading(run, memseek.as_texts(step -> 'read')::bigint[]);
     update _runs
     set status = 'ok', completed_at = clock_timestamp(), result = step -> 'result',
-        output_ids = array(select id from _records where run_id = run.id order by seq)
+        output_ids = array(select id from (select id, seq from _records where run_id = run.id offset 0) as written order by seq)
     where seq = run.seq
     returning * into run;
     if run.output_ids <> '{}' or step -> 'wrote_text' = 'true' then
@@ -111,8 +111,10 @@ begin
     return job;
 end $$;
 
+-- A run's queries all go by index, so each is planned once, whatever size the tables had then.
 create or replace function _start_run(job_id uuid, token uuid) returns jsonb
-language plpgsql set search_path from current set lock_timeout = '2s' set jit = off as $$
+language plpgsql set search_path from current set lock_timeout = '2s'
+set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
 declare
     job constant _jobs := _hold_run_job(job_id, token, '{}');
     run _runs;
@@ -147,7 +149,8 @@ end $$;
 -- `reply` has the call's usage, and one of `output`, `unreadable` (why not) and `fault` (with `detail`).
 -- `calls` is how many the worker has had answered before, so that repeating this function changes nothing twice.
 create or replace function _continue_run(job_id uuid, token uuid, run_id uuid, calls integer, reply jsonb) returns jsonb
-language plpgsql set search_path from current set lock_timeout = '2s' set jit = off as $$
+language plpgsql set search_path from current set lock_timeout = '2s'
+set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
 declare
     job constant _jobs := _hold_run_job(job_id, token, (select read_seqs from _runs where id = $3));
     used constant integer := coalesce((reply -> 'prompt_tokens')::integer + (reply -> 'completion_tokens')::integer, 0);

@@ -1,5 +1,14 @@
 -- The scope keys that sources and triggers share.
 
+-- For joins. OFFSET keeps these index lookups, even under a plan that was cached while the table was small.
+create or replace function _record_at(bigint) returns setof _records language sql stable as $$
+    select * from _records where seq = $1 offset 0
+$$;
+
+create or replace function _record_with(uuid) returns setof _records language sql stable as $$
+    select * from _records where id = $1 offset 0
+$$;
+
 create or replace function _scope_filter(scope jsonb) returns jsonpath language sql stable as $$
     select case when scope -> 'where' <> '{}' then _where_filter(scope -> 'where', memseek.as_texts(scope -> 'collections')) end
 $$;
@@ -48,7 +57,7 @@ begin
     where r.entity = $2 and r.collection = any (collections) and r.key is not null and r.is_current
         and _matches_scope(r, scope, filter)
         and exists (
-            select from _citations c join _records cited on cited.seq = c.cited_seq
+            select from _citations c, _record_at(c.cited_seq) as cited
             where c.record_seq = r.seq and cited.key is not null and cited.valid_until is not null
                 and (cited.entity, cited.collection, cited.key) <> (r.entity, r.collection, r.key));
 end $$;
@@ -67,8 +76,8 @@ declare
 begin
     seqs := array(
         select seq from (
-            select seq, place, sum(least(octet_length(r.text), max_chars)) over (order by place) as bytes
-            from unnest(seqs) with ordinality as wanted(seq, place) join _records r using (seq)) as sized
+            select r.seq, place, sum(least(octet_length(r.text), max_chars)) over (order by place) as bytes
+            from unnest(seqs) with ordinality as wanted(seq, place), _record_at(wanted.seq) as r) as sized
         where bytes <= max_tokens::bigint * 4 order by place);
     rendered_rows := case when seqs = '{}' then '{}' else _render_rows(seqs, max_chars) end;
     fitting := memseek.rows_that_fit(rendered_rows, max_tokens);

@@ -92,7 +92,7 @@ create or replace function _accumulated(derivation text, entity text, metric jso
     select case coalesce(metric ->> 'aggregate', 'sum')
         when 'sum' then sum(number) when 'avg' then avg(number) when 'max' then max(number) when 'min' then min(number)
         when 'count' then count(value) when 'distinct_count' then count(distinct value) end
-    from _pending p join _records r on r.seq = p.record_seq,
+    from _pending p, _record_at(p.record_seq) as r,
         lateral (select case
             when metric = '"count"' then '1'
             when metric ->> 'annotation' is null then r.scores -> coalesce(metric ->> 'scorer', metric #>> '{}')

@@ -31,8 +31,8 @@ begin
         delete from _pending where name = job.name and entity = job.entity and record_seq = any (outdated);
     end if;
     if batch = '{}' and not blocked then
-        delete from _pending p using _records r
-        where p.name = job.name and p.entity = job.entity and r.seq = p.record_seq and r.valid_until is not null;
+        delete from _pending p
+        where p.name = job.name and p.entity = job.entity and (select valid_until is not null from _record_at(p.record_seq));
         batch := array(
             select record_seq from _pending where name = job.name and entity = job.entity and failed_job is null
             order by stalled_at limit 1);

@@ -18,8 +18,8 @@ begin
             from _records input,
                 _rank(array[$1], left(input.text, 1000), most + 1, collections => memseek.as_texts(scope -> 'collections'),
                     types => nullif(memseek.as_texts(scope -> 'types'), '{}'), filter => filter) with ordinality as hit,
-                _records r
-            where input.seq = any (inputs) and not input.tombstone and r.seq = hit.seq and r.seq <> all (inputs)
+                _record_at(hit.seq) as r
+            where input.seq = any (inputs) and not input.tombstone and r.seq <> all (inputs)
                 and _matches_scope(r, scope, filter)
             -- Room that the matches leave goes to the newest.
             union all
@@ -32,7 +32,7 @@ create or replace function _source_records(seqs bigint[]) returns jsonb language
         'id', r.id, 'seq', r.seq, 'collection', r.collection, 'collection_version', r.collection_version, 'entity', r.entity,
         'key', r.key, 'type', r.type, 'status', r.status, 'content', memseek.with_text(r.content, r.text),
         'scores', r.scores, 'occurred_at', memseek.iso(r.occurred_at)) order by place), '[]')
-    from unnest(seqs) with ordinality as wanted(seq, place) join _records r using (seq)
+    from unnest(seqs) with ordinality as wanted(seq, place), _record_at(wanted.seq) as r
 $$;
 
 -- The records of a source that must be read whole, and one more if there are too many.
@@ -107,8 +107,8 @@ $$;
 
 create or replace function _seqs_of(ids jsonb) returns bigint[] language sql stable as $$
     select array(
-        select r.seq from jsonb_array_elements_text(ids) with ordinality as listed(id, place)
-        join _records r on r.id = memseek.as_uuid(listed.id) order by place)
+        select r.seq from jsonb_array_elements_text(ids) with ordinality as listed(id, place),
+            _record_with(memseek.as_uuid(listed.id)) as r order by place)
 $$;
 
 create or replace function _leading(items jsonb, size integer) returns jsonb language sql immutable as $$

@@ -147,7 +147,7 @@ begin
         'save', false,
         -- Where the collection has no place for `entities`, the old citations tell whose memory was asked.
         'entities', coalesce(nullif(asked -> 'entities', '[]'), (
-            select jsonb_agg(distinct cited.entity) from _citations c join _records cited on cited.seq = c.cited_seq
+            select jsonb_agg(distinct cited.entity) from _citations c, _record_at(c.cited_seq) as cited
             where c.record_seq = (saved -> 'seq')::bigint)))), output);
     if step ? 'request' then
         return step;

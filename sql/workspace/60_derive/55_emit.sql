@@ -31,7 +31,7 @@ begin
     end if;
     select array_agg(r), bool_or(r.seq is null or r.seq <> all (read)) into found_records, unknown
     from (select distinct jsonb_array_elements_text(listed)) as wanted(id)
-    left join _records r on r.id = memseek.as_uuid(wanted.id);
+    left join _record_with(memseek.as_uuid(wanted.id)) as r on true;
     if unknown then
         perform _refuse_draft(place, field || ' names a record that was not shown');
     end if;

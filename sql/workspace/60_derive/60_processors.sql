@@ -26,7 +26,7 @@ begin
         select case when processor ->> 'kind' = 'score'
             then least(greatest(result::numeric, (processor #> '{scale,0}')::numeric), (processor #> '{scale,1}')::numeric) end
     ) as clamped(score)
-    where r.seq = given.seq;
+    where r.seq = any (seqs) and r.seq = given.seq;
 end $$;
 
 -- Derivations may have been waiting for these records to be ready, or for their scores to add up.
@@ -119,7 +119,7 @@ begin
     end if;
     for input in
         select r.id, jsonb_path_query_array(output, '$.results[*] ? (@.id == $id).value', jsonb_build_object('id', r.id)) as given
-        from unnest(inputs) with ordinality as listed(seq, place) join _records r using (seq) order by place
+        from unnest(inputs) with ordinality as listed(seq, place), _record_at(listed.seq) as r order by place
     loop
         problem := case
             when jsonb_array_length(input.given) <> 1 then 'needs exactly one result'

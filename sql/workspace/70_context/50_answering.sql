@@ -33,8 +33,8 @@ begin
     if anchor is not null then
         links := array(
             select r.seq
-            from _anchor_links(entities, anchor, request ->> 'graph', k) with ordinality as link(seq, place)
-            join _records r using (seq)
+            from _anchor_links(entities, anchor, request ->> 'graph', k) with ordinality as link(seq, place),
+                _record_at(link.seq) as r
             where r.seq <> all (matches) and r.occurred_at between coalesce(since, '-infinity') and coalesce(until, 'infinity')
             order by link.place);
     end if;
