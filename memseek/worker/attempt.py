@@ -44,7 +44,8 @@ async def attempt(handler: Handler, job: Job) -> bool:
             )
             report(logging.WARNING, "job_failed", error_kind=failure.kind, detail=failure.detail)
             return False
-        await job.workspace.value("_finish_job", job.id, job.token)
+        if not handler.ends_job:
+            await job.workspace.value("_finish_job", job.id, job.token)
     except psycopg.Error as error:
         # The lease runs out, and the job is taken again.
         report(logging.WARNING, "job_unsettled", error=describe(error))

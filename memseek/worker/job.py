@@ -27,6 +27,8 @@ class Handler:
     kind: str
     run: Callable[[Job], Awaitable[None]]
     concurrency: int
+    # Its own SQL ends the job, in the transaction that stores the result.
+    ends_job: bool = False
 
 
 class JobDeferredError(Exception):

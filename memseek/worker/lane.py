@@ -45,11 +45,14 @@ class Lane:
         self._shares: dict[str, asyncio.Semaphore] = defaultdict(
             lambda: asyncio.Semaphore(_CONNECTIONS_PER_WORKSPACE)
         )
+        # Writers announce every commit, even while the one job that will read them all is running.
+        self._resting_until: dict[str, float] = {}
         self._changed = asyncio.Event()
         self._open = True
 
     def expect(self, workspace: str, seconds: float = 0) -> None:
-        self._due[workspace] = min(self._due.get(workspace, math.inf), time.monotonic() + seconds)
+        at = max(time.monotonic() + seconds, self._resting_until.get(workspace, 0))
+        self._due[workspace] = min(self._due.get(workspace, math.inf), at)
         self._changed.set()
 
     def close(self) -> None:
@@ -99,11 +102,15 @@ class Lane:
             task = asyncio.create_task(attempt(self.handler, job))
             self.running[task] = job
             task.add_done_callback(self._ended)
+        if not claim["jobs"] and any(job.workspace.name == name for job in self.running.values()):
+            self._resting_until[name] = time.monotonic() + _PAUSE_WHEN_LOCKED
         if claim["due_in"] is not None:
             self.expect(name, max(claim["due_in"], 0 if claim["jobs"] else _PAUSE_WHEN_LOCKED))
 
     def _ended(self, task: asyncio.Task[bool]) -> None:
-        self.expect(self.running.pop(task).workspace.name)
+        name = self.running.pop(task).workspace.name
+        self._resting_until.pop(name, None)
+        self.expect(name)
         self._claimant.jobs_run += not task.cancelled() and task.result()
 
     async def renew_leases(self) -> None:

@@ -15,7 +15,7 @@ from memseek.worker.job import Handler, Job
 def run_handlers(settings: Settings) -> list[Handler]:
     """A lane for each kind, so that a question never queues behind a backlog of derivations."""
     return [
-        Handler(kind, partial(carry_out_run, settings=settings), settings.model_concurrency)
+        Handler(kind, partial(carry_out_run, settings=settings), settings.model_concurrency, ends_job=True)
         for kind in ("derive", "annotate", "request")
     ]
 

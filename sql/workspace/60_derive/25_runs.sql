@@ -131,6 +131,7 @@ begin
         run := _open_run(job);
     end if;
     if run.id is null then
+        perform _finish_job(job.id, job.token);
         return null;
     end if;
     select * into carried from _run_states where run_id = run.id;

@@ -77,9 +77,6 @@ begin
     elsif job.kind = 'annotate' and definition ->> 'source' = 'llm' then
         run := _open_annotation(job);
     end if;
-    if run.id is null then
-        perform _finish_job(job.id, job.token);
-    end if;
     return run;
 end $$;
 
