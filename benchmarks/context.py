@@ -1,4 +1,8 @@
-"""Rendering agent_context, and erasing, as the memory grows: python -m benchmarks.context [--full]"""
+"""Rendering agent_context, and erasing, as the memory grows: python -m benchmarks.context [--full]
+
+One entity of agent_memory is filled with made-up words in all its layers, then analysed. Each time is of one call
+of the SDK on a direct connection: 100 renders with different tasks, and ten erasures, after five to warm up.
+"""
 
 import argparse
 import random

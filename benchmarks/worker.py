@@ -1,4 +1,9 @@
-"""The queue and the worker: delay, throughput, idle cost, recovery and embedding speed."""
+"""The queue and the worker: delay, throughput, idle cost, recovery and embedding speed.
+
+Delay and throughput use handlers that do nothing, so they time the queue alone. Embedding is set against the local
+model's own time on the same texts. Idle cost is the database's count of commits over 20 s, with `memseek worker`
+running. Recovery is from killing a worker in the middle of a job until a new one holds that job.
+"""
 
 import argparse
 import asyncio

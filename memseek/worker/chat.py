@@ -138,7 +138,9 @@ def _fault(model: str, error: Exception) -> Json:
         return {"fault": "model_refused", "detail": f"{model} refused the request: {error}"}
     fault = "model_unavailable" if status in (401, 402, 403, 404, 429, 502, 503, 529) else "model_error"
     advice = "Check its name and key." if status in (401, 402, 403, 404) else "Trying again."
-    return {"fault": fault, "detail": f"{model} failed with {type(error).__name__} ({status}). {advice}"}
+    detail = f"{model} failed with {type(error).__name__} ({status}). {advice}"
+    retry_after = (getattr(error, "litellm_response_headers", None) or {}).get("retry-after")
+    return {"fault": fault, "detail": detail, "retry_after": retry_after}
 
 
 def _never_connected(error: BaseException | None) -> bool:

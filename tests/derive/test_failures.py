@@ -177,6 +177,16 @@ def test_everything_is_derived_once_a_rate_limit_ends(workspace, server, entity)
     assert [len(rows(request)) for request in server.chat_requests] == [50] * 10
 
 
+@pytest.mark.parametrize(("header", "waits"), [("600", True), ("soon", False)])
+def test_a_rate_limit_that_names_a_wait_is_given_it(workspace, server, entity, header, waits):
+    write(workspace, entity, "a")
+    server.script(Reply(status=429, headers={"Retry-After": header}))
+    think(workspace, server, limit=1)
+    job = open_job(workspace, entity)
+    assert job["waiting_for"] == "model_unavailable"
+    assert ((job["run_after"] - job["created_at"]).total_seconds() >= 600) == waits
+
+
 def test_a_server_that_is_down_is_no_fault_of_the_inputs(workspace, server, entity):
     write(workspace, entity, "a", "b")
     with ModelServer() as stopped:

@@ -12,7 +12,7 @@ artifacts:
         heading: "## Standing rules (priority ≥ 80)"
         view: standing_instructions
         args: {entity: "{{entity}}"}
-        max_tokens: 750
+        max_tokens: 1000
       persona:
         heading: "## Persona"
         document: {collections: [persona]}

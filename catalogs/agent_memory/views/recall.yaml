@@ -15,7 +15,7 @@ views:
       render: true
 
   standing_instructions:
-    description: The rules that always apply, highest priority first.
+    description: The rules that always apply, highest priority first, and then the latest.
     parameters:
       entity: {type: string, required: true, description: Whose rules to list}
       min_priority: {type: integer, default: 80, minimum: 0, maximum: 100}
@@ -28,7 +28,7 @@ views:
       where:
         memory_kind: {eq: instruction}
         priority: {gte: "{{min_priority}}"}
-      order_by: [{field: priority, direction: desc}]
+      order_by: [{field: priority, direction: desc}, {field: occurred_at, direction: desc}]
       k: "{{limit}}"
       include: [text, occurred_at]
       fields: [priority]

@@ -147,7 +147,7 @@ begin
     end if;
 end $$;
 
--- `reply` has the call's usage, and one of `output`, `unreadable` (why not) and `fault` (with `detail`).
+-- `reply` has the call's usage, and one of `output`, `unreadable` (why not) and `fault` (with `detail`, and `retry_after`).
 -- `calls` is how many the worker has had answered before, so that repeating this function changes nothing twice.
 create or replace function _continue_run(job_id uuid, token uuid, run_id uuid, calls integer, reply jsonb) returns jsonb
 language plpgsql set search_path from current set lock_timeout = '2s'
@@ -172,6 +172,8 @@ begin
         perform _defer_job(job.id, job.token, null, null, interval '0');
     elsif reply ? 'fault' then
         perform _fail_run(run, job, reply ->> 'fault', reply ->> 'detail');
+        update _jobs set not_before = greatest(not_before, clock_timestamp() + least((reply ->> 'retry_after')::integer, 3600) * interval '1 s')
+        where id = job.id and reply ->> 'retry_after' ~ '^[0-9]{1,9}$';
     elsif reply ? 'unreadable' then
         answer := _refuse_output(run, job, carried, reply ->> 'unreadable', used);
     else
