@@ -51,7 +51,7 @@ end $$;
 create or replace function memseek.handle_schema(schema jsonb, choices jsonb, name text default null) returns jsonb
 language plpgsql immutable parallel safe as $$
 begin
-    if choices ? name and schema -> 'type' = '"array"' then
+    if choices ? name and schema -> 'type' = '"array"' and schema #> '{items,type}' is distinct from '"object"' then
         -- Without the bound, a small model repeats one handle until its output is cut off.
         return schema || jsonb_build_object(
             'items', jsonb_strip_nulls(jsonb_build_object('type', 'string', 'enum', nullif(choices -> name, '[]'))),
