@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from memseek import resources
 from memseek.catalog import Catalog
@@ -10,6 +9,8 @@ from memseek.compiler.sql import SqlObject
 
 _BETWEEN_OBJECTS = re.compile(r"\n\n(?=(?:--.*\n)*create )")
 _CREATES = re.compile(r"^create (?:or replace )?(function|type|index) (\w+)", re.MULTILINE)
+# A connection keeps its plans, and one made while the workspace was tiny must still be right when it is not.
+_PLANNING = "set enable_seqscan = off set jit = off"
 
 
 def emit(catalog: Catalog) -> Iterator[SqlObject]:
@@ -17,6 +18,8 @@ def emit(catalog: Catalog) -> Iterator[SqlObject]:
         return
     for file in sorted((resources.SQL / "memory").glob("*.sql")):
         for script in _BETWEEN_OBJECTS.split(file.read_text(encoding="utf-8")):
-            created: list[Any] = _CREATES.findall(script)
-            for kind, name in created:
-                yield SqlObject(kind, name, f"sql/memory/{file.name}", (script.strip().removesuffix(";"),))
+            for kind, name in _CREATES.findall(script):
+                statements = [script.strip().removesuffix(";")]
+                if kind == "function" and not name.startswith("_"):
+                    statements.append(f"alter function {name} {_PLANNING}")
+                yield SqlObject(kind, name, f"sql/memory/{file.name}", tuple(statements))

@@ -64,3 +64,9 @@ begin
     end if;
     return coalesce(policies -> policy, '{}');
 end $$;
+
+-- For use in place of a join, which a plan made on a tiny table would do by reading all of it.
+create or replace function _record_at(wanted bigint) returns setof _records
+language sql stable as $$
+    select * from _records where seq = wanted offset 0
+$$;

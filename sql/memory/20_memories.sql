@@ -9,9 +9,25 @@ create type memory_item as (
     score double precision, semantic_score double precision, keyword_score double precision
 );
 
--- Here and below, ANALYZE would otherwise copy an expression's values into pg_stats, where erasure cannot reach.
-create index _memories_by_text on _records (entity, hashtext(text)) where collection = 'memories';
-alter index _memories_by_text alter 2 set statistics 0;
+create or replace function _text_key(entity text, words text) returns bigint
+language sql immutable as $$
+    select hashtextextended(words, hashtext(entity))
+$$;
+
+-- Here and below, a condition that always holds keeps an index from queries that it cannot narrow. Statistics are
+-- off because ANALYZE would copy an expression's values into pg_stats, where erasure cannot reach.
+create index _memories_by_text on _records (_text_key(entity, text))
+where collection = 'memories' and _text_key(entity, text) is not null;
+alter index _memories_by_text alter 1 set statistics 0;
+
+-- The entity is compared in a way that its own index cannot serve: on a tiny table the planner would as soon take that.
+create or replace function _memories_saying(owner text, words text) returns setof _records
+language sql stable as $$
+    select * from _records
+    where _text_key(entity, text) = _text_key(owner, words) and collection = 'memories' and entity is not distinct from owner
+        and text = words
+    offset 0
+$$;
 
 -- The type by which a memory may be critical. Its metadata can settle the matter either way.
 create or replace function _critical_type(content jsonb) returns text
@@ -19,7 +35,8 @@ language sql immutable as $$
     select case content #> '{metadata, critical}' when 'true' then '' when 'false' then null else content ->> 'memory_type' end
 $$;
 
-create index _memories_by_type on _records (entity, _critical_type(content), seq) where collection = 'memories' and is_current;
+create index _memories_by_type on _records (entity, _critical_type(content), seq)
+where entity is not null and collection = 'memories' and is_current;
 alter index _memories_by_type alter 2 set statistics 0;
 
 create or replace function _memory_id(r _records) returns uuid
@@ -42,7 +59,7 @@ declare
 begin
     if r.depth > 0 then
         item.source_ids := array(
-            select cited.id from _citations c, lateral (select * from _records where seq = c.cited_seq offset 0) as cited
+            select cited.id from _citations c, _record_at(c.cited_seq) as cited
             where c.record_seq = r.seq and cited.collection <> 'memories' order by cited.seq);
     end if;
     -- What a model or a plain INSERT wrote does not say where in a lineage it stands.
@@ -95,9 +112,13 @@ comment on function memory_current is 'The last revision of a memory''s lineage.
 
 create or replace function memory_lineage(memory_id uuid, agent_id text default null, user_id text default null)
 returns setof memory_item language sql stable security definer set search_path from current as $$
-    select _memory_item(r)
-    from lineage((_scoped_record($1, 'memories', 'memory', $2, $3)).id) with ordinality as l
-    join _records r using (seq)
-    where r.collection = 'memories' and not r.tombstone and not _is_restated(r) order by l.ordinality
+    with recursive chain (r, steps) as (
+        select _latest_successor(_scoped_record($1, 'memories', 'memory', $2, $3)), 0
+        union all
+        select earlier, steps + 1 from chain, lateral (
+            select earlier from _records earlier where earlier.superseded_by = (chain.r).id offset 0) as replaced
+    )
+    select item.* from chain, _memory_item(r) as item
+    where (r).collection = 'memories' and not (r).tombstone and not _is_restated(r) order by steps, (r).seq desc
 $$;
 comment on function memory_lineage is 'Every revision of a memory, newest first.';

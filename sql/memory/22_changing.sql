@@ -43,9 +43,7 @@ declare
     named constant _records := _locked_memory(memory_id, agent_id, user_id);
 begin
     perform memseek.fail(409, 'duplicate_memory', format('content: memory %s already says this', _memory_id(r)))
-    from _records r
-    where r.entity = named.entity and hashtext(r.text) = hashtext($2) and r.collection = 'memories' and r.is_current
-        and r.text = $2 and named.text <> $2;
+    from _memories_saying(named.entity, $2) as r where r.is_current and named.text <> $2;
     return _follow_memory(named, jsonb_build_object('text', content, 'importance', importance, 'metadata', metadata), true);
 end $$;
 comment on function memory_update is 'Change a memory and keep its id. What it was stays in `records`.';

@@ -39,11 +39,7 @@ declare
     metadata constant jsonb := coalesce(given -> 'metadata', '{}');
     r _records;
 begin
-    for r in
-        select * from _records
-        where entity = record ->> 'entity' and hashtext(text) = hashtext(words) and collection = 'memories' and text = words
-        order by is_current desc, seq desc
-    loop
+    for r in select * from _memories_saying(record ->> 'entity', words) order by is_current desc, seq desc loop
         continue when coalesce(r.content -> 'metadata', '{}') || metadata <> metadata || coalesce(r.content -> 'metadata', '{}')
             or record ->> 'occurred_at' is not null and r.occurred_at is distinct from memseek.as_time(record ->> 'occurred_at')
             or given ->> 'memory_type' is distinct from r.content ->> 'memory_type'
@@ -87,7 +83,7 @@ end $$;
 
 create or replace function memory_add_batch(memories jsonb, policy text default 'default') returns setof memory_item
 language plpgsql security definer set search_path from current
-set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
+set plan_cache_mode = force_generic_plan as $$
 declare
     rules constant jsonb := _memory_policy(policy);
     place text;

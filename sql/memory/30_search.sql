@@ -33,7 +33,7 @@ create or replace function memory_search(
     metadata_filter jsonb default null, memory_types text[] default null, mode text default 'hybrid',
     include_superseded boolean default false, all_users boolean default false
 ) returns setof memory_item language plpgsql stable security definer set search_path from current
-set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
+set plan_cache_mode = force_generic_plan as $$
 declare
     entities constant text[] := _scope_entities(agent_id, user_id, all_users);
     filter constant jsonpath := _memory_filter(metadata_filter, memory_types);
@@ -48,9 +48,8 @@ begin
     select item.*
     from _rank(entities, query, "limit" * case when include_superseded then 4 else 1 end, ranking, '{memories}',
             versions => case when include_superseded then 'all' else 'current' end, filter => filter) as hit,
-        lateral (select r from _records r where r.seq = hit.seq offset 0) as stored,
-        _memory_item(stored.r, hit.score, hit.similarity, hit.text_match) as item
-    where coalesce(hit.score >= min_score, true) and not _is_restated(stored.r)
+        _record_at(hit.seq) as r, _memory_item(r, hit.score, hit.similarity, hit.text_match) as item
+    where coalesce(hit.score >= min_score, true) and (r.is_current or not _is_restated(r))
     limit "limit";
 end $$;
 comment on function memory_search is 'The memories that best match a query, best first.';
@@ -71,6 +70,11 @@ create or replace function memory_search_many(
 $$;
 comment on function memory_search_many is 'One search for each query, fused by reciprocal rank.';
 
+create or replace function _memories_of(owner text) returns setof _records
+language sql stable as $$
+    select * from _records where entity = owner and collection = 'memories' offset 0
+$$;
+
 create or replace function memory_list(
     agent_id text, user_id text default null, session_id text default null, metadata_filter jsonb default null,
     memory_types text[] default null, "limit" integer default 200, "offset" integer default 0,
@@ -83,15 +87,25 @@ begin
     perform _require_range('limit', "limit", 1, 100000), _require_range('offset', "offset", 0, 2147483647);
     return query
     select item.* from (
-        select r from _records r
-        where r.entity = any(entities) and r.collection = 'memories'
-            and (r.is_current or include_superseded and r.status = 'active' and not r.tombstone and not _is_restated(r))
+        select r from unnest(entities) as name, _memories_of(name) as r
+        where (r.is_current or include_superseded and r.status = 'active' and not r.tombstone and not _is_restated(r))
             and ($3 is null or r.content ->> 'session_id' = $3) and (filter is null or _filter_document(r) @@ filter)
         order by case when newest_first then r.occurred_at end desc, case when newest_first then r.seq end desc, r.occurred_at, r.seq
         limit "limit" offset "offset"
     ) as page, _memory_item(page.r) as item;
 end $$;
 comment on function memory_list is 'Memories in order of time. By default the current ones, oldest first.';
+
+-- With BETWEEN and no sorting, only the index by type gives this order.
+create or replace function _newest_of_type(in_entity text, critical_type text, memory_types text[], most integer)
+returns setof _records language plpgsql stable set enable_sort = off set plan_cache_mode = force_generic_plan as $$
+begin
+    return query
+    select * from _records r
+    where r.entity = in_entity and _critical_type(r.content) between critical_type and critical_type
+        and r.collection = 'memories' and r.is_current and coalesce(r.content ->> 'memory_type' = any(memory_types), true)
+    order by _critical_type(r.content) desc, r.seq desc limit most;
+end $$;
 
 create or replace function memory_critical(
     agent_id text, user_id text default null, "limit" integer default 50, memory_types text[] default null,
@@ -104,14 +118,10 @@ begin
     perform _require_range('limit', "limit", 1, 1000);
     return query
     select item.* from (
-        select newest.r
-        from unnest(critical) with ordinality as wanted (name, place), unnest(entities) as e (entity), lateral (
-            select r, r.seq from _records r
-            where r.entity = e.entity and _critical_type(r.content) = wanted.name and r.collection = 'memories' and r.is_current
-                and (coalesce(memory_types, '{}') = '{}' or r.content ->> 'memory_type' = any(memory_types))
-            order by r.seq desc limit "limit"
-        ) as newest
-        order by wanted.place, newest.seq desc limit "limit"
+        select r
+        from unnest(critical) with ordinality as wanted (name, place), unnest(entities) as e (entity),
+            _newest_of_type(e.entity, wanted.name, nullif(memory_types, '{}'), "limit") as r
+        order by wanted.place, r.seq desc limit "limit"
     ) as page, _memory_item(page.r) as item;
 end $$;
 comment on function memory_critical is 'The memories that always apply: by the policy''s order of types, then newest first.';
@@ -152,7 +162,7 @@ begin
         'events', array(
             select _event_json(r)
             from _rank(_scope_entities(agent_id, user_id, all_users), question, "limit", 'hybrid', '{events}',
-                occurred_before => question_date + interval '1 day') with ordinality as hit
-            join _records r using (seq) order by hit.ordinality));
+                occurred_before => question_date + interval '1 day') with ordinality as hit, _record_at(hit.seq) as r
+            order by hit.ordinality));
 end $$;
 comment on function memory_recall is 'Evidence for a question: the current fact, what it replaced and when, and dated events.';

@@ -1,7 +1,7 @@
 -- Tasks, and the ledger of what happened in them.
 
 create index _records_by_task on _records ((content ->> 'task_run_id'), collection, seq)
-where collection in ('events', 'checkpoints', 'documents');
+where content ->> 'task_run_id' is not null and collection in ('events', 'checkpoints', 'documents');
 alter index _records_by_task alter 1 set statistics 0;
 
 create or replace function _scope_json(r _records) returns jsonb
@@ -174,7 +174,7 @@ declare
     r _records;
 begin
     perform _not_found('event', wanted) from unnest(source_event_ids) as wanted
-    where not exists (select from _records where id = wanted and entity = task.entity);
+    where (select entity from _records where id = wanted) is distinct from task.entity;
     r := _write(jsonb_build_object(
         'collection', 'checkpoints', 'entity', task.entity, 'text', _require_text('summary', summary),
         'derived_from', source_event_ids,
@@ -186,11 +186,14 @@ begin
 end $$;
 comment on function task_checkpoint is 'Note where a task stands.';
 
--- The entity is compared in a way that no index serves, so that the task's own is used.
+-- With BETWEEN and no sorting, only the task's index gives this order. It has no statistics, so the planner would
+-- as soon read every record of the task, or every newer one of the workspace.
 create or replace function _newest_of_task(task _records, in_collection text, most integer) returns setof _records
-language sql stable as $$
+language plpgsql stable set enable_sort = off as $$
+begin
+    return query
     select * from _records r
-    where r.content ->> 'task_run_id' = task.key collate "default" and r.collection = in_collection
+    where r.content ->> 'task_run_id' = task.key collate "default" and r.collection between in_collection and in_collection
         and r.collection in ('events', 'checkpoints', 'documents') and r.is_current and r.entity || '' = task.entity
-    order by r.seq desc limit most
-$$;
+    order by r.collection desc, r.seq desc limit most;
+end $$;

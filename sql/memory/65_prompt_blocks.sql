@@ -79,7 +79,7 @@ create or replace function task_context(
     memory_limit integer default 12, checkpoint_limit integer default 3, include_graph boolean default true,
     policy text default 'default', agent_id text default null, user_id text default null
 ) returns jsonb language plpgsql stable security definer set search_path from current
-set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
+set plan_cache_mode = force_generic_plan as $$
 declare
     task constant _records := _task(task_run_id, agent_id, user_id);
     agent constant text := _scope_part(task.entity, 1);

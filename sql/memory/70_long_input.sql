@@ -21,7 +21,7 @@ create or replace function task_record_long_input(
     task_run_id uuid, text text, title text default null, agent_id text default null, user_id text default null,
     session_id text default null, metadata jsonb default null, max_chunk_tokens integer default 700,
     extract_with_llm boolean default false, max_facts_per_chunk integer default 6
-) returns jsonb language plpgsql security definer set search_path from current set enable_seqscan = off set jit = off as $$
+) returns jsonb language plpgsql security definer set search_path from current as $$
 declare
     task constant _records := _open_task(task_run_id, agent_id, user_id);
     about constant jsonb := _given(jsonb_build_object(
@@ -63,10 +63,11 @@ comment on function task_record_long_input is 'Store a document whole, in chunks
 
 create or replace function _citing_memories(cited_ids uuid[]) returns setof _records
 language sql stable as $$
-    select r.* from _records r
-    where r.collection = 'memories' and r.is_current and r.seq in (
-        select c.record_seq from _records cited join _citations c on c.cited_seq = cited.seq where cited.id = any(cited_ids))
-    order by r.seq
+    select r.* from (
+        select distinct c.record_seq from unnest(cited_ids) as wanted, _record(wanted) as cited, lateral (
+            select record_seq from _citations where cited_seq = cited.seq offset 0) as c
+    ) as citing, _record_at(citing.record_seq) as r
+    where r.collection = 'memories' and r.is_current order by r.seq
 $$;
 
 create or replace function memory_citing(ids uuid[]) returns setof memory_item
@@ -104,7 +105,7 @@ create or replace function task_long_input_context(
     task_run_id uuid, query text default null, max_tokens integer default 4000, source_chunk_limit integer default 6,
     expected_terms text[] default '{}', agent_id text default null, user_id text default null
 ) returns jsonb language plpgsql stable security definer set search_path from current
-set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
+set plan_cache_mode = force_generic_plan as $$
 declare
     task constant _records := _task(task_run_id, agent_id, user_id);
     asked constant text := _query_or_goal(query, task);
@@ -117,7 +118,7 @@ begin
     chunks := array(
         select r from _rank(array[task.entity], asked, source_chunk_limit, 'hybrid', '{chunks}',
             filter => _containing('$.content.task_run_id', to_jsonb(task.key))::jsonpath) with ordinality as hit,
-            lateral (select r from _records r where r.seq = hit.seq offset 0) as stored
+            _record_at(hit.seq) as r
         order by hit.ordinality);
     quotations := array(
         select case when memseek.tokens(quotation ->> 'line') + 8 <= max_tokens then quotation

@@ -5,17 +5,17 @@
 create or replace function memory_awaiting_vectors(
     collections text[], agent_id text, user_id text, task_run_id uuid, up_to bigint
 ) returns bigint language plpgsql stable security definer set search_path from current
-set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
+set plan_cache_mode = force_generic_plan as $$
 declare
     owner constant text := case when task_run_id is null then memory_entity(agent_id, user_id)
         else (_scoped_record(task_run_id, 'tasks', 'task', agent_id, user_id)).entity end;
     due constant bigint[] := array(
-        select seq from (
+        select r.seq from (
             (select seq from _unembedded where not set_aside order by done_chars, seq desc limit 2000)
             union
             (select unnest(seqs) from _unread_words order by batch desc limit 2000)
-        ) as waiting, lateral (select entity, collection from _records r where r.seq = waiting.seq offset 0) as r
-        where r.entity = owner and r.collection = any(collections) and coalesce(seq <= up_to, true) order by seq desc);
+        ) as waiting, _record_at(waiting.seq) as r
+        where r.entity = owner and r.collection = any(collections) and coalesce(r.seq <= up_to, true) order by r.seq desc);
 begin
     if cardinality(due) not between 1 and 1000 or not exists (
         select from jobs where kind in ('embed', 'embed_words') and state in ('enqueued', 'running') and waiting_for is null)

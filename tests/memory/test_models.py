@@ -186,7 +186,7 @@ async def test_purge_leaves_no_trace(thinking, server, workspace, agent):
     server.script({"answer": "quokka", "citations": ["r1"], "gaps": []})
     await thinking.recall("quokka", agent, user_id="quokka-user")
     await thinking.add("I stay", agent, user_id="bo")
-    hashes = workspace.column("select hashtext(text)::text from memories where text like 'quokka%'")
+    hashes = workspace.column("select _text_key(entity, text)::text from memories where text like 'quokka%'")
     tables = workspace.column(
         "select oid::regclass::text from pg_class where relnamespace = %s::regnamespace and relkind in ('r', 'm')",
         workspace.name,

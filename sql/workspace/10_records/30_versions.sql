@@ -124,7 +124,7 @@ begin
     for target in
         select wanted, old.seq, old.valid_until, old.superseded_by
         from unnest(incoming.supersedes) as wanted
-        left join _records old on old.id = wanted and old.entity = r.entity
+        left join lateral (select * from _records where id = wanted offset 0) old on old.entity = r.entity
     loop
         if target.seq is null then
             perform _refuse(incoming.place, 'supersedes', format(

@@ -1,0 +1,93 @@
+"""The same memory with no Python: its functions, views and policies."""
+
+import shutil
+from itertools import count
+
+import psycopg
+import pytest
+
+from memseek import Memory
+from memseek.resources import CATALOGS
+from tests.search.test_plans import pages_read
+
+
+def test_a_writer_writes_and_a_reader_only_reads(workspace, agent):
+    with workspace.connect("writer") as writer, workspace.connect("reader") as reader:
+        # A plain INSERT says nothing of lineage.
+        insert = (
+            "insert into memories (entity, text) values (memory_entity(%s, 'ana'), 'Budget: 5k') returning id"
+        )
+        first = writer.execute(insert, [agent]).fetchone()["id"]
+        second = writer.execute("select * from memory_revise(%s, 'Budget: 7k')", [first]).fetchone()
+        assert (second["lineage_id"], second["revision"]) == (first, 2)
+        start = "select task_start('Fix the budget', %s, 'ana') ->> 'task_run_id' as id"
+        task = writer.execute(start, [agent]).fetchone()["id"]
+        writer.execute("select task_record_turn(%s, 'Is it enough?', 'Just')", [task])
+
+        reader.execute("set default_transaction_read_only = on")
+        hits = reader.execute("select content from memory_search('budget', %s, 'ana')", [agent]).fetchall()
+        assert hits == [{"content": "Budget: 7k"}]
+        context = reader.execute("select task_context(%s) ->> 'text' as text", [task]).fetchone()["text"]
+        assert "Budget: 7k" in context and "Is it enough?" in context
+        with pytest.raises(psycopg.errors.InsufficientPrivilege):
+            reader.execute("select memory_forget(%s)", [first])
+
+
+async def test_a_policy_of_ones_own(publish, tmp_path):
+    workspace = publish("task_memory")
+    catalog = shutil.copytree(CATALOGS / "task_memory", tmp_path / "mine")
+    with (catalog / "conf/memory.yaml").open("a") as file:
+        file.write(
+            "    clinic: {critical_types: [allergy], types: [{type: allergy, pattern: '\\ballergic\\b'}]}\n"
+        )
+    options = {"workspace": workspace.name, "memory_policy": "clinic", "worker": False}
+    async with Memory(workspace.url, catalog=catalog, **options) as memory:
+        allergy = await memory.add("Allergic to penicillin", "nurse")
+    async with Memory(workspace.url, **options) as memory:
+        assert await memory.recall_critical("nurse") == [allergy]
+
+
+@pytest.mark.parametrize("analysed", [False, True])
+def test_work_does_not_grow_with_the_workspace(publish, analysed):
+    workspace, numbers = publish("task_memory"), count()
+    task, other = (workspace.value("select task_start('Keep bees', %s) ->> 'task_run_id'", a) for a in "ab")
+    bees, honey = (
+        workspace.value("select memory_id from memory_add(%s, 'a')", t) for t in ("Never rush bees", "Honey")
+    )
+    workspace.sql("select task_checkpoint(%s, 'Begun'), memory_relate(%s, %s)", task, bees, honey)
+    workspace.sql("select task_record_long_input(%s, 'Bees must have water within 100 metres.')", task)
+    workspace.sql("alter table _records set (autovacuum_enabled = off)")
+    if analysed:
+        workspace.sql("analyze _records, _citations, _entities")
+    work = {
+        "add": "select memory_add('Note {n}', 'c')",
+        "revise": "select memory_revise((memory_add('Draft {n}', 'c')).memory_id, 'Final {n}')",
+        "record_turn": f"select task_record_turn('{other}', 'Hello {{n}}', 'Hi')",
+        "lineage": f"select memory_lineage('{bees}')",
+        "traverse": f"select memory_traverse('{bees}')",
+        "list": "select memory_list('a')",
+        "recall": "select memory_recall('bees', 'a')",
+        "context": f"select task_context('{task}')",
+        "context of a long task": f"select task_context('{other}', memory_limit => 0, recent_event_limit => 3)",
+        "long input context": f"select task_long_input_context('{task}')",
+    }
+
+    def measure():
+        return {
+            name: min(pages_read(workspace, statement.format(n=next(numbers))) for _ in range(7))
+            for name, statement in work.items()
+        }
+
+    before = measure()
+    workspace.sql(
+        "select count(*) from task_record_turn(%s, 'a', 'b', tool_calls => %s)",
+        other,
+        [{"n": "x" * 900}] * 1500,
+    )
+    workspace.sql(
+        "select count(*) from memory_add_batch(%s)",
+        [{"content": f"Never {n}", "agent_id": "c"} for n in range(1000)],
+    )
+    assert {
+        name: (before[name], pages) for name, pages in measure().items() if pages > 2 * before[name] + 20
+    } == {}
