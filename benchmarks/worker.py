@@ -1,8 +1,9 @@
 """The queue and the worker: delay, throughput, idle cost, recovery and embedding speed.
 
 Delay and throughput use handlers that do nothing, so they time the queue alone. Embedding is set against the local
-model's own time on the same texts. Idle cost is the database's count of commits over 20 s, with `memseek worker`
-running. Recovery is from killing a worker in the middle of a job until a new one holds that job.
+model's own time on the same texts. Idle cost is the database's count of commits with `memseek worker` running: the
+median of three spans of 10 s, since a visit by autovacuum counts too.
+Recovery is from killing a worker in the middle of a job until a new one holds that job.
 """
 
 import argparse
@@ -10,6 +11,7 @@ import asyncio
 import random
 import subprocess
 import time
+from itertools import pairwise
 
 from benchmarks.harness import benchmark_database, p50, p95, published, report, seconds
 from memseek.worker.embedding.local import LocalModel
@@ -63,9 +65,12 @@ def idle(w):
         wait_until(lambda: not w.sql("select 1 from jobs where state <> 'done'"))
         # PostgreSQL publishes an idle connection's counts up to ten seconds late.
         time.sleep(11)
-        before = w.value(transactions)
-        time.sleep(20)
-        report("idle worker, one workspace", (w.value(transactions) - before) / 20, "queries/s", at_most=2)
+        counts = [w.value(transactions)]
+        for _ in range(3):
+            time.sleep(10)
+            counts.append(w.value(transactions))
+        rates = [(after - before) / 10 for before, after in pairwise(counts)]
+        report("idle worker, one workspace", p50(rates), "queries/s", at_most=2)
         resident = subprocess.check_output(["ps", "-o", "rss=", "-p", str(worker.pid)])
         report("idle worker with the model loaded", int(resident) / 1024, "MB", at_most=300)
 
