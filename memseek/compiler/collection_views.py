@@ -53,11 +53,11 @@ def _columns(collection: Collection) -> Iterator[_Column]:
         for name, schema in collection.properties.items()
         if name != "text" and 0 < len(name.encode()) <= _LONGEST_NAME_BYTES
     }
-    for field, description in _RECORD_FIELDS.items():
+    for field, meaning in _RECORD_FIELDS.items():
         name = field
         while name in properties:
             name = f"record_{name}"
-        yield _Column(name, exp.column(field, quoted=True), description, field)
+        yield _Column(name, exp.column(field, quoted=True), meaning, field)
     for name, schema in properties.items():
         description = schema.get("description") if isinstance(schema, dict) else None
         yield _Column(name, _typed_property(name, schema), description)
