@@ -1,16 +1,12 @@
 -- Long text in passages that can be cited: each starts at a heading or where the one before ran out of room.
 
--- Markdown's headings, and the kinds that contracts and plain text use. It matches a whole line.
-create or replace function memseek.heading_pattern() returns text
+-- Markdown's headings, and the kinds that contracts and plain text use.
+create or replace function memseek.is_heading(line text) returns boolean
 language sql immutable parallel safe
-return '(?<![^\r\n\uFEFF])(?:#{1,6}[ \t]+\S[^\r\n]*'
+return line ~ ('^\uFEFF?(?:#{1,6}[ \t]+\S.*'
     '|(?:Section|SECTION|Article|ARTICLE|Chapter|CHAPTER|Appendix|APPENDIX|Schedule|SCHEDULE|Exhibit|EXHIBIT) '
-        '(?:[0-9][0-9.]*|[IVXLC]+|[A-Z])(?:[.:]?[ \t]+[^[:lower:]\s][^\r\n]*[^.,;\s])?:?[ \t]*'
-    '|(?:[0-9][0-9.]*[ \t]+)?[[:upper:]]{3}[[:upper:] &/-]*:?[ \t]*)(?![^\r\n])';
-
-create or replace function memseek.toggles_code_fence(passage text) returns boolean
-language sql immutable parallel safe
-return regexp_count(passage, '(?<![^\r\n])[ ]{0,3}(?:```|~~~)') % 2 = 1;
+        '(?:[0-9][0-9.]*|[IVXLC]+|[A-Z])(?:[.:]?[ \t]+[^[:lower:]\s].*[^.,;\s])?:?[ \t]*'
+    '|(?:[0-9][0-9.]*[ \t]+)?[[:upper:]]{3}[[:upper:] &/-]*:?[ \t]*)$');
 
 -- How many characters to take from a window that the text runs past: up to the last paragraph's end, or failing
 -- that the last line's, sentence's or word's, as long as that keeps a third of it.
@@ -45,9 +41,8 @@ declare
     passage text;
     in_code boolean := false;
     at_line_start boolean := true;
-    searched integer;
-    body_start integer;
-    match_start integer;
+    line_start integer;
+    has_body boolean;
     line text;
     taken integer;
 begin
@@ -64,20 +59,23 @@ begin
         taken := case when window_end = length(bytes) then length(passage) else memseek.last_break(passage) end;
 
         -- Headings with nothing between them stay together, above the text that follows.
-        searched := case when at_line_start then 1 else 2 end;
-        body_start := 1;
-        loop
-            match_start := regexp_instr(passage, memseek.heading_pattern(), searched);
-            exit when match_start = 0 or match_start > taken;
-            line := regexp_substr(passage, '[^\r\n]+', match_start);
-            searched := match_start + length(line);
-            continue when in_code <> memseek.toggles_code_fence(left(passage, match_start - 1));
-            if btrim(substr(passage, body_start, match_start - body_start), blank || E'\uFEFF') <> '' then
-                taken := match_start - 1;
-                exit;
+        line_start := 0;
+        has_body := false;
+        foreach line in array string_to_array(replace(passage, E'\r', E'\n'), E'\n') loop
+            exit when line_start >= taken;
+            if line ~ '^\uFEFF? {0,3}(?:```|~~~)' and (at_line_start or line_start > 0) then
+                in_code := not in_code;
+                has_body := true;
+            elsif not in_code and (at_line_start or line_start > 0) and memseek.is_heading(line) then
+                if has_body then
+                    taken := line_start;
+                    exit;
+                end if;
+                heading := left(btrim(line, E'#\uFEFF' || blank), 200);
+            elsif not has_body then
+                has_body := btrim(line, blank || E'\uFEFF') <> '';
             end if;
-            heading := left(btrim(line, '#' || blank), 200);
-            body_start := searched;
+            line_start := line_start + length(line) + 1;
         end loop;
 
         passage := left(passage, taken);
@@ -89,7 +87,6 @@ begin
             sha256 := encode(pg_catalog.sha256(convert_to(text, 'UTF8')), 'hex');
             return next;
         end if;
-        in_code := in_code <> memseek.toggles_code_fence(passage);
         at_line_start := right(passage, 1) in (E'\r', E'\n');
         byte_offset := byte_offset + octet_length(passage);
         char_offset := char_offset + taken;
