@@ -1,7 +1,7 @@
 """What `Memory` costs: python -m benchmarks.memory [--full]
 
 Text is made-up words drawn by Zipf's law. One user has 2,000 memories (20,000 with --full), embedded by the
-local model, and a task of 10,000 events, whose vectors are random. `Memory.search` and a call of `memory_search`
+local model, and a task of 10,000 events, whose vectors are random; another has 100 memories. `Memory.search` and a call of `memory_search`
 on a plain psycopg connection take turns on the same queries, and their medians are compared. A document's time
 runs from the call of `record_long_input` until a word of its last line has been found, with sentences picked as
 facts and no worker running. One sentence in ten holds a figure, and a heading comes every 3 KB or so.
@@ -36,13 +36,16 @@ def open_memory(workspace, **options):
 
 async def fill(workspace, size, rng):
     """Returns the task's id."""
-    async with open_memory(workspace, worker=False, agent_id=AGENT, user_id=USER) as memory:
+    async with open_memory(workspace, worker=False, agent_id=AGENT) as memory:
         texts = [("Never " if n % 100 == 0 else "") + sentence(rng, 12) for n in range(size)]
-        single = [await milliseconds(memory.add(text)) for text in texts[:100]]
+        await memory.add_batch({"content": text, "user_id": "bo"} for text in texts[:100])
+        single = [await milliseconds(memory.add(text, user_id=USER)) for text in texts[:100]]
         report("add, p50", p50(single), "ms")
-        batch = await milliseconds(memory.add_batch({"content": text} for text in texts[100:]))
+        batch = await milliseconds(
+            memory.add_batch({"content": text, "user_id": USER} for text in texts[100:])
+        )
         report("add_batch", 1000 * (size - 100) / batch, "memories/s")
-        task = (await memory.start_task(sentence(rng, 8))).task_run_id
+        task = (await memory.start_task(sentence(rng, 8), user_id=USER)).task_run_id
         turns = [
             await milliseconds(memory.record_turn(task, sentence(rng, 20), sentence(rng, 20)))
             for _ in range(50)
@@ -59,12 +62,12 @@ async def fill(workspace, size, rng):
     return task
 
 
-async def reading(workspace, task, rng):
-    async with open_memory(workspace, agent_id=AGENT, user_id=USER) as memory:
+async def searching(workspace, user, label, rng):
+    async with open_memory(workspace, agent_id=AGENT, user_id=user) as memory:
         cursor = workspace.connection.cursor()
 
         async def in_sql(query):
-            cursor.execute("select * from memory_search(%s, %s, %s)", [query, AGENT, USER]).fetchall()
+            cursor.execute("select * from memory_search(%s, %s, %s)", [query, AGENT, user]).fetchall()
 
         times = {in_sql: [], memory.search: []}
         for number in range(420):
@@ -73,10 +76,12 @@ async def reading(workspace, task, rng):
             for search in list(times)[:: 1 if number % 2 else -1]:
                 times[search].append(await milliseconds(search(query)))
         direct, through = (p50(taken[20:]) for taken in times.values())
-        report("memory_search in SQL, p50", direct, "ms")
-        report("Memory.search, p50", through, "ms")
-        report("Memory.search over the SQL call", through / direct, "x", at_most=1.2)
+        report(f"memory_search in SQL, {label}, p50", direct, "ms")
+        report(f"Memory.search over the SQL call, {label}", through / direct, "x", at_most=1.2)
 
+
+async def building(workspace, task, rng):
+    async with open_memory(workspace) as memory:
         built = [await milliseconds(memory.build_context(task, query=sentence(rng, 8))) for _ in range(210)][
             10:
         ]
@@ -111,7 +116,11 @@ async def main(full):
     rng = random.Random(0)
     with benchmark_database() as url:
         with published(url, "task_memory") as workspace:
-            await reading(workspace, await fill(workspace, 20_000 if full else 2_000, rng), rng)
+            size = 20_000 if full else 2_000
+            task = await fill(workspace, size, rng)
+            await searching(workspace, "bo", "100 memories", rng)
+            await searching(workspace, USER, f"{size:,} memories", rng)
+            await building(workspace, task, rng)
         small = p50([await long_input(url, 1_000_000, rng) for _ in range(3)])
         report("a 1 MB document, chunked and searchable", small, "s", at_most=2)
         large = await long_input(url, 10_000_000, rng)

@@ -17,7 +17,7 @@ language sql immutable as $$
     select nullif(replace(replace(split_part(entity, '/', part), '%2F', '/'), '%25', '%'), '') collate "default"
 $$;
 
-create or replace function _scope_entities(agent_id text, user_id text, all_users boolean) returns text[]
+create or replace function _memory_entities(agent_id text, user_id text, all_users boolean) returns text[]
 language plpgsql stable as $$
 declare
     own constant text := memory_entity(agent_id, user_id);
@@ -64,9 +64,3 @@ begin
     end if;
     return coalesce(policies -> policy, '{}');
 end $$;
-
--- For use in place of a join, which a plan made on a tiny table would do by reading all of it.
-create or replace function _record_at(wanted bigint) returns setof _records
-language sql stable as $$
-    select * from _records where seq = wanted offset 0
-$$;

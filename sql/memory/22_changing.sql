@@ -83,7 +83,7 @@ comment on function memory_forget is 'Erase one revision and its relations, and 
 create or replace function memory_purge(agent_id text, user_id text default null) returns bigint
 language plpgsql security definer set search_path from current as $$
 declare
-    entities constant text[] := _scope_entities(agent_id, user_id, all_users => true);
+    entities constant text[] := _memory_entities(agent_id, user_id, all_users => true);
     purged bigint;
     name text;
 begin

@@ -35,7 +35,7 @@ create or replace function memory_search(
 ) returns setof memory_item language plpgsql stable security definer set search_path from current
 set plan_cache_mode = force_generic_plan as $$
 declare
-    entities constant text[] := _scope_entities(agent_id, user_id, all_users);
+    entities constant text[] := _memory_entities(agent_id, user_id, all_users);
     filter constant jsonpath := _memory_filter(metadata_filter, memory_types);
     ranking constant text := case coalesce(mode, 'hybrid') when 'hybrid' then 'hybrid' when 'semantic' then 'vector' when 'keyword' then 'text' end;
 begin
@@ -81,7 +81,7 @@ create or replace function memory_list(
     newest_first boolean default false, include_superseded boolean default false, all_users boolean default false
 ) returns setof memory_item language plpgsql stable security definer set search_path from current as $$
 declare
-    entities constant text[] := _scope_entities(agent_id, user_id, all_users);
+    entities constant text[] := _memory_entities(agent_id, user_id, all_users);
     filter constant jsonpath := _memory_filter(metadata_filter, memory_types);
 begin
     perform _require_range('limit', "limit", 1, 100000), _require_range('offset', "offset", 0, 2147483647);
@@ -112,7 +112,7 @@ create or replace function memory_critical(
     policy text default 'default', all_users boolean default false
 ) returns setof memory_item language plpgsql stable security definer set search_path from current as $$
 declare
-    entities constant text[] := _scope_entities(agent_id, user_id, all_users);
+    entities constant text[] := _memory_entities(agent_id, user_id, all_users);
     critical constant text[] := ''::text || memseek.as_texts(_memory_policy(policy) -> 'critical_types');
 begin
     perform _require_range('limit', "limit", 1, 1000);
@@ -161,7 +161,7 @@ begin
         'evidence', evidence,
         'events', array(
             select _event_json(r)
-            from _rank(_scope_entities(agent_id, user_id, all_users), question, "limit", 'hybrid', '{events}',
+            from _rank(_memory_entities(agent_id, user_id, all_users), question, "limit", 'hybrid', '{events}',
                 occurred_before => question_date + interval '1 day') with ordinality as hit, _record_at(hit.seq) as r
             order by hit.ordinality));
 end $$;

@@ -1,5 +1,6 @@
 """The same memory with no Python: its functions, views and policies."""
 
+import re
 import shutil
 from itertools import count
 
@@ -7,7 +8,7 @@ import psycopg
 import pytest
 
 from memseek import Memory
-from memseek.resources import CATALOGS
+from memseek.resources import CATALOGS, SQL
 from tests.search.test_plans import pages_read
 
 
@@ -31,6 +32,14 @@ def test_a_writer_writes_and_a_reader_only_reads(workspace, agent):
         assert "Budget: 7k" in context and "Is it enough?" in context
         with pytest.raises(psycopg.errors.InsufficientPrivilege):
             reader.execute("select memory_forget(%s)", [first])
+
+
+def test_no_function_takes_the_place_of_one_of_the_engines():
+    def functions(folder):
+        text = "".join(path.read_text() for path in (SQL / folder).rglob("*.sql"))
+        return set(re.findall(r"create or replace function (\w+)", text))
+
+    assert functions("memory") & functions("workspace") == set()
 
 
 async def test_a_policy_of_ones_own(publish, tmp_path):
