@@ -10,7 +10,7 @@ create table _graphs (
     unique (collection, fields)
 );
 
--- The current records of each graph.
+-- The current records of each graph. Their ids and citations are repeated here, which spares a walk two lookups a step.
 create table _edges (
     seq bigint not null,
     weight double precision not null,
@@ -19,6 +19,8 @@ create table _edges (
     subject text collate "C" not null,
     object text collate "C" not null,
     predicate text collate "C" not null,
+    edge_id uuid not null,
+    cited_seqs bigint[] not null,
     primary key (seq, graph_id)
 );
 create index _edges_out on _edges (subject, entity_id, graph_id, object);
@@ -99,5 +101,7 @@ alter table _facts alter page_key set statistics 0, alter text set statistics 0;
 
 create type _page_link_ends as (entity_id integer, subject text collate "C", object text collate "C");
 create type _page_name as (entity_id integer, name text collate "C", rank integer, key text collate "C");
-create type _graph_path as (nodes text[], seqs bigint[], predicates text[], weight double precision);
+create type _graph_path as (
+    nodes text[], seqs bigint[], predicates text[], weight double precision, edge_ids uuid[], cited_seqs bigint[]
+);
 create type _derived_event as (cited_seq bigint, text text, content jsonb);

@@ -21,12 +21,13 @@ from _definitions d where d.kind = 'derivation' and d.spec #>> '{inline_plan, us
 create or replace view _main_graphs as
 select min(graph_id) as graph_id, collection from _graphs group by collection;
 
-create or replace function _edge_of(g _graphs, seq bigint, entity_id integer, content jsonb) returns setof _edges
+create or replace function _edge_of(g _graphs, seq bigint, entity_id integer, content jsonb, id uuid) returns setof _edges
 language sql stable as $$
     select $2,
         case when jsonb_typeof(content -> (g.fields ->> 'weight')) = 'number'
             then (content -> (g.fields ->> 'weight'))::double precision else 1 end,
-        g.graph_id, $3, subject, object, coalesce(content ->> (g.fields ->> 'predicate'), '')
+        g.graph_id, $3, subject, object, coalesce(content ->> (g.fields ->> 'predicate'), ''),
+        id, array(select cited_seq from _citations where record_seq = $2 order by cited_seq)
     from (select content ->> (g.fields ->> 'subject'), content ->> (g.fields ->> 'object')) ends (subject, object)
     where case when octet_length(subject) > 1024 or octet_length(object) > 1024
         then memseek.fail(422, 'content_schema', format('%s: an edge''s ends are limited to 1,024 bytes each', g.collection))
@@ -41,7 +42,7 @@ begin
     if tg_op = 'INSERT' then
         if exists (select from new_rows where collection = any(tg_argv)) then
             insert into _edges
-            select edge.* from new_rows r join _graphs g using (collection), _edge_of(g, r.seq, r.entity_id, r.content) edge
+            select edge.* from new_rows r join _graphs g using (collection), _edge_of(g, r.seq, r.entity_id, r.content, r.id) edge
             where r.is_current;
         end if;
         return null;
@@ -60,7 +61,7 @@ create or replace function _mirror_graph(wanted_id integer) returns void
 language sql as $$
     delete from _edges where graph_id = wanted_id;
     insert into _edges
-    select edge.* from _graphs g join _records r using (collection), _edge_of(g, r.seq, r.entity_id, r.content) edge
+    select edge.* from _graphs g join _records r using (collection), _edge_of(g, r.seq, r.entity_id, r.content, r.id) edge
     where g.graph_id = wanted_id and r.is_current;
 $$;
 

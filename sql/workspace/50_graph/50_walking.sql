@@ -74,7 +74,7 @@ create or replace function _walk(
 language plpgsql stable set enable_seqscan = off set jit = off set plan_cache_mode = force_generic_plan as $$
 declare
     paths _graph_path[] := '{}';
-    frontier _graph_path[] := array[(array[seed], '{}', '{}', 1)::_graph_path];
+    frontier _graph_path[] := array[(array[seed], '{}', '{}', 1, '{}', '{}')::_graph_path];
     path _graph_path;
     here text;
     level_start integer;
@@ -86,13 +86,13 @@ begin
             here := path.nodes[depth];
             for step in
                 select * from (
-                    (select object as node, predicate, seq, weight from _edges
+                    (select object as node, predicate, seq, weight, edge_id, cited_seqs from _edges
                     where direction <> 'in' and subject = here and entity_id = in_entity and graph_id = graph
                         and object <> all(path.nodes) and (predicates is null or predicate = any(predicates))
                         and (min_weight is null or weight >= min_weight)
                     order by object, predicate, seq limit max_paths - cardinality(paths))
                     union all
-                    (select subject, predicate, seq, weight from _edges
+                    (select subject, predicate, seq, weight, edge_id, cited_seqs from _edges
                     where direction <> 'out' and object = here and entity_id = in_entity and graph_id = graph
                         and subject <> all(path.nodes) and (predicates is null or predicate = any(predicates))
                         and (min_weight is null or weight >= min_weight)
@@ -100,7 +100,8 @@ begin
                 ) steps order by node, predicate, seq
             loop
                 paths := array_append(paths, (
-                    path.nodes || step.node, path.seqs || step.seq, path.predicates || step.predicate, path.weight * step.weight
+                    path.nodes || step.node, path.seqs || step.seq, path.predicates || step.predicate, path.weight * step.weight,
+                    path.edge_ids || step.edge_id, path.cited_seqs || step.cited_seqs
                 )::_graph_path);
                 if cardinality(paths) = max_paths then
                     return paths;
@@ -128,11 +129,8 @@ declare
         (arguments ->> 'min_weight')::double precision);
 begin
     return query
-    select p.nodes, cardinality(p.seqs), p.predicates,
-        array(select (select id from _records where seq = step) from unnest(p.seqs) step),
-        array(
-            select (select id from _records where seq = c.cited_seq)
-            from unnest(p.seqs) step, lateral (select cited_seq from _citations where record_seq = step offset 0) c),
+    select p.nodes, cardinality(p.seqs), p.predicates, p.edge_ids,
+        array(select r.id from unnest(p.cited_seqs) cited, lateral (select id from _records where seq = cited offset 0) r),
         p.weight, cardinality(paths) > max_paths
     from unnest(paths[: max_paths]) p;
 end $$;
