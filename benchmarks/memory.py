@@ -1,10 +1,11 @@
 """What `Memory` costs: python -m benchmarks.memory [--full]
 
 Text is made-up words drawn by Zipf's law. One user has 2,000 memories (20,000 with --full), embedded by the
-local model, and a task of 10,000 events, whose vectors are random; another has 100 memories. `Memory.search` and a call of `memory_search`
-on a plain psycopg connection take turns on the same queries, and their medians are compared. A document's time
-runs from the call of `record_long_input` until a word of its last line has been found, with sentences picked as
-facts and no worker running. One sentence in ten holds a figure, and a heading comes every 3 KB or so.
+local model, and a task of 10,000 events, whose vectors are random; another has 100 memories. `Memory.search` and
+a call of `memory_search` on a plain psycopg connection take turns on the same queries, and their medians are
+compared. A document's time runs from the call of `record_long_input` until a word of its last line has been
+found, with sentences picked as facts and no worker running. One sentence in ten holds a figure, and a heading
+comes every 3 KB or so.
 """
 
 import argparse

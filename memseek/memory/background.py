@@ -5,6 +5,8 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
+from memseek.errors import MemseekError
+
 
 class SharedWorker:
     """Runs while anyone is inside `async with`. Concurrent callers share it, and so its connections."""
@@ -25,7 +27,13 @@ class SharedWorker:
         if self._callers == 0 and self._running:
             (stop, work), self._running = self._running, None
             stop.set()
-            await work
+            # A failure has been raised to whoever waited on its work.
+            await asyncio.gather(work, return_exceptions=True)
+
+    def raise_if_failed(self) -> None:
+        if self._running and self._running[1].done() and (error := self._running[1].exception()):
+            detail = f"the worker in this process stopped: {error}. To leave its jobs to another, pass worker=False"
+            raise MemseekError("worker_stopped", detail, 503) from error
 
 
 async def wait_for(result: Callable[[], Awaitable[Any]], seconds: float) -> Any:

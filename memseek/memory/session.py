@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from memseek import local
+from memseek.database.connections import explained_errors
 from memseek.errors import MemseekError
 from memseek.memory.background import SharedWorker, wait_for
 from memseek.memory.environment import settings_from_environment
@@ -58,6 +59,9 @@ class Session:
         self._resources = AsyncExitStack()
         self._catalog_names_model = False
         self._connecting = asyncio.Lock()
+        self._background = SharedWorker(
+            lambda stop: self._work(VECTOR_JOBS + (REQUEST_JOBS if self.has_model else ()), stop=stop)
+        )
         # Only while a caller waits for facts, so that nothing is spent on a model unasked.
         self._deriving = SharedWorker(lambda stop: self._work(DERIVATION_JOBS, stop=stop))
         # Reads that have found nothing waiting for a vector, since the last write.
@@ -79,8 +83,7 @@ class Session:
             self._catalog_names_model = await self._store.one("memory_names_model", policy=self._policy)
             self._settled = set()
             if self._with_worker:
-                kinds = VECTOR_JOBS + (REQUEST_JOBS if self.has_model else ())
-                await resources.enter_async_context(SharedWorker(lambda stop: self._work(kinds, stop=stop)))
+                await resources.enter_async_context(self._background)
             self._resources = resources.pop_all()
 
     async def close(self) -> None:
@@ -140,6 +143,7 @@ class Session:
 
         async def none_waits() -> bool:
             nonlocal last
+            self._background.raise_if_failed()
             last = await self._store.one(
                 "memory_awaiting_vectors",
                 collections=collections,
@@ -172,9 +176,12 @@ class Session:
         if not self.has_model:
             return None
         run_id = await self._store.one("memory_ask_model", writes=True, step=step, state=state, **scope)
-        reply = await wait_for(
-            lambda: self._store.one("memory_model_reply", writes=True, run_id=run_id), _MODEL_WAIT_SECONDS
-        )
+
+        async def replied() -> Any:
+            self._background.raise_if_failed()
+            return await self._store.one("memory_model_reply", writes=True, run_id=run_id)
+
+        reply = await wait_for(replied, _MODEL_WAIT_SECONDS)
         if reply is None:
             raise MemseekError("timeout", "no worker took up the model call; see `memseek status`", 504)
         if reply["error_kind"]:
@@ -193,6 +200,7 @@ class Session:
         """Have a model read these records now. Their facts, and whether any record is still unread."""
 
         async def outcome() -> str | None:
+            self._deriving.raise_if_failed()
             state: str = await self._store.one("memory_extraction_state", ids=ids)
             return None if state == "due" else state
 
@@ -207,6 +215,7 @@ class Session:
     async def _work(self, kinds: Collection[str], **options: Any) -> int:
         handlers = [handler for handler in all_handlers(self._settings) if handler.kind in kinds]
         url = self._store.database.url
-        return await run_worker(
-            url, workspace=self._workspace, settings=self._settings, handlers=handlers, **options
-        )
+        with explained_errors():
+            return await run_worker(
+                url, workspace=self._workspace, settings=self._settings, handlers=handlers, **options
+            )

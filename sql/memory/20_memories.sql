@@ -64,7 +64,7 @@ begin
     end if;
     -- What a model or a plain INSERT wrote does not say where in a lineage it stands.
     if item.lineage_id is null then
-        select * into earlier from _records where superseded_by = r.id order by seq limit 1;
+        select * into earlier from (select * from _records where superseded_by = r.id offset 0) as replaced order by seq limit 1;
         if found then
             select lineage_id, revision + 1 into item.lineage_id, item.revision from _memory_item(earlier);
         else

@@ -83,7 +83,7 @@ declare
             'collection', 'events', 'entity', entity, 'type', event -> 'type', 'content', _given((event - 'type') || shared)))
         from jsonb_array_elements(events) as event), 'event');
 begin
-    return query select _event_json(_record(id)) from unnest(ids) as id;
+    return query select _event_json(r) from unnest(ids) as written, _record(written) as r;
 end $$;
 
 create or replace function _record_task_events(

@@ -6,8 +6,9 @@ from itertools import count
 
 import psycopg
 import pytest
+from psycopg.conninfo import make_conninfo
 
-from memseek import Memory
+from memseek import Memory, MemseekError
 from memseek.resources import CATALOGS, SQL
 from tests.search.test_plans import pages_read
 
@@ -32,6 +33,17 @@ def test_a_writer_writes_and_a_reader_only_reads(workspace, agent):
         assert "Budget: 7k" in context and "Is it enough?" in context
         with pytest.raises(psycopg.errors.InsufficientPrivilege):
             reader.execute("select memory_forget(%s)", [first])
+
+
+async def test_a_role_that_cannot_run_the_worker_is_told_so(workspace, agent):
+    role = workspace.value("select memseek.role_name(%s, 'writer')", workspace.name)
+    url = make_conninfo(workspace.url, options=f"-c role={role}")
+    async with Memory(url, workspace=workspace.name, worker=False) as memory:
+        await memory.add("I keep bees", agent)
+        assert len(await memory.search("bees", agent)) == 1
+    async with Memory(url, workspace=workspace.name) as memory:
+        with pytest.raises(MemseekError, match="worker=False"):
+            await memory.search("bees", agent)
 
 
 def test_no_function_takes_the_place_of_one_of_the_engines():

@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 
@@ -95,11 +97,15 @@ async def test_a_huge_event_hides_no_other(memory, agent):
     assert context.metadata["shortened"] == [log.event_id]
 
 
-async def test_with_no_model_turns_wait_visibly(memory, workspace, agent):
+async def test_with_no_model_turns_wait_visibly(memory, open_memory, workspace, agent):
     task = (await memory.start_task("Chat", agent)).task_run_id
     await memory.record_turn(task, "I keep bees", "Nice", enqueue_processing=False)
     waiting = "select count(*) from pending_inputs where entity = %s"
     assert workspace.value(waiting, agent) == 0
     result = await memory.add_conversation("I keep bees", "Nice", agent, session_id="s")
     assert (result, result.pending, await memory.process_memory_jobs()) == ([], True, [])
+    stop = asyncio.Event()
+    asyncio.get_running_loop().call_later(0.05, stop.set)
+    async with open_memory() as working:
+        assert await working.run_memory_worker(stop_event=stop) == 0
     assert workspace.value(waiting, agent) == 2
