@@ -60,13 +60,22 @@ begin
 end $$;
 comment on function memory_revise is 'Add a revision to a memory''s lineage, superseding the current one.';
 
+-- Erasure's own lock, taken first. Taking the writers' lock and then this one would deadlock with a waiting writer.
+create or replace function _lock_for_erasure(entities text[]) returns void
+language plpgsql as $$
+begin
+    perform _lock_entities(array(select entity from _entities where entity = any(entities) order by entity for update));
+end $$;
+
 create or replace function memory_forget(memory_id uuid, agent_id text default null, user_id text default null)
 returns boolean language plpgsql security definer set search_path from current as $$
 declare
-    last constant _records := _locked_memory(memory_id, agent_id, user_id);
+    last _records;
     ids uuid[];
     seqs bigint[];
 begin
+    perform _lock_for_erasure(array[(_scoped_record(memory_id, 'memories', 'memory', agent_id, user_id)).entity]);
+    last := (_memory_records(memory_id, null, null))[1];
     select array_agg(id), array_agg(seq) into ids, seqs from unnest(_memory_records(memory_id, null, null));
     -- The revisions on either side stay one lineage.
     update _records set superseded_by = last.superseded_by where superseded_by = any(ids) and id <> all(ids);
@@ -87,7 +96,7 @@ declare
     purged bigint;
     name text;
 begin
-    perform _lock_entities(entities);
+    perform _lock_for_erasure(entities);
     select count(distinct _memory_id(r)) into purged from _records r where r.entity = any(entities) and r.collection = 'memories';
     foreach name in array entities loop
         perform erase(entity => name) from _entities where entity = name;

@@ -167,6 +167,26 @@ async def test_forgetting_takes_one_revision_and_revives_none(memory, workspace,
         await memory.forget(third.memory_id)
 
 
+async def test_forgetting_does_not_deadlock_with_a_waiting_writer(memory, workspace, agent):
+    note = await memory.add("to go", agent)
+    with workspace.connect() as holder, workspace.connect() as forgetter, workspace.connect() as writer:
+
+        async def blocked(connection, query, *parameters):
+            call = asyncio.create_task(asyncio.to_thread(connection.execute, query, parameters))
+            while not workspace.value("select pg_blocking_pids(%s)", connection.info.backend_pid):
+                await asyncio.sleep(0.01)
+            return call
+
+        with holder.transaction():
+            holder.execute("select memory_add('first', %s)", [agent])
+            calls = [
+                await blocked(forgetter, "select memory_forget(%s)", note.memory_id),
+                await blocked(writer, "select memory_add('second', %s)", agent),
+            ]
+        await asyncio.gather(*calls)
+    assert texts(await memory.get_memories(agent)) == ["first", "second"]
+
+
 async def test_purge_takes_one_user_or_all_and_no_other_agent(memory, agent):
     for owner, user in (
         (agent, None),
