@@ -121,6 +121,8 @@ class Mem0:
             }
         )
         self._memory.embedding_model = vectors
+        # Left to the first search, its threads race to create this table.
+        self._memory.entity_store.create_col()
 
     def write(self, turns):
         self._vectors.learn(turns)

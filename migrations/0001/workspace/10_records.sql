@@ -55,6 +55,7 @@ create unique index _records_by_revision on _records (entity, collection, key, r
 create unique index _records_heads on _records (entity, collection, key) where key is not null and is_current;
 create unique index _records_by_dedupe_key on _records (entity, dedupe_key) where dedupe_key is not null;
 create index _records_by_successor on _records (superseded_by) where superseded_by is not null;
+create index _records_not_current on _records (entity_id) where not is_current;
 create index _records_by_run on _records (run_id) where run_id is not null;
 
 create table _citations (

@@ -115,7 +115,9 @@ create type _search_scope as (
     occurred_before timestamptz,
     filter jsonpath,
     -- A list that holds every record in scope, where those are few among the entities' records; else null.
-    minority bigint[]
+    minority bigint[],
+    -- Every indexed record of the entities is in scope, so none needs looking up.
+    whole boolean
 );
 
 -- A word of a query, with what the searched entities hold of it.

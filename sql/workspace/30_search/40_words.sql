@@ -168,7 +168,7 @@ begin
     if scope.minority is not null then
         select array_agg(seq), array_agg(score) into seqs, scores from (
             select * from (select * from _sum_minority(scope, words, damping) offset 0) as ranked
-            where (select _in_scope(r, scope) from _records r where r.seq = ranked.seq) limit wanted
+            where scope.whole or (select _in_scope(r, scope) from _records r where r.seq = ranked.seq) limit wanted
         ) as best;
         return;
     elsif not exhaustive and (cardinality(_rare_words(words, 1500)) < cardinality(words) or words[1].records > 1500) then
@@ -182,7 +182,7 @@ begin
                     _bm25(i.terms, i.length, words, damping) as whole
                 order by 2 desc, 1 desc offset 0
             ) as ranked
-            where (select _in_scope(r, scope) from _records r where r.seq = ranked.seq) limit wanted
+            where scope.whole or (select _in_scope(r, scope) from _records r where r.seq = ranked.seq) limit wanted
         ) as best;
         if cardinality(seqs) = wanted then
             return;
@@ -190,7 +190,7 @@ begin
     end if;
     select array_agg(seq), array_agg(score) into seqs, scores from (
         select * from (select * from _sum_postings(scope.entity_ids, words, damping) offset 0) as ranked
-        where (select _in_scope(r, scope) from _records r where r.seq = ranked.seq) limit wanted
+        where scope.whole or (select _in_scope(r, scope) from _records r where r.seq = ranked.seq) limit wanted
     ) as best;
 end $$;
 

@@ -68,7 +68,7 @@ begin
                 ) as near
                 group by seq order by min(distance), seq desc offset 0
             ) as ranked
-            where (select _in_scope(r, scope) from _records r where r.seq = ranked.seq)
+            where scope.whole or (select _in_scope(r, scope) from _records r where r.seq = ranked.seq)
             limit wanted);
         exit when cardinality(seqs) = wanted;
     end loop;
@@ -99,7 +99,7 @@ begin
         into offered using query;
         seqs := array(
             select near from unnest(offered) as near
-            where (select _in_scope(r, scope) from _records r where r.seq = near) limit wanted);
+            where scope.whole or (select _in_scope(r, scope) from _records r where r.seq = near) limit wanted);
         -- The order is trustworthy only well inside what was offered.
         exit when array_position(offered, seqs[wanted]) <= reach * 2 / 3;
         seqs := null;
@@ -124,7 +124,7 @@ begin
                 select v.seq from _vectors v where v.seq = any (scope.minority) and v.space_id = space.space_id
                 group by v.seq order by min(v.embedding <#> query), v.seq desc offset 0
             ) as ranked
-            where (select _in_scope(r, scope) from _records r where r.seq = ranked.seq) limit wanted);
+            where scope.whole or (select _in_scope(r, scope) from _records r where r.seq = ranked.seq) limit wanted);
     end if;
     foreach entity_id in array scope.entity_ids loop
         probed := null;

@@ -64,7 +64,7 @@ $$;
 -- `words` are the query's, and `held` those of them that some record has.
 create or replace function _top_by_all_signals(
     seeds bigint[], scope _search_scope, query text, words _query_word[], held _query_word[], damping double precision,
-    space integer, embedding halfvec, boost jsonb, k integer
+    space integer, embedding halfvec, boost jsonb, k integer, explained boolean
 ) returns table (
     seq bigint, score double precision, similarity double precision, text_match double precision,
     signals jsonb, passage text
@@ -130,7 +130,7 @@ begin
             union all
             select m.* from (
                 select array_agg(lent.seq) as seqs from lent
-                where lent.seq <> all (seeds) and (select _in_scope(r, scope) from _records r where r.seq = lent.seq)
+                where lent.seq <> all (seeds) and (scope.whole or (select _in_scope(r, scope) from _records r where r.seq = lent.seq))
             ) as neighbours, _measured(neighbours.seqs, held, damping, space, embedding) as m
         ) as m
         left join lent using (seq), best
@@ -146,11 +146,11 @@ begin
         from pool
     )
     select top.seq, top.score, top.similarity, top.text_match,
-        jsonb_build_object(
+        case when explained then jsonb_build_object(
             'text_match', top.text_match::real, 'similarity', top.similarity::real, 'own', own::real, 'context', context::real,
-            'thread', thread_match::real, 'author', author_factor::real, 'date', date_factor::real, 'anchor', nearness::real),
+            'thread', thread_match::real, 'author', author_factor::real, 'date', date_factor::real, 'anchor', nearness::real) end,
         (select case when octet_length(r.text) <= 1000 then r.text else _passage(r.seq, r.text, space, embedding, held) end
-            from _records r where r.seq = top.seq)
+            from _records r where explained and r.seq = top.seq)
     from (
         select *, (own + (1 - own) * context + 0.5 * thread_match) / 1.5 * author_factor * date_factor + nearness as score
         from weighed order by score desc, occurred_at desc, seq desc limit k

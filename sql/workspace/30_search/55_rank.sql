@@ -2,13 +2,14 @@
 
 -- The one ranking function. Null `collections` or `types` means all of them. `boost` maps keys or entities to an
 -- amount added to their records' scores. `exhaustive` turns off the vector index and the pruning of common words.
+-- `signals` and `passage` may be null unless `explained`.
 create or replace function _rank(
     entities text[], query text, k integer, mode text default 'hybrid',
     collections text[] default null, types text[] default null,
     status text default 'active', versions text default 'current', as_of timestamptz default null,
     occurred_after timestamptz default null, occurred_before timestamptz default null,
     filter jsonpath default null, embedding halfvec default null, boost jsonb default null,
-    exhaustive boolean default false
+    exhaustive boolean default false, explained boolean default false
 ) returns table (
     seq bigint, score double precision, similarity double precision, text_match double precision,
     signals jsonb, passage text
@@ -20,7 +21,7 @@ set max_parallel_workers_per_gather = 0 as $$
 #variable_conflict use_column
 declare
     stemmer constant regdictionary := _stemmer();
-    scope _search_scope := row(null, collections, types, status, versions, as_of, occurred_after, occurred_before, filter, null);
+    scope _search_scope := row(null, collections, types, status, versions, as_of, occurred_after, occurred_before, filter, null, false);
     space _spaces;
     record_count bigint;
     length_sum double precision;
@@ -53,8 +54,10 @@ begin
         select u.* from searched s, lateral (select * from _unposted u where u.entity_id = s.entity_id offset 0) as u
     )
     select array_agg(entity_id), array(select unnest(seqs) from waiting), sum(records),
-        sum(total_length) + (select coalesce(sum(total_length), 0) from waiting)
-    into scope.entity_ids, unposted, record_count, length_sum from searched;
+        sum(total_length) + (select coalesce(sum(total_length), 0) from waiting),
+        num_nonnulls(collections, types, as_of, occurred_after, occurred_before, filter) = 0 and status in ('active', 'all')
+            and not bool_or(exists (select from _records r where r.entity_id = searched.entity_id and not r.is_current offset 0))
+    into scope.entity_ids, unposted, record_count, length_sum, scope.whole from searched;
     record_count := record_count + cardinality(unposted);
     if coalesce(record_count, 0) = 0 then
         return;
@@ -104,6 +107,6 @@ begin
         return query select * from _top_by_cosine(seeds, space.space_id, embedding, boost, k);
     else
         return query select * from _top_by_all_signals(
-            seeds || by_words.seqs, scope, query, words, held, damping, space.space_id, embedding, boost, k);
+            seeds || by_words.seqs, scope, query, words, held, damping, space.space_id, embedding, boost, k, explained);
     end if;
 end $$;

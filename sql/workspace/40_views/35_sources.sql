@@ -7,7 +7,7 @@ language sql immutable as $$
 $$;
 
 -- Best first. `truncated` says that a list (structured or recent) goes on past k.
-create or replace function _source_hits(source jsonb, query text, embedding halfvec, bonus jsonb)
+create or replace function _source_hits(source jsonb, query text, embedding halfvec, bonus jsonb, explained boolean)
 returns table (seq bigint, score float8, passage text, signals jsonb, truncated boolean)
 language plpgsql stable rows 20 as $$
 declare
@@ -58,7 +58,8 @@ begin
             status => coalesce(scope ->> 'status', 'active'), versions => coalesce(scope ->> 'versions', 'current'),
             as_of => (scope ->> 'as_of')::timestamptz, occurred_after => (scope ->> 'occurred_after')::timestamptz,
             occurred_before => (scope ->> 'occurred_before')::timestamptz, filter => _source_filter(source, collections),
-            embedding => embedding, boost => case when expression is null then bonus end) as hit;
+            embedding => embedding, boost => case when expression is null then bonus end,
+            explained => explained or expression is not null) as hit;
     end if;
     truncated := mode = 'recent' and cardinality(seqs) > k;
     if expression is not null then

@@ -60,6 +60,7 @@ declare
     k constant integer := coalesce((spec -> 'k')::integer, 20);
     anchor constant jsonb := spec -> 'graph_boost';
     embedding constant halfvec := spec ->> 'embedding';
+    explained constant boolean := coalesce(spec -> 'include' ?| '{passage,signals}', false);
     bonus jsonb;
 begin
     if anchor is not null then
@@ -71,7 +72,7 @@ begin
     if not spec ?| '{sources,boost}' then
         return query
         select hit.seq, hit.ordinality::integer, hit.score, hit.passage, hit.signals, null::jsonb, hit.truncated
-        from _source_hits(spec, spec ->> 'q', embedding, bonus) with ordinality as hit;
+        from _source_hits(spec, spec ->> 'q', embedding, bonus, explained) with ordinality as hit;
         return;
     end if;
     return query
@@ -83,7 +84,7 @@ begin
                 else hit.score end) as score,
             jsonb_object_agg(source ->> 'name', hit.ordinality) filter (where spec ? 'sources') as source_ranks,
             row_number() over (order by hit.seq) as place
-        from _spec_sources(spec) as source, _source_hits(source, spec ->> 'q', embedding, null) with ordinality as hit
+        from _spec_sources(spec) as source, _source_hits(source, spec ->> 'q', embedding, null, explained) with ordinality as hit
         group by hit.seq
     ), boosts as materialized (
         select case when spec ? 'boost' then _rank_values(spec -> 'boost', array_agg(f.seq order by f.place), '{}') end as factors,
