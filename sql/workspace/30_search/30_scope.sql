@@ -32,6 +32,23 @@ language sql stable as $$
         scope.occurred_after, scope.occurred_before, scope.filter)
 $$;
 
+-- The first `wanted` of some ranked records that are in scope, with their scores if they have any.
+create or replace function _first_in_scope(
+    scope _search_scope, wanted integer, inout seqs bigint[], inout scores double precision[] default null
+)
+language plpgsql stable as $$
+begin
+    if scope.whole then
+        seqs := seqs[:wanted];
+        scores := scores[:wanted];
+    else
+        select array_agg(seq), array_agg(score) into seqs, scores from (
+            select * from (select unnest(seqs) as seq, unnest(scores) as score) as ranked
+            where (select _in_scope(r, scope) from _records r where r.seq = ranked.seq) limit wanted
+        ) as kept;
+    end if;
+end $$;
+
 create or replace function _seqs_during(entity_ids integer[], periods tstzmultirange, most bigint) returns bigint[]
 language plpgsql stable as $$
 begin

@@ -164,34 +164,35 @@ language plpgsql stable as $$
 declare
     rare _query_word[];
     candidates integer;
+    best record;
 begin
     if scope.minority is not null then
-        select array_agg(seq), array_agg(score) into seqs, scores from (
-            select * from (select * from _sum_minority(scope, words, damping) offset 0) as ranked
-            where scope.whole or (select _in_scope(r, scope) from _records r where r.seq = ranked.seq) limit wanted
-        ) as best;
-        return;
-    elsif not exhaustive and (cardinality(_rare_words(words, 1500)) < cardinality(words) or words[1].records > 1500) then
-        rare := _rare_words(words, 13000);
-        candidates := wanted + case when cardinality(rare) < cardinality(words) then 110 else 10 end;
-        select array_agg(seq), array_agg(score) into seqs, scores from (
-            select * from (
-                select top.seq, whole.score
+        select array_agg(seq), array_agg(score) into seqs, scores from _sum_minority(scope, words, damping);
+    else
+        if not exhaustive and (cardinality(_rare_words(words, 1500)) < cardinality(words) or words[1].records > 1500) then
+            rare := _rare_words(words, 13000);
+            candidates := wanted + case when cardinality(rare) < cardinality(words) then 110 else 10 end;
+            select array_agg(seq), array_agg(score) into seqs, scores from (
+                select top.seq, full_match.score
                 from (select seq from _sum_postings(scope.entity_ids, rare, damping) limit candidates) as top,
                     lateral (select i.terms, i.length from _indexed i where i.seq = top.seq offset 0) as i,
-                    _bm25(i.terms, i.length, words, damping) as whole
-                order by 2 desc, 1 desc offset 0
-            ) as ranked
-            where scope.whole or (select _in_scope(r, scope) from _records r where r.seq = ranked.seq) limit wanted
-        ) as best;
-        if cardinality(seqs) = wanted then
-            return;
+                    _bm25(i.terms, i.length, words, damping) as full_match
+                order by 2 desc, 1 desc
+            ) as ranked;
+            best := _first_in_scope(scope, wanted, seqs, scores);
+            if cardinality(best.seqs) = wanted then
+                seqs := best.seqs;
+                scores := best.scores;
+                return;
+            end if;
         end if;
+        select array_agg(seq), array_agg(score) into seqs, scores from (
+            select * from _sum_postings(scope.entity_ids, words, damping) limit case when scope.whole then wanted end
+        ) as ranked;
     end if;
-    select array_agg(seq), array_agg(score) into seqs, scores from (
-        select * from (select * from _sum_postings(scope.entity_ids, words, damping) offset 0) as ranked
-        where scope.whole or (select _in_scope(r, scope) from _records r where r.seq = ranked.seq) limit wanted
-    ) as best;
+    best := _first_in_scope(scope, wanted, seqs, scores);
+    seqs := best.seqs;
+    scores := best.scores;
 end $$;
 
 -- The records in scope that occurred in `periods` and best match the rare words. Where those hold few records, a list

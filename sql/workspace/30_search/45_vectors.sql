@@ -62,14 +62,11 @@ begin
     foreach chunks in array array[3 * wanted, null] loop
         seqs := array(
             select seq from (
-                select seq from (
-                    select v.seq, v.embedding <#> query as distance from _vectors v
-                    where v.entity_id = any (entity_ids) and v.space_id = space order by 2, 1 desc limit chunks
-                ) as near
-                group by seq order by min(distance), seq desc offset 0
-            ) as ranked
-            where scope.whole or (select _in_scope(r, scope) from _records r where r.seq = ranked.seq)
-            limit wanted);
+                select v.seq, v.embedding <#> query as distance from _vectors v
+                where v.entity_id = any (entity_ids) and v.space_id = space order by 2, 1 desc limit chunks
+            ) as near
+            group by seq order by min(distance), seq desc);
+        seqs := (_first_in_scope(scope, wanted, seqs)).seqs;
         exit when cardinality(seqs) = wanted;
     end loop;
     return seqs;
@@ -97,9 +94,7 @@ begin
                 order by %s %s %s limit %s) as near group by seq order by min(distance), seq desc)',
             space.space_id, entity_id, format(form.key, 'embedding'), form.operator, format(form.key, '$1'), reach)
         into offered using query;
-        seqs := array(
-            select near from unnest(offered) as near
-            where scope.whole or (select _in_scope(r, scope) from _records r where r.seq = near) limit wanted);
+        seqs := (_first_in_scope(scope, wanted, offered)).seqs;
         -- The order is trustworthy only well inside what was offered.
         exit when array_position(offered, seqs[wanted]) <= reach * 2 / 3;
         seqs := null;
@@ -119,12 +114,9 @@ declare
     to_scan integer[] := '{}';
 begin
     if scope.minority is not null then
-        return array(
-            select seq from (
-                select v.seq from _vectors v where v.seq = any (scope.minority) and v.space_id = space.space_id
-                group by v.seq order by min(v.embedding <#> query), v.seq desc offset 0
-            ) as ranked
-            where scope.whole or (select _in_scope(r, scope) from _records r where r.seq = ranked.seq) limit wanted);
+        return (_first_in_scope(scope, wanted, array(
+            select v.seq from _vectors v where v.seq = any (scope.minority) and v.space_id = space.space_id
+            group by v.seq order by min(v.embedding <#> query), v.seq desc))).seqs;
     end if;
     foreach entity_id in array scope.entity_ids loop
         probed := null;

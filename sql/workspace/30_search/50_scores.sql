@@ -43,6 +43,13 @@ begin
         ) as span);
 end $$;
 
+-- What `boost` adds to a record's score. Not inlined, so that a search with no boost does not pay for its plan.
+create or replace function _nearness(record_seq bigint, boost jsonb) returns double precision
+language plpgsql stable as $$
+begin
+    return (select coalesce((boost ->> key)::float8, (boost ->> entity)::float8, 0) from _records where seq = record_seq);
+end $$;
+
 -- The best k of `seeds` by cosine alone.
 create or replace function _top_by_cosine(seeds bigint[], space integer, embedding halfvec, boost jsonb, k integer)
 returns table (
@@ -52,10 +59,9 @@ returns table (
 language sql stable as $$
     select m.seq, m.similarity + near.amount, m.similarity, null::float8,
         jsonb_build_object('similarity', m.similarity::real, 'anchor', near.amount::real),
-        case when octet_length(r.text) <= 1000 then r.text else _passage(m.seq, r.text, space, embedding, '{}') end
+        _passage(m.seq, space, embedding, '{}')
     from _measured(seeds, '{}', 0, space, embedding) as m,
-        lateral (select r.text, r.key, r.entity from _records r where r.seq = m.seq offset 0) as r,
-        coalesce((boost ->> r.key)::float8, (boost ->> r.entity)::float8, 0) as near (amount)
+        lateral (select case when boost is null then 0 else _nearness(m.seq, boost) end as amount offset 0) as near
     where m.similarity is not null
     order by 2 desc, m.occurred_at desc, 1 desc limit k
 $$;
@@ -129,8 +135,7 @@ begin
             select * from offered
             union all
             select m.* from (
-                select array_agg(lent.seq) as seqs from lent
-                where lent.seq <> all (seeds) and (scope.whole or (select _in_scope(r, scope) from _records r where r.seq = lent.seq))
+                select (_first_in_scope(scope, count(*)::integer, array_agg(seq))).seqs from lent where seq <> all (seeds)
             ) as neighbours, _measured(neighbours.seqs, held, damping, space, embedding) as m
         ) as m
         left join lent using (seq), best
@@ -140,17 +145,14 @@ begin
             case when thread is null then own else max(own) over (partition by thread) end as thread_match,
             case when authorship < max(authorship) over () then 0.6::float8 else 1 end as author_factor,
             timeliness / max(timeliness) over () as date_factor,
-            case when boost is null then 0 else (
-                select coalesce((boost ->> r.key)::float8, (boost ->> r.entity)::float8, 0) from _records r where r.seq = pool.seq
-            ) end as nearness
+            case when boost is null then 0 else _nearness(seq, boost) end as nearness
         from pool
     )
     select top.seq, top.score, top.similarity, top.text_match,
         case when explained then jsonb_build_object(
             'text_match', top.text_match::real, 'similarity', top.similarity::real, 'own', own::real, 'context', context::real,
             'thread', thread_match::real, 'author', author_factor::real, 'date', date_factor::real, 'anchor', nearness::real) end,
-        (select case when octet_length(r.text) <= 1000 then r.text else _passage(r.seq, r.text, space, embedding, held) end
-            from _records r where explained and r.seq = top.seq)
+        case when explained then _passage(top.seq, space, embedding, held) end
     from (
         select *, (own + (1 - own) * context + 0.5 * thread_match) / 1.5 * author_factor * date_factor + nearness as score
         from weighed order by score desc, occurred_at desc, seq desc limit k
