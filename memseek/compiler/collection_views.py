@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 from sqlglot import exp
 
 from memseek.catalog import Catalog
+from memseek.catalog.checks.names import LONGEST_SQL_NAME
 from memseek.catalog.models.collections import Collection, field_type
+from memseek.compiler.columns import typed
 from memseek.compiler.content_rules import templated_properties
-from memseek.compiler.sql import DIALECT, SqlObject, comment, identifier, literal
+from memseek.compiler.sql import DIALECT, SqlObject, call, comment, identifier, literal
 
-_LONGEST_NAME_BYTES = 63
 _RECORD_FIELDS = {
     "id": "The record's id.",
     "entity": "Whose memory it is.",
@@ -23,11 +24,6 @@ _RECORD_FIELDS = {
     "created_at": "When it was written.",
     "dedupe_key": "Makes writing it twice harmless.",
     "derived_from": "The ids of the records that it cites.",
-}
-_JSON_READERS = {
-    "integer": "memseek.as_bigint",
-    "number": "memseek.as_numeric",
-    "boolean": "memseek.as_boolean",
 }
 
 
@@ -51,7 +47,7 @@ def _columns(collection: Collection) -> Iterator[_Column]:
     properties = {
         name: schema
         for name, schema in collection.properties.items()
-        if name != "text" and 0 < len(name.encode()) <= _LONGEST_NAME_BYTES
+        if name != "text" and 0 < len(name.encode()) <= LONGEST_SQL_NAME
     }
     for field, meaning in _RECORD_FIELDS.items():
         name = field
@@ -64,22 +60,10 @@ def _columns(collection: Collection) -> Iterator[_Column]:
 
 
 def _typed_property(name: str, schema: Any) -> exp.Expr:
-    def call(function: str, *arguments: exp.Expr) -> exp.Expr:
-        return exp.Anonymous(this=function, expressions=list(arguments))
-
     # From the stored content: `content` would copy the whole text for each column.
     path = (exp.column("properties"), exp.Literal.string(name))
     as_json, as_text = call("jsonb_object_field", *path), call("jsonb_object_field_text", *path)
-    kind = field_type(schema)
-    if kind == "string":
-        return as_text
-    if kind == "datetime":
-        return call("memseek.as_time", as_text)
-    if kind == ["string"]:
-        return call("memseek.as_texts", as_json)
-    if isinstance(kind, str):
-        return call(_JSON_READERS[kind], as_json)
-    return as_json
+    return typed(field_type(schema), as_json, as_text).value
 
 
 def _view(collection: Collection, columns: list[_Column]) -> SqlObject:

@@ -7,7 +7,7 @@ from memseek.catalog.models.derivations import Derivation
 from memseek.catalog.models.sources import ChangesSource
 from memseek.catalog.models.tasks import LlmTask
 from memseek.compiler.json_schema import violation_sql
-from memseek.compiler.sql import SqlObject, function_body, identifier, literal
+from memseek.compiler.sql import SqlObject, function_body, literal, records_trigger
 
 
 def emit(catalog: Catalog) -> Iterator[SqlObject]:
@@ -34,13 +34,8 @@ def _watched(catalog: Catalog, derivation: Derivation) -> set[str]:
 
 
 def _trigger(prefix: str, function: str, owner: str, collections: Iterable[str], source: str) -> SqlObject:
-    name = f"{prefix}_{owner}"
-    arguments = ", ".join(map(literal, [owner, *sorted(collections)]))
-    statement = (
-        f"create or replace trigger {identifier(name)} after insert on _records referencing new table as added\n"
-        f"for each statement execute function {function}({arguments})"
-    )
-    return SqlObject("trigger", name, source, (statement,))
+    arguments = [owner, *sorted(collections)]
+    return records_trigger(f"{prefix}_{owner}", source, "insert", "new table as added", function, arguments)
 
 
 def _output_check(catalog: Catalog) -> SqlObject:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from memseek.catalog import Catalog
 from memseek.catalog.models.derivations import Derivation
 from memseek.catalog.models.views import View
-from memseek.compiler.parameters import arguments_sql, read_function
-from memseek.compiler.sql import SqlObject, comment, identifier, literal
+from memseek.compiler.parameters import checked_arguments_sql, read_function
+from memseek.compiler.sql import SqlObject, comment, identifier, literal, records_trigger
 from memseek.compiler.sql_views import query_function
 
 _READERS = {
@@ -65,20 +65,12 @@ def emit_derivations(catalog: Catalog) -> Iterator[SqlObject]:
 
 def _triggers(prefix: str, source: str, function: str, arguments: Sequence[str]) -> Iterator[SqlObject]:
     for event, transition in _TRANSITION_TABLES.items():
-        name = f"{prefix}_{event}"
-        statement = (
-            f"create or replace trigger {identifier(name)} after {event} on _records referencing {transition}\n"
-            f"for each statement execute function {function}({', '.join(map(literal, arguments))})"
-        )
-        yield SqlObject("trigger", name, source, (statement,))
+        yield records_trigger(f"{prefix}_{event}", source, event, transition, function, arguments)
 
 
 def _graph_function(view: View) -> SqlObject:
     reader, columns = _READERS[view.kind]
-    arguments = (
-        f"_check_arguments('view', {literal(view.name)}, {view.version}, {arguments_sql(view.parameters)})"
-    )
-    query = f"select * from {reader}({literal(view.reference)}, {arguments})"
+    query = f"select * from {reader}({literal(view.reference)}, {checked_arguments_sql(view)})"
     return read_function(view, f"table ({columns})", query)
 
 

@@ -50,6 +50,10 @@ def arguments_sql(parameters: Mapping[str, Parameter]) -> str:
     return f"jsonb_build_object({', '.join(pairs)})"
 
 
+def checked_arguments_sql(view: View) -> str:
+    return f"_check_arguments('view', {literal(view.name)}, {view.version}, {arguments_sql(view.parameters)})"
+
+
 def read_function(part: View | Artifact, returns: str, query: str) -> SqlObject:
     """The function that bears a view's or an artifact's name."""
     name = identifier(part.name)

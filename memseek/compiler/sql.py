@@ -1,6 +1,7 @@
 """What compiler passes produce, and the only two ways in which a catalog's text enters SQL."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -51,3 +52,17 @@ def function_body(body: str) -> str:
 
 def comment(target: str, description: str | None) -> str:
     return f"comment on {target} is {literal(description) if description else 'null'}"
+
+
+def call(function: str, *arguments: exp.Expr) -> exp.Expr:
+    return exp.Anonymous(this=function, expressions=list(arguments))
+
+
+def records_trigger(
+    name: str, source: str, event: str, transition: str, function: str, arguments: Iterable[str]
+) -> SqlObject:
+    statement = (
+        f"create or replace trigger {identifier(name)} after {event} on _records referencing {transition}\n"
+        f"for each statement execute function {function}({', '.join(map(literal, arguments))})"
+    )
+    return SqlObject("trigger", name, source, (statement,))

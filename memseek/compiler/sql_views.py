@@ -8,7 +8,7 @@ from memseek.catalog import Catalog
 from memseek.catalog.models.parameters import Parameter
 from memseek.catalog.models.views import View
 from memseek.catalog.sql_text import in_reading_order
-from memseek.compiler.parameters import SQL_TYPES, arguments_sql, read_function
+from memseek.compiler.parameters import SQL_TYPES, checked_arguments_sql, read_function
 from memseek.compiler.sql import SqlObject, comment, function_body, identifier, literal
 
 
@@ -51,9 +51,7 @@ def _public_objects(view: View, function: str) -> Iterator[SqlObject]:
         f"create or replace view {identifier(row_type)} as select * from {identifier(function)}('{{}}')"
     )
     yield SqlObject("view", row_type, view.source_file, (definition,))
-    arguments = (
-        f"_check_arguments('view', {literal(view.name)}, {view.version}, {arguments_sql(view.parameters)})"
-    )
+    arguments = checked_arguments_sql(view)
     yield read_function(
         view, f"setof {identifier(row_type)}", f"select * from {identifier(function)}({arguments})"
     )

@@ -6,16 +6,16 @@ from functools import cache
 from sqlglot import exp
 
 from memseek.catalog import Catalog
+from memseek.catalog.checks.names import LONGEST_SQL_NAME
 from memseek.catalog.models.base import Model
 from memseek.catalog.models.collections import CollectionField
 from memseek.catalog.models.search_spec import SearchScope, SearchSpec
 from memseek.catalog.models.views import View
 from memseek.catalog.scopes import searched_collections
+from memseek.compiler.columns import Typed, typed
 from memseek.compiler.json_schema import violation_sql
 from memseek.compiler.parameters import arguments_sql, read_function
-from memseek.compiler.sql import DIALECT, SqlObject, function_body, identifier, literal
-
-_Column = tuple[str, exp.Expr]
+from memseek.compiler.sql import DIALECT, SqlObject, call, function_body, identifier, literal
 
 
 def emit(catalog: Catalog) -> Iterator[SqlObject]:
@@ -53,53 +53,40 @@ def _key_checks(model: type[Model], path: tuple[str, ...]) -> Iterator[str]:
         )
 
 
-def _call(function: str, *arguments: exp.Expr) -> exp.Expr:
-    return exp.Anonymous(this=function, expressions=list(arguments))
-
-
 def _record(column: str) -> exp.Expr:
     return exp.column(column, table="r")
 
 
-def _columns(catalog: Catalog, view: View) -> dict[str, _Column]:
+def _columns(catalog: Catalog, view: View) -> dict[str, Typed]:
     """Those of `search`, then the fields that the view asks for."""
-    columns: dict[str, _Column] = {
-        "id": ("uuid", _record("id")),
-        "collection": ("text", _record("collection")),
-        "key": ("text", _record("key")),
-        "text": ("text", _record("text")),
-        "content": ("jsonb", _call("memseek.with_text", _record("content"), _record("text"))),
-        "occurred_at": ("timestamptz", _record("occurred_at")),
-        "score": ("double precision", exp.column("score", table="hit")),
+    columns: dict[str, Typed] = {
+        "id": Typed("uuid", _record("id")),
+        "collection": Typed("text", _record("collection")),
+        "key": Typed("text", _record("key")),
+        "text": Typed("text", _record("text")),
+        "content": Typed("jsonb", call("memseek.with_text", _record("content"), _record("text"))),
+        "occurred_at": Typed("timestamptz", _record("occurred_at")),
+        "score": Typed("double precision", exp.column("score", table="hit")),
     }
     query = view.query or {}
     names = query.get("fields") or []
     for collection in searched_collections(catalog, query):
         for name, field in collection.fields.items():
-            if name in names and name not in columns and len(name.encode()) <= 63:
+            if name in names and name not in columns and len(name.encode()) <= LONGEST_SQL_NAME:
                 columns[name] = _field_column(field)
     return columns
 
 
-def _field_column(field: CollectionField) -> _Column:
+def _field_column(field: CollectionField) -> Typed:
     root, *steps = field.path.split(".")
     path = (_record(root), *map(exp.Literal.string, steps))
-    as_json, as_text = _call("jsonb_extract_path", *path), _call("jsonb_extract_path_text", *path)
-    readers: dict[str, _Column] = {
-        "string": ("text", as_text),
-        "datetime": ("timestamptz", _call("memseek.as_time", as_text)),
-        "integer": ("bigint", _call("memseek.as_bigint", as_json)),
-        "number": ("numeric", _call("memseek.as_numeric", as_json)),
-        "boolean": ("boolean", _call("memseek.as_boolean", as_json)),
-    }
-    if isinstance(field.type, str):
-        return readers[field.type]
-    return ("text[]", _call("memseek.as_texts", as_json)) if field.type == ["string"] else ("jsonb", as_json)
+    as_json, as_text = call("jsonb_extract_path", *path), call("jsonb_extract_path_text", *path)
+    return typed(field.type, as_json, as_text)
 
 
 def _function(catalog: Catalog, view: View) -> SqlObject:
     columns = _columns(catalog, view)
-    hits = _call("_view_rows", exp.Literal.string(view.reference), exp.var(arguments_sql(view.parameters)))
+    hits = call("_view_rows", exp.Literal.string(view.reference), exp.var(arguments_sql(view.parameters)))
     query = (
         exp.select(*(value for _, value in columns.values()))
         .from_(exp.Table(this=hits).as_("hit"))
