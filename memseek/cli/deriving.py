@@ -96,14 +96,10 @@ def budget_command(
 ) -> None:
     """Show or set how many chat tokens the workspace may use in a day."""
     if tokens is not None or unlimited:
-        from psycopg import sql
-
-        from memseek.database.connections import connect, explained_errors
+        from memseek.database.connections import call_once
 
         # Not an operation of the API: a key must not be able to raise its own workspace's limit.
-        query = sql.SQL("select {}(%s)").format(sql.Identifier(workspace, "set_daily_budget"))
-        with explained_errors(), connect(database_url()) as connection:
-            connection.execute(query, [None if unlimited else tokens])
+        call_once(database_url(), workspace, "set_daily_budget", None if unlimited else tokens)
     with open_client(workspace) as client:
         budget = client.call("budget")
     if as_json:

@@ -51,16 +51,10 @@ def graph(
     as_json: AsJson = False,
 ) -> None:
     """Draw the graph, or the part of it around one node."""
-    from psycopg import sql
+    from memseek.database.connections import call_once
 
-    from memseek.database.connections import connect, explained_errors
-
-    query = sql.SQL("select * from {}(%s, %s, %s, %s, %s, %s, %s)").format(
-        sql.Identifier(workspace, "graph_outline")
-    )
-    with explained_errors(), connect(database_url()) as connection:
-        rows = connection.execute(query, [entity, seed, depth, direction, predicate or None, limit + 1, view])
-        found = [Step(*row) for row in rows]
+    wanted = (entity, seed, depth, direction, predicate or None, limit + 1, view)
+    found = [Step(*row) for row in call_once(database_url(), workspace, "graph_outline", *wanted)]
     steps = found[:limit]
     edges = list(dict.fromkeys(step.edge for step in steps))
     if as_json:

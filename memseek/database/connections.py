@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import psycopg
-from psycopg import errors
+from psycopg import errors, sql
 
 from memseek.errors import MemseekError
 
@@ -23,6 +23,20 @@ RETRYABLE = (errors.SerializationFailure, errors.DeadlockDetected)
 def connect(url: str) -> Connection:
     with explained_errors():
         return psycopg.connect(url, **CONNECTION_OPTIONS)
+
+
+def function_rows(
+    connection: Connection, schema: str, function: str, *arguments: Any
+) -> list[tuple[Any, ...]]:
+    placeholders = sql.SQL(", ").join(sql.Placeholder() * len(arguments))
+    query = sql.SQL("select * from {}({})").format(sql.Identifier(schema, function), placeholders)
+    return connection.execute(query, arguments).fetchall()
+
+
+def call_once(url: str, schema: str, function: str, *arguments: Any) -> list[tuple[Any, ...]]:
+    """A function's rows, over a connection of their own."""
+    with explained_errors(), connect(url) as connection:
+        return function_rows(connection, schema, function, *arguments)
 
 
 @contextmanager

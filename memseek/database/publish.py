@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from typing import Any
 
 import psycopg
@@ -14,7 +15,7 @@ from memseek.catalog.changes import Change, changed_properties, changes_between,
 from memseek.catalog.models.catalog import Definition
 from memseek.compiler import compile_catalog
 from memseek.database import install
-from memseek.database.connections import Connection, connect, explained_errors
+from memseek.database.connections import Connection, connect, explained_errors, function_rows
 from memseek.database.requirements import prepare_server
 from memseek.errors import MemseekError
 
@@ -68,11 +69,15 @@ def migrate(url: str) -> list[str]:
     reraise=True,
 )
 def _publish(connection: Connection, workspace: str, catalog: Catalog, dry_run: bool) -> Report:
+    def call(function: str, *arguments: Any) -> Any:
+        [(value,)] = function_rows(connection, workspace, function, *arguments)
+        return value
+
     with connection.transaction():
         install.enter_schema(connection, workspace)
         # Shorter than the deadlock timeout, so that the publish gives way and no writer has to.
         connection.execute("set local lock_timeout = '400ms'")
-        state = _call(connection, "_publish_state")
+        state = call("_publish_state")
         objects = [
             {
                 "kind": o.kind,
@@ -89,30 +94,30 @@ def _publish(connection: Connection, workspace: str, catalog: Catalog, dry_run: 
             report = _report(workspace, catalog, [], [], loaded=not dry_run)
             return report | {"verdict": "unchanged", "catalog_hash": catalog_hash}
 
-        _call(connection, "_hold_writers")
-        if _call(connection, "_publish_state") != state:
+        call("_hold_writers")
+        if call("_publish_state") != state:
             raise errors.LockNotAvailable("another publish came first")
         changes = changes_between((Definition(**row) for row in state["definitions"]), definitions)
         edited = [change for change in changes if change.kind == "collection" and change.before]
-        stored = _call(connection, "_stored_rows") if edited else {}
+        stored = call("_stored_rows") if edited else {}
         documents = [definition._asdict() for definition in definitions]
         package = Jsonb(catalog.package.spec())
-        _call(connection, "_replace_catalog", package, catalog_hash, Jsonb(catalog.files), Jsonb(documents))
-        blockers = _call(connection, "_replace_compiled", Jsonb(objects))
+        call("_replace_catalog", package, catalog_hash, Jsonb(catalog.files), Jsonb(documents))
+        blockers = call("_replace_compiled", Jsonb(objects))
         for change in edited:
             if change.name in stored:
-                blockers += _blockers(connection, change, stored[change.name])
+                blockers += _blockers(call, change, stored[change.name])
 
         loaded = not (dry_run or blockers)
         report = _report(workspace, catalog, changes, blockers, loaded=loaded)
         report |= {"catalog_hash": catalog_hash, "stored_rows": stored}
         if not loaded:
             raise psycopg.Rollback
-        _call(connection, "_finish_publish")
+        call("_finish_publish")
     return report
 
 
-def _blockers(connection: Connection, change: Change, stored: int) -> list[str]:
+def _blockers(call: Callable[..., Any], change: Change, stored: int) -> list[str]:
     """Why the stored records of this collection version stand in the way, with the way forward."""
     name, version = change.name.split("@")
     holding = f"collection {change.name} holds {stored:,} record{'s' * (stored != 1)}"
@@ -120,7 +125,7 @@ def _blockers(connection: Connection, change: Change, stored: int) -> list[str]:
         return [f"{holding}, and the catalog leaves it out. Keep it there, or erase its records first"]
     reasons = list(reinterpretations(change.before, change.after))
     if not reasons and (properties := changed_properties(change.before, change.after)):
-        reasons = list(filter(None, [_call(connection, "_first_misfit", name, int(version), properties)]))
+        reasons = list(filter(None, [call("_first_misfit", name, int(version), properties)]))
     way_forward = f"Leave it as it was, and add the new shape beside it as version {int(version) + 1}"
     return [f"{holding}, and {'; '.join(reasons)}. {way_forward}"] if reasons else []
 
@@ -144,12 +149,6 @@ def _report(
         "changes": [{"kind": c.kind, "name": c.name, "change": c.verb} for c in changes],
         "blockers": blockers,
     }
-
-
-def _call(connection: Connection, function: str, *arguments: Any) -> Any:
-    placeholders = sql.SQL(", ").join(sql.Placeholder() * len(arguments))
-    query = sql.SQL("select {}({})").format(sql.Identifier(function), placeholders)
-    return connection.execute(query, arguments).fetchall()[0][0]
 
 
 def _digest(value: Any) -> str:

@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from psycopg import IsolationLevel, sql
+from psycopg import IsolationLevel
 
 from memseek import resources
-from memseek.database.connections import Connection, connect, explained_errors
+from memseek.database.connections import Connection, connect, explained_errors, function_rows
 from memseek.errors import MemseekError
 from memseek.sdk import SyncMemseekClient
 
@@ -37,9 +37,7 @@ class Workspace:
     connection: Connection
 
     def rows(self, function: str, *arguments: Any) -> list[tuple[Any, ...]]:
-        placeholders = sql.SQL(", ").join(sql.Placeholder() * len(arguments))
-        query = sql.SQL("select * from {}({})").format(sql.Identifier(self.name, function), placeholders)
-        return self.connection.execute(query, arguments).fetchall()
+        return function_rows(self.connection, self.name, function, *arguments)
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:

@@ -12,7 +12,7 @@ from memseek.errors import MemseekError
 from memseek.sdk.http import WORKSPACE_HEADER
 from memseek.sdk.operation import Json, Operation
 from memseek.sdk.postgres import Database, PostgresTransport
-from memseek.server.keys import ACCESS_QUERY, key_hash
+from memseek.server.keys import key_hash
 from memseek.server.metrics import RequestMetrics
 from memseek.settings import Settings
 from memseek.worker.logs import describe
@@ -40,7 +40,9 @@ class Gate:
         scheme, _, key = headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer":
             raise MemseekError("unauthorized", "send the header `Authorization: Bearer KEY`", 401)
-        access = await self._control.value(ACCESS_QUERY, [key_hash(key.strip())], writes=False)
+        access = await self._control.value(
+            "select memseek._key_access(%s)", [key_hash(key.strip())], writes=False
+        )
         if access is None:
             detail = "the key is unknown or revoked; `memseek key create` makes a new one"
             raise MemseekError("unauthorized", detail, 401)

@@ -4,10 +4,9 @@ import hashlib
 import secrets
 from typing import Any
 
-from memseek.database.connections import connect, explained_errors
-from memseek.database.install import install_shared
+from memseek.database.connections import call_once
+from memseek.database.install import SHARED_SCHEMA, install_shared
 
-ACCESS_QUERY = "select memseek._key_access(%s)"
 _ID_LENGTH = 16
 
 
@@ -17,27 +16,26 @@ def key_hash(key: str) -> bytes:
 
 def create_key(url: str, workspace: str, read_only: bool = False, name: str = "") -> str:
     key = f"msk_{secrets.token_hex(24)}"
-    query = "select memseek._add_key(%s, %s, %s, %s, %s)"
-    _value(url, query, key[:_ID_LENGTH], key_hash(key), workspace, read_only, name)
+    _value(url, "_add_key", key[:_ID_LENGTH], key_hash(key), workspace, read_only, name)
     return key
 
 
 def list_keys(url: str, workspace: str) -> list[dict[str, Any]]:
-    return list(_value(url, "select memseek._list_keys(%s)", workspace))
+    return list(_value(url, "_list_keys", workspace))
 
 
 def revoke_key(url: str, key_or_id: str) -> str:
     """Returns the workspace that the key opened."""
-    return str(_value(url, "select memseek._revoke_key(%s)", key_or_id[:_ID_LENGTH]))
+    return str(_value(url, "_revoke_key", key_or_id[:_ID_LENGTH]))
 
 
 def key_workspace(url: str, key: str) -> str | None:
     """None for a key that is unknown or revoked."""
-    access = _value(url, ACCESS_QUERY, key_hash(key))
+    access = _value(url, "_key_access", key_hash(key))
     return str(access["workspace"]) if access else None
 
 
-def _value(url: str, query: str, *parameters: Any) -> Any:
+def _value(url: str, function: str, *arguments: Any) -> Any:
     install_shared(url)
-    with explained_errors(), connect(url) as connection:
-        return connection.execute(query, parameters).fetchall()[0][0]
+    [(value,)] = call_once(url, SHARED_SCHEMA, function, *arguments)
+    return value
