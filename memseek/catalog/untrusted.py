@@ -22,7 +22,7 @@ def confine(catalog: Catalog, allowed_providers: Collection[str]) -> None:
         for task in derivation.tasks:
             if task.use == "sql":
                 _refuse(task, "hold SQL", "use")
-    _hand_providers_to_operator(catalog.models)
+    read_as_upload(catalog)
     _check_provider_names(catalog.models, allowed_providers)
 
 
@@ -30,8 +30,10 @@ def _refuse(part: Model, action: str, *path: str | int) -> None:
     part.fail("capability", f"an uploaded catalog cannot {action}; {_WAY_FORWARD}", *path)
 
 
-def _hand_providers_to_operator(models: Models) -> None:
+def read_as_upload(catalog: Catalog) -> None:
     """A provider that spells out OpenAI's own address and variable is just the operator's `openai`."""
+    catalog._uploaded = True
+    models = catalog.models
     for name, provider in list(models.providers.items()):
         spelt_out = {key: value for key in _OPENAI_SETTINGS if (value := getattr(provider, key))}
         provider.base_url = provider.api_key_env = None

@@ -13,6 +13,7 @@ from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_rand
 from memseek.catalog import Catalog, parse_catalog
 from memseek.catalog.changes import Change, changed_properties, changes_between, reinterpretations
 from memseek.catalog.models.catalog import Definition
+from memseek.catalog.untrusted import read_as_upload
 from memseek.compiler import compile_catalog
 from memseek.database import install
 from memseek.database.connections import Connection, connect, explained_errors, function_rows
@@ -53,10 +54,13 @@ def migrate(url: str) -> list[str]:
     with explained_errors(), connect(url) as connection:
         for workspace in install.find_workspaces(connection):
             changed = install.install_workspace(url, workspace)
-            query = sql.SQL("select files, package_name || '@' || package_version from {}")
+            query = sql.SQL("select files, package_name || '@' || package_version, uploaded from {}")
+            stored = connection.execute(query.format(sql.Identifier(workspace, "_catalog")))
             # This release's compiler may write other SQL for the same catalog, which was vetted when published.
-            for files, package in connection.execute(query.format(sql.Identifier(workspace, "_catalog"))):
+            for files, package, uploaded in stored:
                 catalog = parse_catalog(files, trusted=True, package=package)
+                if uploaded:
+                    read_as_upload(catalog)
                 changed |= publish(url, workspace, catalog)["verdict"] != "unchanged"
             migrated += [workspace] if changed else []
     return migrated
@@ -102,7 +106,14 @@ def _publish(connection: Connection, workspace: str, catalog: Catalog, dry_run: 
         stored = call("_stored_rows") if edited else {}
         documents = [definition._asdict() for definition in definitions]
         package = Jsonb(catalog.package.spec())
-        call("_replace_catalog", package, catalog_hash, Jsonb(catalog.files), Jsonb(documents))
+        call(
+            "_replace_catalog",
+            package,
+            catalog_hash,
+            Jsonb(catalog.files),
+            catalog.uploaded,
+            Jsonb(documents),
+        )
         blockers = call("_replace_compiled", Jsonb(objects))
         for change in edited:
             if change.name in stored:

@@ -1,10 +1,13 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from threading import Event
 
 import pytest
 
+from memseek.catalog import parse_catalog
+from memseek.database import publish as publishing
 from memseek.sdk import MemseekError
-from tests.support.databases import Workspace
+from tests.support.databases import Workspace, throwaway_database
 
 
 def notes(properties="stars: integer, mood: {enum: [good, bad]}", extra=""):
@@ -137,3 +140,18 @@ def test_a_schema_of_the_users_own_is_left_alone(filled):
     filled.sql("create schema billing create table invoices ()")
     with pytest.raises(MemseekError, match="not Memseek's"):
         Workspace(filled.url, "billing").publish(notes())
+
+
+def test_an_upload_keeps_the_operators_provider_through_a_migration():
+    """Read as the operator's own, these files would send the OpenAI key to another provider."""
+    text = """
+collections: [notes]
+models:
+  providers: {openrouter: {api_key_env: OPENAI_API_KEY}}
+  aliases: {default: {targets: ["openrouter:small"]}}
+"""
+    with throwaway_database() as url, closing(Workspace(url)) as workspace:
+        publishing.publish(url, workspace.name, parse_catalog({"catalog.yaml": text}, trusted=False))
+        assert publishing.migrate(url) == []
+        models = workspace.value("select spec from _definitions where name = 'models'")
+        assert models["aliases"]["default"]["targets"] == ["openai:small"]

@@ -57,6 +57,12 @@ class Catalog(Model):
     profiles: dict[Name, SearchProfile] = {}
 
     _files: dict[str, str] = PrivateAttr(default_factory=dict)
+    _uploaded: bool = PrivateAttr(default=False)
+
+    @property
+    def uploaded(self) -> bool:
+        """It came from a client, and not from the operator."""
+        return self._uploaded
 
     @property
     def files(self) -> dict[str, str]:

@@ -8,6 +8,8 @@ create table _catalog (
     package_version text not null,
     catalog_hash text not null,
     files jsonb not null,
+    -- Sent by a client, so its files never choose a provider's address or key, whoever reads them again.
+    uploaded boolean not null,
     published_at timestamptz not null default now()
 );
 

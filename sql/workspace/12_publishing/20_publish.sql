@@ -40,11 +40,11 @@ language sql stable as $$
     limit 1
 $$;
 
-create or replace function _replace_catalog(package jsonb, new_hash text, new_files jsonb, definitions jsonb) returns void
-language sql as $$
+create or replace function _replace_catalog(package jsonb, new_hash text, new_files jsonb, is_upload boolean, definitions jsonb)
+returns void language sql as $$
     delete from _catalog;
-    insert into _catalog (package_name, package_version, catalog_hash, files)
-    values (package ->> 'name', package ->> 'version', new_hash, new_files);
+    insert into _catalog (package_name, package_version, catalog_hash, files, uploaded)
+    values (package ->> 'name', package ->> 'version', new_hash, new_files, is_upload);
     delete from _definitions;
     insert into _definitions select * from jsonb_populate_recordset(null::_definitions, definitions);
 $$;
