@@ -1,12 +1,14 @@
--- Roles belong to the whole server, so their names carry the database's.
+-- Roles belong to the whole server, so their names carry the database's. With an underscore in that, the plain
+-- form could be another's too: database a_b with workspace c, and a with b_c.
 create or replace function memseek.role_name(workspace text, duty text) returns text
 language sql stable
 return (
     select case
-        when octet_length(whole) <= 63 then whole
-        else concat_ws('_', left(workspace, 36), left(encode(sha256(convert_to(whole, 'UTF8')), 'hex'), 16), duty)
+        when octet_length(whole) <= 63 and strpos(current_database(), '_') = 0 then whole
+        else concat_ws('_', left(workspace, 36), left(encode(digest, 'hex'), 16), duty)
     end
-    from concat_ws('_', current_database(), workspace, duty) as whole
+    from concat_ws('_', current_database(), workspace, duty) as whole,
+        sha256(convert_to(current_database() || '/' || workspace, 'UTF8')) as digest
 );
 
 -- The role's name, or null if it is missing and this user may not create roles.

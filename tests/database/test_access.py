@@ -2,7 +2,9 @@ import psycopg
 import pytest
 from psycopg.errors import InsufficientPrivilege
 
+from memseek.database.install import install_shared
 from memseek.sdk import MemseekError
+from tests.support.databases import database_on
 
 
 @pytest.fixture(scope="module")
@@ -69,3 +71,13 @@ def test_no_function_is_left_to_the_public_or_to_its_callers_search_path(a):
     functions = "select proname from pg_proc where pronamespace = %s::regnamespace and "
     assert a.column(functions + "has_function_privilege('public', oid, 'execute')", a.name) == []
     assert a.column(functions + "prosecdef and coalesce(proconfig::text, '') !~ 'search_path'", a.name) == []
+
+
+def test_workspaces_of_different_databases_never_share_a_role(database_url):
+    def role(url, workspace):
+        install_shared(url)
+        with psycopg.connect(url) as connection:
+            return connection.execute("select memseek.role_name(%s, 'reader')", [workspace]).fetchone()
+
+    with database_on(database_url, name=f"{database_url.rpartition('/')[2]}_b") as other_url:
+        assert role(database_url, "b_c") != role(other_url, "c")

@@ -29,8 +29,8 @@ def throwaway_database(**cluster_options):
 
 
 @contextmanager
-def database_on(server):
-    name = f"t{uuid4().hex[:10]}"
+def database_on(server, name=None):
+    name = name or f"t{uuid4().hex[:10]}"
     with psycopg.connect(server, autocommit=True) as admin:
         admin.execute(f"create database {name}")
     try:
