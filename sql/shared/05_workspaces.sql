@@ -79,7 +79,7 @@ begin
         union all
         select format('grant insert, update, delete on %s to %I', oid::regclass, writer_role)
         from relation
-        where exists (select from pg_trigger where tgrelid = relation.oid)
+        where exists (select from pg_trigger where tgrelid = relation.oid and tgname <> 'read_only')
             and not has_table_privilege(writer_role, oid, 'insert')
     loop
         execute statement;

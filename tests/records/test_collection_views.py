@@ -79,3 +79,19 @@ def test_events_never_change(ws, entity, statement):
     ws.sql("insert into notes (entity, text) values (%s, 'x')", entity)
     with pytest.raises(psycopg.Error, match="never change"):
         ws.sql(f"{statement} where entity = %s", entity)
+
+
+@pytest.mark.parametrize("statement", ["delete from records", "update records set text = 'changed'"])
+def test_not_even_the_owner_writes_through_the_view_of_all_records(ws, entity, statement):
+    ws.sql("insert into notes (entity, text) values (%s, 'kept') returning id", entity)
+    with pytest.raises(psycopg.Error, match=r"records is read-only.*erase"):
+        ws.connection.execute(statement)
+    assert ws.column("select text from notes where entity = %s", entity) == ["kept"]
+
+
+def test_no_public_view_passes_a_write_straight_to_a_table(ws):
+    unguarded = ws.column(
+        "select table_name from information_schema.views where table_schema = current_schema() "
+        "and table_name !~ '^_' and is_updatable = 'YES' and is_trigger_updatable = 'NO'"
+    )
+    assert unguarded == []
