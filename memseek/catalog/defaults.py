@@ -154,6 +154,9 @@ def _complete_tools(catalog: Catalog) -> None:
                     target = resolve(tool, key, reference, parts, key)
                     setattr(tool, key, target.reference)
                     tool.description = tool.description or target.description
+                    if isinstance(target, Collection) and target.mode == "keyed":
+                        message = f"an ingest tool takes no key, and {target.name} is keyed; name another collection"
+                        tool.fail("schema", message, key)
     package = catalog.package
     interfaces = sorted(catalog.mcp, key=lambda interface: interface.version)
     known = {i.reference: i for i in interfaces} | {i.name: i for i in interfaces}

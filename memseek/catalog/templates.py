@@ -9,13 +9,17 @@ _REFERENCE = re.compile(r"\{\{\s*([^{}\s.]+(?:\.[^{}\s.]+)*)\s*\}\}")
 Path = tuple[str | int, ...]
 
 
-def templates(tree: Any, path: Path = ()) -> Iterator[tuple[Path, str]]:
-    """Each string in a tree that holds a `{{`, with its path."""
+def strings(tree: Any, path: Path = ()) -> Iterator[tuple[Path, str]]:
+    """Each string in a tree, with its path."""
     if isinstance(tree, dict | list):
         for step, child in tree.items() if isinstance(tree, dict) else enumerate(tree):
-            yield from templates(child, (*path, step))
-    elif isinstance(tree, str) and "{{" in tree:
+            yield from strings(child, (*path, step))
+    elif isinstance(tree, str):
         yield path, tree
+
+
+def templates(tree: Any) -> Iterator[tuple[Path, str]]:
+    return ((path, text) for path, text in strings(tree) if "{{" in text)
 
 
 def references(template: str) -> list[str]:

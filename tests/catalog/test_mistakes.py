@@ -55,6 +55,8 @@ MISTAKES = [
     ("views/crm", "amount: {gte:", "amount: {gteq:", 'did you mean "gte"?'),
     ("views/crm", '{gte: "{{at_least}}"}', "{}", "has no operator"),
     ("views/crm", '{gte: "{{at_least}}"}', "{gte: many}", "takes numbers"),
+    ("views/crm", '{in: "{{channels}}"}', "{in: [call, emial]}", 'did you mean "email"?'),
+    ("views/crm", '"{{query}}"', '"{query}"', "write {{query}}"),
     ("views/crm", "field: amount", "field: channel", "without `sort: true`"),
     ("views/crm", "name: lone_notes", "name: search", "built-in SQL function"),
     ("views/crm", "name: lone_notes", f"name: {'n' * 64}", "63 characters"),
@@ -73,6 +75,7 @@ MISTAKES = [
     ("derivations/deal_digest", "{collections: [deals]", "{collections: [notes]", "which the source"),
     ("derivations/playbook_review", "0 4 * * 1", "0 25 * * 1", "cron expression"),
     ("mcp/crm", "collection: crm_events@1", "collection: crm_event@1", 'did you mean "crm_events@1"?'),
+    ("mcp/crm", "collection: crm_events@1", "collection: profiles", "takes no key"),
     ("packages/crm_profile", "version: 2.1.0", "version: 2.1", "put 2.1 in quotes"),
     ("packages/crm_profile", "links.default", "link.default", 'did you mean "links.default"?'),
 ]
@@ -127,6 +130,11 @@ def test_a_newcomers_mistake_in_one_file(last_lines, message):
         parse_catalog({"catalog.yaml": text}, trusted=True)
     assert message in raised.value.detail
     assert raised.value.place.line == len(text.splitlines())
+
+
+def test_a_type_in_brackets_is_an_array_of_it():
+    catalog = parse_catalog({"catalog.yaml": NOTES + "        tags: [string]"}, trusted=True)
+    assert catalog.collection("notes").properties["tags"] == {"type": "array", "items": {"type": "string"}}
 
 
 def test_a_misspelt_column_is_refused_when_published(publish):

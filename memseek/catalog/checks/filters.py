@@ -43,6 +43,25 @@ def check_where(
             if problem := _operand_problem(operator, operand, field):
                 message = f"`{operator}` on {shown(name)} {problem}, not {shown(operand)}"
                 owner.fail("schema", message, *path, name, operator)
+            if operator in ("eq", "in", "contains_any", "contains_all"):
+                allowed = _allowed_values(name, collections)
+                for value in operand if isinstance(operand, list) else [operand]:
+                    if allowed and isinstance(value, str) and "{{" not in value:
+                        owner.require_known(f"value of {name}", value, allowed, *path, name, operator)
+
+
+def _allowed_values(name: str, collections: Sequence[Collection]) -> list[str]:
+    """The strings of the field's `enum`, since any other would match nothing. Empty if a collection leaves it open."""
+    allowed = []
+    for collection in collections:
+        if field := collection.fields.get(name):
+            schema = collection.properties.get(field.path.removeprefix("content."))
+            if isinstance(schema, dict):
+                schema = schema.get("items", schema)
+            if not isinstance(schema, dict) or "enum" not in schema:
+                return []
+            allowed += [value for value in schema["enum"] if isinstance(value, str)]
+    return allowed
 
 
 def _operand_problem(operator: str, operand: Any, field: CollectionField | None) -> str | None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from memseek.catalog.errors import shown
 from memseek.catalog.models.base import Model
-from memseek.catalog.templates import has_stray_braces, references, templates
+from memseek.catalog.templates import has_stray_braces, references, strings
 
 # Each name, with the names that may follow it after a dot; None where any may.
 Names = Mapping[str, Collection[str] | None]
@@ -13,12 +13,11 @@ Names = Mapping[str, Collection[str] | None]
 
 def check_templates(owner: Model, tree: Any, names: Names, *path: str | int) -> set[str]:
     """Check every string in `tree`, written at `path` below `owner`. Gives the names that were used."""
-    if isinstance(tree, str) and "{{" not in tree:
-        for name in (name for name in names if f"{{{name}}}" in tree):
-            message = f"{shown(tree)} has single braces, which fill in nothing; write {{{{{name}}}}}"
-            owner.fail("template", message, *path)
     used = set()
-    for below, template in templates(tree, path):
+    for below, template in strings(tree, path):
+        for name in (name for name in names if "{{" not in template and f"{{{name}}}" in template):
+            message = f"{shown(template)} has single braces, which fill in nothing; write {{{{{name}}}}}"
+            owner.fail("template", message, *below)
         if has_stray_braces(template):
             owner.fail("template", f"{shown(template)} has a {{{{ that starts no {{{{name}}}}", *below)
         for reference in references(template):

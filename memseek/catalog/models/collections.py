@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from memseek.catalog.errors import shown
-from memseek.catalog.json_schema import SHORTHANDS
+from memseek.catalog.json_schema import SHORTHANDS, TYPES
 from memseek.catalog.models.base import Identifier, JsonSchema, Model, Name, Versioned
 
 ScalarType = Literal["string", "number", "integer", "boolean", "datetime"]
@@ -102,6 +102,8 @@ class Collection(Versioned):
 def _expand_shorthand(schema: Any) -> Any:
     if isinstance(schema, str):
         return dict(SHORTHANDS.get(schema, {"type": schema}))
+    if isinstance(schema, list) and len(schema) == 1 and schema[0] in (*TYPES, *SHORTHANDS):
+        return {"type": "array", "items": _expand_shorthand(schema[0])}
     if not isinstance(schema, dict):
         return schema
     expanded = dict(schema)
