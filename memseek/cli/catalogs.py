@@ -45,9 +45,12 @@ def _say_outcome(result: dict[str, Any], dry_run: bool) -> None:
     if result["verdict"] == "unchanged":
         say(f"{package} is already published in {result['workspace']}")
         return
+    # Every catalog has this section, so only a workspace's first one adds it, along with all else.
+    is_first = {"change": "added", "kind": "conf", "name": "models"} in result["changes"]
     for change in result["changes"]:
-        if dry_run or change["change"] != "added":
-            say(f"  {change['change']} {change['kind']} {change['name']}")
+        if dry_run or not is_first:
+            kind = "section" if change["kind"] == "conf" else change["kind"]
+            say(f"  {change['change']} {kind} {change['name']}")
     for blocker in result["blockers"]:
         say(f"  blocked: {blocker}")
     outcome = "Published" if not dry_run else "Can publish" if result["publishable"] else "Cannot publish"

@@ -83,7 +83,9 @@ def psql(
     if password := parameters.pop("password", None):
         os.environ["PGPASSWORD"] = str(password)
     program = (Settings().database_url and shutil.which("psql")) or postgres_binaries() / "psql"
-    os.execv(program, [str(program), f"--dbname={make_conninfo('', **parameters)}", *(arguments or [])])
+    # The engine's call stack would bury each refusal's one line. \errverbose still shows it.
+    options = [f"--dbname={make_conninfo('', **parameters)}", "--set=SHOW_CONTEXT=never"]
+    os.execv(program, [str(program), *options, *(arguments or [])])
 
 
 def _prepare(url: str, workspace: str) -> None:

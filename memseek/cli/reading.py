@@ -25,13 +25,16 @@ def search(
         hits = client.search(
             query=query, entity=entity, collections=collection, k=k, mode=mode, include=include, render=False
         )["hits"]
+        is_unknown = entity and not hits and not client.timeline(entity=entity, limit=1)["records"]
     if as_json:
         say_json(hits)
         return
     for hit in hits:
         slot = " ".join(filter(None, [hit["collection"], hit["key"], hit["occurred_at"][:10]]))
         say(f"{hit['rank']:>2}. {one_line(hit['text'], 200)}\n    {hit['id']}  {slot}")
-    if not hits:
+    if is_unknown:
+        say(f"Nothing found: workspace {workspace} has no records of the entity {entity}.", error=True)
+    elif not hits:
         say("Nothing found.", error=True)
 
 

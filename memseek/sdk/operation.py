@@ -97,10 +97,13 @@ class Operation:
         for name, value in request.items():
             kind = self.fields.get(name)
             if kind is None:
-                nearest = "".join(
-                    f"; did you mean {n}?" for n in get_close_matches(name[:80], self.fields, 1)
+                nearest = get_close_matches(name[:80], self.fields, 1)
+                hint = (
+                    f"did you mean {nearest[0]}?"
+                    if nearest
+                    else f"it takes {', '.join(self.fields) or 'none'}"
                 )
-                raise MemseekError("request_schema", f"{name[:80]!r} is not a field of this request{nearest}")
+                raise MemseekError("request_schema", f"{name[:80]!r} is not a field of this request; {hint}")
             if value is not None:
                 try:
                     arguments[name] = kind.read(value)

@@ -31,6 +31,20 @@ def test_the_demo_prints_a_psql_line_that_finds_the_same_records(home):
     assert home.run("psql", "-Atc", left_behind + "where state <> 'done'") == "memseek_demo\n"
 
 
+def test_publish_lists_changes_and_refusals_are_brief(home):
+    catalog = home.folder / "desk.yaml"
+    catalog.write_text("collections: [notes]")
+    assert home.run("publish", "desk.yaml", "-w", "desk") == "Published catalog@0.1.0 in desk\n"
+    catalog.write_text("collections: [notes, todos]\nsearch: {language: german}")
+    changes = home.run("publish", "desk.yaml", "-w", "desk").splitlines()[:-1]
+    assert changes == ["  added collection todos@1", "  changed section search"]
+
+    _, errors = home.start("psql", "-c", "insert into desk.notes (entity) values ('ana')").communicate()
+    assert errors == "ERROR:  records[0].text: is required, as a string that is not blank\n"
+    _, errors = home.start("search", "bees", "-e", "anna", "-w", "desk").communicate()
+    assert "no records of the entity anna" in errors
+
+
 def test_up_serves_with_a_private_key_and_down_keeps_the_data(home):
     port = free_port()
     assert f"http://127.0.0.1:{port}/mcp" in home.run("up", "--port", str(port), **QUICK)

@@ -28,6 +28,11 @@ def test_rows_come_back_in_order_with_duplicates_marked(ws, entity):
         ({"content": []}, "request_schema", "content: must be an object"),
         ({"text": " \n"}, "text_required", "text"),
         ({"text": 5}, "text_required", "text"),
+        (
+            {"collection": "pages", "key": "k", "text": " "},
+            "text_required",
+            "or else each value in {{title}}",
+        ),
         ({"content": {"text": "other"}}, "text_mismatch", "content.text"),
         ({"entity": None}, "request_schema", "entity"),
         ({"entity": "x" * 256}, "request_schema", "1 to 255"),

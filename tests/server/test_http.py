@@ -92,6 +92,7 @@ def test_a_read_only_key_reads_and_cannot_write(ws):
         ("POST", "/search", b'{"k": NaN}', (422, "invalid_json"), "NaN"),
         ("POST", "/records", b"[]", (422, "request_schema"), "object"),
         ("POST", "/records", b'{"recrods": []}', (422, "request_schema"), "did you mean records"),
+        ("GET", "/search?query=x", None, (422, "request_schema"), "it takes q, entity"),
         ("POST", "/catalog?dry_run=true", b'{"dry_run": false}', (422, "request_schema"), "twice"),
         ("GET", "/timeline?entity=a&entity=b", None, (422, "request_schema"), "twice"),
         ("GET", "/timeline?entity=a&limit=ten", None, (422, "request_schema"), "limit"),

@@ -64,7 +64,8 @@ begin
     end if;
     content := _shape_content(collection.name, collection.version, key, content);
     if jsonb_typeof(content -> 'text') is distinct from 'string' or btrim(content ->> 'text', E' \t\r\n') = '' then
-        perform _refuse(place, 'text', 'is required, as a string that is not blank', 'text_required');
+        perform _refuse(place, 'text', concat('is required, as a string that is not blank', ', or else each value in '
+            || coalesce(collection.spec ->> 'text_projection', collection.spec #>> '{defaults, text, -1}')), 'text_required');
     end if;
     violation := _content_violation(collection.name, collection.version, content);
     if violation is not null then
