@@ -72,6 +72,15 @@ def test_single_writes_end_up_in_few_blocks_with_no_worker(publish, catalog, new
     assert memory.workspace.value("select count(*) from _unposted") == 0
 
 
+def test_a_tick_turns_a_large_entitys_recent_postings_into_blocks(publish, catalog, new_memory):
+    memory = new_memory(publish(catalog))
+    memory.write(*["bees"] * 10_500)
+    before = memory.hits("bees")
+    memory.workspace.sql("select tick()")
+    assert memory.workspace.column("select size from _postings order by 1") == [2500, 8000]
+    assert memory.hits("bees") == before
+
+
 def test_pruning_common_words_keeps_the_ranking_and_k_results(memory):
     memory.write(*[f"status report number{n % 1700}" for n in range(8500)])
     memory.write("zebra status report", "zebra grazing quietly")

@@ -44,8 +44,7 @@ for each row execute function _start_postings();
 -- Moves an entity's unposted records on. It never waits: if someone else holds the entity's postings, the records
 -- stay where search finds them anyway.
 create or replace function _post(entity integer) returns void
-language plpgsql set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_hashagg = on set jit = off
-set work_mem = '32MB' as $$
+language plpgsql set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
 declare
     moved bigint[];
     moved_length bigint;
@@ -75,7 +74,8 @@ end $$;
 
 -- Turns an entity's recent postings into one block for each term. The caller holds its row of _posted.
 create or replace function _make_blocks(entity integer) returns void
-language plpgsql as $$
+language plpgsql set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_hashagg = on set jit = off
+set work_mem = '32MB' as $$
 declare
     touched bigint[];
     round bigint;
@@ -112,7 +112,11 @@ begin
     end if;
 end $$;
 
+-- What writers left half done, so that searches have less to gather. Only a large entity's terms fill blocks.
 create or replace function _tick_postings() returns void
 language sql as $$
     select _post(entity_id) from _unposted group by entity_id having sum(cardinality(seqs)) >= 32 limit 100;
+    select _make_blocks(entity_id) from (
+        select entity_id from _posted where records > 10000 and backlog >= 4 limit 10 for no key update skip locked
+    ) as large;
 $$;

@@ -134,11 +134,13 @@ begin
 end $$;
 
 -- Up to 10,000 chunks an exact scan takes a few milliseconds and keeps writes cheap. Past that an entity gets an
--- index of its own: a shared one with a filter would lose small entities' results.
+-- index of its own: a shared one with a filter would lose small entities' results. Half the usual links, chosen with
+-- more care, find as much among one-bit codes and read fewer pages.
 create or replace function _missing_vector_indexes() returns table (name text, statement text)
 language sql stable set search_path from current as $$
     select wanted, format(
-        'create index concurrently %I on %I._vectors using hnsw ((%s) %s.%s) where space_id = %s and entity_id = %s',
+        'create index concurrently %I on %I._vectors using hnsw ((%s) %s.%s) with (m = 8, ef_construction = 100)'
+        ' where space_id = %s and entity_id = %s',
         wanted, current_schema(),
         replace(replace(format(form.key, 'embedding'), 'binary_', home || '.binary_'), '::halfvec', '::' || home || '.halfvec'),
         home, form.operators, s.space_id, p.entity_id)
