@@ -52,13 +52,9 @@ $$;
 -- Each feature that keeps state of its own catches up with the new catalog in a function named _published_*.
 create or replace function _finish_publish() returns void
 language plpgsql as $$
-declare
-    hook regproc;
 begin
     perform memseek.grant_access(current_schema());
-    for hook in select _hooks('_published_') loop
-        execute format('select %s()', hook);
-    end loop;
+    perform _run_hooks('_published_');
 end $$;
 
 -- The published catalog always fits the stored records, because no other is let in.

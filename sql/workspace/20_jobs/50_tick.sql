@@ -1,15 +1,5 @@
 -- Scheduled work.
 
--- The workspace's functions with this prefix, in name order. It is how a feature joins in on an occasion.
-create or replace function _hooks(prefix text) returns setof regproc
-language sql stable as $$
-    select oid::regproc from pg_proc
-    -- A range, since LIKE with a parameter would read every workspace's functions.
-    where proname > $1::name and proname < ($1 || '~')::name and pronargs = 0
-      and pronamespace = (select oid from pg_namespace where nspname = current_schema())
-    order by proname;
-$$;
-
 create or replace function tick() returns void
 language plpgsql security definer set search_path from current set lock_timeout = '500ms' as $$
 declare

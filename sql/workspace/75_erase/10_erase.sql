@@ -112,11 +112,7 @@ begin
     from _records r where r.seq = any (seqs);
     -- One statement, so that the triggers which rebuild links and indexes see only what is left.
     delete from _records where seq = any (seqs);
-    for cleanup in
-        select oid from pg_proc
-        where pronamespace = quote_ident(current_schema())::regnamespace and starts_with(proname, '_erase_') and pronargs = 2
-        order by proname
-    loop
+    for cleanup in select _hooks('_erase_', 2) loop
         execute format('select %s($1, $2)', cleanup) using entities, ids;
     end loop;
     perform _restore_rewritten(rewritten);
