@@ -30,7 +30,7 @@ language sql immutable parallel safe as $$
     from unnest(shown) as name
 $$;
 
--- `label` is the record's id or a short handle. A `role` or `speaker` in the content is shown, because
+-- `label` is the record's id. A `role` or `speaker` in the content is shown, because
 -- what was said means little without who said it. No stored text can pass for the start of another row.
 create or replace function memseek.render_row(
     label text, occurred_at timestamptz, collection text, type text, key text, text text, content jsonb,

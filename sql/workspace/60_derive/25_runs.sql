@@ -183,10 +183,3 @@ begin
     perform _charge_budget(used - run.reserved_tokens) where run.id is not null;
     return answer;
 end $$;
-
--- The plainest operation: `state` is one request, and the result is the model's object.
-create or replace function _step_request(run_id uuid, state jsonb, output jsonb) returns jsonb language sql immutable as $$
-    select case when output is null
-        then jsonb_build_object('request', state - 'read', 'read', state -> 'read', 'state', state)
-        else jsonb_build_object('result', output) end
-$$;

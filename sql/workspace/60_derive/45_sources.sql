@@ -72,7 +72,7 @@ begin
     elsif kind = 'related' then
         wanted := _related_records(entity, source, inputs, most);
     elsif kind = 'view' then
-        response := _run_view(source ->> 'view', _own_entity_arguments(source, scope));
+        response := _run_view(source ->> 'view', memseek.render_json(source -> 'params', scope));
         wanted := (_seqs_of(response -> 'input_record_ids'))[:most];
     else
         wanted := _whole_source(entity, source);
@@ -97,13 +97,6 @@ begin
         when kind = 'view' and response -> 'hits' <> '[]' then _leading(response -> 'hits', cardinality(seqs))
         else _source_records(seqs) end);
 end $$;
-
--- A view that takes an entity reads the run's own, unless the source names another.
-create or replace function _own_entity_arguments(source jsonb, scope jsonb) returns jsonb language sql stable as $$
-    select case when (_definition('view', source ->> 'view')).spec -> 'parameters' ? 'entity'
-            then jsonb_build_object('entity', scope -> 'entity') else '{}' end
-        || memseek.render_json(source -> 'params', scope)
-$$;
 
 create or replace function _seqs_of(ids jsonb) returns bigint[] language sql stable as $$
     select array(

@@ -38,7 +38,7 @@ create materialized view if not exists run_costs as table _run_costs;
 create unique index if not exists _run_costs_key on run_costs (day, operation, processor, model);
 comment on materialized view run_costs is 'Runs, tokens and cost by day, including runs that have left the history.';
 comment on column run_costs.day is 'The day on which the runs began, in UTC.';
-comment on column run_costs.operation is 'derive, annotate, answer, promote or request.';
+comment on column run_costs.operation is 'derive, annotate, answer, promote, or one of Memory''s, such as memory_rerank.';
 comment on column run_costs.processor is 'The derivation or processor.';
 comment on column run_costs.model is 'The model that answered; empty for runs that called none.';
 comment on column run_costs.runs is 'How many runs there were.';
