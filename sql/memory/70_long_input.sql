@@ -57,7 +57,7 @@ begin
         'checkpoint_id', task_checkpoint(task_run_id, format(
             'Took in %s, in %s chunks', coalesce(title, 'a long input'), cardinality(chunk_ids))) -> 'checkpoint_id',
         'manifest', jsonb_build_object('title', title, 'characters', length($2), 'chunk_count', cardinality(chunk_ids),
-            'sha256', encode(sha256(convert_to($2, 'UTF8')), 'hex')));
+            'sha256', memseek.sha256_hex($2)));
 end $$;
 comment on function task_record_long_input is 'Store a document whole, in chunks with exact offsets, with facts that cite them.';
 

@@ -8,6 +8,10 @@ create or replace function memseek.with_text(content jsonb, words text) returns 
 language sql stable parallel safe
 return content || jsonb_build_object('text', words);
 
+create or replace function memseek.sha256_hex(words text) returns text
+language sql stable parallel safe
+return encode(sha256(convert_to(words, 'UTF8')), 'hex');
+
 -- ISO 8601 in UTC, whatever the session's time zone.
 create or replace function memseek.iso(moment timestamptz) returns text
 language sql stable parallel safe

@@ -3,7 +3,7 @@
 
 create or replace function memseek.refuse_filter(field text, problem text) returns boolean
 language sql stable as $$
-    select memseek.fail(422, 'search_spec', format('filter on %s: %s', to_jsonb(left(field, 80)), problem))
+    select memseek.fail(422, 'search_spec', format('filter on %s: %s', memseek.shown(field), problem))
 $$;
 
 -- `path operator operand`, for one scalar. `type` is the field's, or null when it declares none.
@@ -55,7 +55,7 @@ begin
     elsif symbol is null and operator not in ('in', 'contains_any', 'contains_all') then
         perform memseek.refuse_filter(field, format(
             'unknown operator %s; expected eq, in, gt, gte, lt, lte, exists, contains_any or contains_all',
-            to_jsonb(left(operator, 80))));
+            memseek.shown(operator)));
     elsif holds_arrays <> (operator like 'contains%') then
         perform memseek.refuse_filter(field, case when holds_arrays
             then 'the field holds arrays: use contains_any, contains_all, or eq with a whole array'

@@ -84,7 +84,7 @@ begin
             index := index + 1;
             char_start := char_offset + taken - length(ltrim(passage, blank));
             char_end := char_start + length(text);
-            sha256 := encode(pg_catalog.sha256(convert_to(text, 'UTF8')), 'hex');
+            sha256 := memseek.sha256_hex(text);
             return next;
         end if;
         at_line_start := right(passage, 1) in (E'\r', E'\n');

@@ -1,9 +1,5 @@
 -- Rendering an artifact: each block's records, as many whole rows as its budget holds, set into the template.
 
-create or replace function _sha256_hex(words text) returns text language sql stable as $$
-    select encode(sha256(convert_to(words, 'UTF8')), 'hex')
-$$;
-
 -- The leading rows that fit. Long texts lose their middle, down to 500 characters, before any row is left out,
 -- and go below that only if there would otherwise be no row at all.
 create or replace function _fit_rows(
@@ -144,11 +140,11 @@ begin
     rendered := memseek.render_text(template, arguments || sections, for_prompt => true);
     manifest := jsonb_build_object(
         'artifact', jsonb_build_object(
-            'name', artifact.name, 'version', artifact.version, 'definition_hash', _sha256_hex(artifact.spec::text)),
+            'name', artifact.name, 'version', artifact.version, 'definition_hash', memseek.sha256_hex(artifact.spec::text)),
         'package', (select jsonb_build_object('name', package_name, 'version', package_version) from _catalog),
         'parameters', arguments, 'blocks', reports, 'input_record_ids', _record_ids(shown),
         'tokens', memseek.tokens(rendered), 'truncated', reports @? '$.* ? (@.truncated == true)',
-        'rendered_sha256', _sha256_hex(rendered));
+        'rendered_sha256', memseek.sha256_hex(rendered));
 end $$;
 
 create or replace function api_render_artifact(name text, parameters jsonb default '{}') returns jsonb

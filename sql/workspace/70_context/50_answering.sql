@@ -114,7 +114,7 @@ declare
 begin
     select id into saved from _ingest(jsonb_build_array(jsonb_build_object(
         'collection', setting -> 'collection', 'type', setting -> 'type', 'entity', setting -> 'entity',
-        'key', 'answer:' || _sha256_hex(asked::text), 'text', result -> 'answer', 'derived_from', result -> 'citations',
+        'key', 'answer:' || memseek.sha256_hex(asked::text), 'text', result -> 'answer', 'derived_from', result -> 'citations',
         'content', _saved_content(
             setting ->> 'collection', asked || jsonb_build_object('rewrite', request -> 'rewrite' = 'true'), result)
     )), null, 'answer', run_id);

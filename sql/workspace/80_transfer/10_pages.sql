@@ -19,7 +19,7 @@ returns setof text language sql stable set search_path from current as $$
     from jsonb_to_recordset($3) page (key text, file text, sha256 text)
     left join lateral _last_written($1, $2, page.key) stored on true
     where stored.content ->> 'file' is distinct from page.file
-        or encode(sha256(convert_to(stored.content ->> 'body', 'UTF8')), 'hex') is distinct from page.sha256
+        or memseek.sha256_hex(stored.content ->> 'body') is distinct from page.sha256
 $$;
 
 -- The current pages that came from a file, which are all that --prune may retract.
@@ -41,7 +41,7 @@ declare
     opened refcursor;
 begin
     open opened no scroll for
-        select key, content ->> 'file', coalesce(content ->> 'body', text)
+        select key, content ->> 'file', _page_body(text, content)
         from _records
         where entity = only_entity and collection = wanted_collection and key is not null and is_current
         order by key;

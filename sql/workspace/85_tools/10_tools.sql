@@ -92,10 +92,9 @@ declare
     );
     published record;
 begin
+    perform _require_catalog();
     select package_name, package_version, catalog_hash into published from _catalog;
-    if not found then
-        perform memseek.fail(409, 'no_catalog', 'this workspace has no catalog; publish one with `memseek publish`');
-    elsif tools is null and name is not null then
+    if tools is null and name is not null then
         perform memseek.fail(404, 'tool_not_found', format(
             'there is no tool %L; the catalog offers %s', left(name, 80), jsonb_path_query_array(
                 coalesce(interface, '{}'), '$.tools[*].name')));
