@@ -45,24 +45,6 @@ begin
     truncated := seqs <> matches || links or fitted_matches.shortened || fitted_links.shortened <> '{}';
 end $$;
 
--- The edges within two steps of the anchor, nearest first.
-create or replace function _anchor_links(entities text[], anchor text, graph text, max_links integer) returns setof bigint
-language plpgsql stable as $$
-declare
-    graphs constant _graphs[] := case when graph is null
-        then array(select g from _graphs g join _main_graphs using (graph_id)) else array[_graph_of_view(graph)] end;
-begin
-    return query
-    select link.seq
-    from _entities e, unnest(graphs) as g,
-        unnest(_walk(g.graph_id, e.entity_id, _graph_node(g, e.entity_id, anchor), 'both', 2, max_links, null, null)) as path,
-        unnest(path.seqs) with ordinality as link(seq, step)
-    where e.entity = any (entities)
-    group by link.seq
-    order by min(link.step), link.seq
-    limit max_links;
-end $$;
-
 create or replace function _rewrite_request(question text) returns jsonb language sql stable as $$
     select jsonb_build_object(
         'model', 'cheap', 'max_output_tokens', 1000,
