@@ -1,0 +1,85 @@
+-- Whether a derivation's job becomes a run, and with which inputs.
+
+-- An answer has bounds of its own, so a run that repeats one is held only to its time.
+create or replace function _run_limits(definition jsonb) returns jsonb language sql immutable as $$
+    select (definition -> 'limits') - case when definition @> '{"tasks": [{"use": "repair_synthesis"}]}'
+        then '{max_llm_calls,max_total_tokens}'::text[] else '{}' end
+$$;
+
+-- Rewriting a retraction would bring its record back, so only a derivation that asks for retractions may.
+create or replace function _stays_retracted(derivation_name text, input bigint) returns boolean language sql stable as $$
+    select exists (select from _records where seq = input and tombstone)
+        and not exists (select from _conditions where derivation = derivation_name and kind = 'retraction')
+$$;
+
+create or replace function _open_derivation(job _jobs, definition jsonb) returns _runs language plpgsql as $$
+declare
+    driver constant jsonb := _driver(definition);
+    -- These ask for a run whatever the conditions say.
+    reasons text[] := array(select reason from unnest(job.reasons) as reason where reason in ('manual', 'retry') or reason like '%:cron');
+    forced constant boolean := reasons <> '{}';
+    inputs bigint[];
+    fitting integer;
+    part int4range;
+    released boolean;
+    empty boolean;
+    run _runs;
+begin
+    if driver ->> 'kind' = 'stale_citations' then
+        insert into _pending (name, entity, record_seq, released)
+        select job.name, job.entity, seq, true from _stale_heads(driver, job.entity) where job.reasons <> '{continued}'
+        on conflict do nothing;
+    end if;
+    select p.released into released from _pending p
+    where p.name = job.name and p.entity = job.entity and p.failed_job is null order by p.record_seq limit 1;
+    -- A write's request may have joined the job that is working off a backlog, and no other will come for it.
+    if not released or job.reasons <> '{continued}' and exists (
+        select from _pending p where p.name = job.name and p.entity = job.entity and not p.released)
+    then
+        reasons := reasons || _fired_conditions(job.name, job.entity);
+    end if;
+    if reasons <> '{}' then
+        update _pending p set released = true where p.name = job.name and p.entity = job.entity and not p.released;
+    elsif released then
+        reasons := job.reasons;
+    else
+        return null;
+    end if;
+
+    if driver ->> 'kind' = 'snapshot' then
+        inputs := _next_inputs(job, 2147483647);
+        if cardinality(inputs) < (
+            select count(*) from _pending p where p.name = job.name and p.entity = job.entity and p.failed_job is null)
+        then
+            return null;
+        end if;
+        empty := _live_in_scope(job.entity, driver, 1) = '{}';
+    else
+        inputs := _next_inputs(job, least((driver ->> 'max_records')::integer, (definition #>> '{limits,max_visible_records}')::integer,
+            case when definition #> '{emit,driver_key}' = 'true' then 1 end));
+        if inputs <> '{}' then
+            fitting := cardinality((_whole_rows(inputs, (driver ->> 'max_tokens')::integer, null)).seqs);
+            -- One that can be read neither whole nor in parts is taken all the same, to fail where that is seen.
+            inputs := inputs[:greatest(fitting, 1)];
+        end if;
+        -- A record that is to be rewritten must be seen whole.
+        if fitting = 0 and driver ->> 'kind' = 'changes' and definition #> '{emit,driver_key}' = 'false' then
+            part := _next_part(job, inputs[1], (driver ->> 'max_tokens')::integer);
+        end if;
+        empty := inputs = '{}' or definition #> '{emit,driver_key}' = 'true' and _stays_retracted(job.name, inputs[1]);
+    end if;
+    -- Null inputs wait for a processor, which asks for this job again when it is done.
+    if inputs is null or inputs = '{}' and not forced then
+        return null;
+    end if;
+    run := _new_run(job, inputs, reasons, driver ->> 'kind', _run_limits(definition), jsonb_build_object('part', part));
+    if not upper_inf(part) then
+        update _runs set stopped_at_char = upper(part) where seq = run.seq;
+    end if;
+    if empty and driver -> 'allow_empty' = 'false' then
+        perform _succeed_run(run, job, '{}');
+        update _runs set status = 'noop' where seq = run.seq;
+        return null;
+    end if;
+    return run;
+end $$;
