@@ -100,11 +100,10 @@ def _complete_derivation(catalog: Catalog, derivation: Derivation) -> None:
         if isinstance(source, ViewSource):
             _pass_on(resolve(source, "view", source.view, catalog.views, "view"), source.params, ["entity"])
     emit = derivation.emit
-    reference = emit.collection + (f"@{emit.collection_version}" if emit.collection_version else "")
-    collection = resolve(emit, "collection", reference, catalog.collections, "collection")
+    collection = resolve(emit, "collection", emit.target, catalog.collections, "collection")
     emit.type = emit.type or collection.default_type
     if derivation.in_transaction:
-        derivation._inline_plan = inline_plan(derivation, collection, catalog.triggers)
+        derivation._inline_plan = inline_plan(derivation, collection, catalog.triggers_of(derivation))
     for task in derivation.tasks:
         if isinstance(task, LlmTask) and task.with_.output_schema is None:
             read, _, key = emit.from_.strip("{} ").partition(".")

@@ -16,9 +16,7 @@ Plan = dict[str, Any]
 
 def inline_plan(derivation: Derivation, target: Collection, triggers: list[Trigger]) -> Plan:
     """`target` is the collection that it emits to. Limits bound prompts, so the plan has none of them."""
-    _refuse_what_needs_a_run(
-        derivation, [trigger for trigger in triggers if trigger.processor == derivation.name]
-    )
+    _refuse_what_needs_a_run(derivation, triggers)
     driver, task = derivation.driver, derivation.tasks[0]
     plan: Plan = {
         "use": task.use,

@@ -27,6 +27,11 @@ def references(template: str) -> list[str]:
     return _REFERENCE.findall(template)
 
 
+def pieces(template: str) -> list[str]:
+    """Text and references by turns, starting and ending with text, which may be empty."""
+    return _REFERENCE.split(template)
+
+
 def has_stray_braces(template: str) -> bool:
     return template.count("{{") != len(references(template)) or "{{{" in template
 

@@ -1,14 +1,12 @@
 """The two functions through which every written record passes: its defaults, then its collection's schema."""
 
-import re
 from collections.abc import Callable, Iterator
 
 from memseek.catalog import Catalog
 from memseek.catalog.models.collections import Collection
+from memseek.catalog.templates import pieces
 from memseek.compiler.json_schema import violation_sql
 from memseek.compiler.sql import SqlObject, function_body, json_literal, literal
-
-_REFERENCE = re.compile(r"\{\{\s*(.*?)\s*\}\}")
 
 
 def emit(catalog: Catalog) -> Iterator[SqlObject]:
@@ -62,7 +60,7 @@ def _shaping(collection: Collection) -> list[str]:
 def _template_sql(template: str, collection: Collection) -> str:
     """Null when any value is missing, which moves on to the next template."""
     parts = []
-    for position, part in enumerate(_REFERENCE.split(template)):
+    for position, part in enumerate(pieces(template)):
         if position % 2 == 0:
             parts += [literal(part)] if part else []
         elif part == "key" and "key" not in collection.properties:

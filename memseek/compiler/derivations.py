@@ -25,7 +25,7 @@ def emit(catalog: Catalog) -> Iterator[SqlObject]:
 
 
 def _watched(catalog: Catalog, derivation: Derivation) -> set[str]:
-    triggers = [trigger for trigger in catalog.triggers if trigger.processor == derivation.name]
+    triggers = catalog.triggers_of(derivation)
     # The other drivers find their inputs when they run, so writes matter only if they can start one.
     if not triggers and not isinstance(derivation.driver, ChangesSource):
         return set()

@@ -31,7 +31,7 @@ def check(catalog: Catalog) -> None:
 
 
 def _watched(catalog: Catalog, derivation: Derivation) -> list[Scope]:
-    triggers = [trigger for trigger in catalog.triggers if trigger.processor == derivation.name]
+    triggers = catalog.triggers_of(derivation)
     scopes: list[Scope] = [scope for trigger in triggers for scope in trigger.scoped_conditions.values()]
     if derivation.in_transaction or any(trigger.accumulator or trigger.lifecycle for trigger in triggers):
         scopes.append(derivation.driver)
@@ -40,7 +40,7 @@ def _watched(catalog: Catalog, derivation: Derivation) -> list[Scope]:
 
 def _emits_into(catalog: Catalog, writer: Derivation, scope: Scope) -> bool:
     emit = writer.emit
-    version = emit.collection_version or catalog.collection(emit.collection).version
+    version = catalog.collection(emit.target).version
     return (
         version in scope.collection_versions.get(emit.collection, [version])
         and emit.type in (scope.types or [emit.type])

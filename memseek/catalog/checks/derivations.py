@@ -105,7 +105,7 @@ def _check_emit(catalog: Catalog, derivation: Derivation) -> None:
     emit = derivation.emit
     if emit.type in RESERVED_TYPES:
         emit.fail("schema", f"the record type {shown(emit.type)} is reserved", "type")
-    mode = catalog.collection(emit.collection + (f"@{v}" if (v := emit.collection_version) else "")).mode
+    mode = catalog.collection(emit.target).mode
     if emit.keyed and mode == "event":
         emit.fail("schema", f"{emit.collection} holds events, which have no keys", "collection")
     if not emit.keyed and mode == "keyed" and not derivation.in_transaction:

@@ -95,11 +95,11 @@ class Catalog(Model):
     def view(self, reference: str) -> View:
         return by_reference(self.views)[reference]
 
-    def artifact(self, reference: str) -> Artifact:
-        return by_reference(self.artifacts)[reference]
-
     def derivation(self, name: str) -> Derivation:
         return {derivation.name: derivation for derivation in self.derivations}[name]
+
+    def triggers_of(self, derivation: Derivation) -> list[Trigger]:
+        return [trigger for trigger in self.triggers if trigger.processor == derivation.name]
 
     def definitions(self) -> Iterator[Definition]:
         versioned: dict[str, Sequence[Versioned]] = {

@@ -46,6 +46,11 @@ class Emit(Model):
     skip_repeats: bool = False
 
     @property
+    def target(self) -> str:
+        """A reference to the collection: to its active version, unless another is named."""
+        return f"{self.collection}@{self.collection_version}" if self.collection_version else self.collection
+
+    @property
     def keyed(self) -> bool:
         return bool(self.keys) or self.driver_key or self.dynamic_keys
 
