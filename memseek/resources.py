@@ -11,3 +11,7 @@ MIGRATIONS = _ROOT / "migrations"
 CATALOGS = _ROOT / "catalogs"
 # The plugin must stand alone, so this one file of it is loaded by path.
 SECRET_MASKING = _ROOT / "integrations/claude-code/scripts/memseek_plugin/masking.py"
+
+
+def bundled_catalogs() -> list[str]:
+    return sorted(path.name for path in CATALOGS.iterdir() if path.is_dir())

@@ -13,7 +13,7 @@ from memseek.catalog.models.catalog import Catalog
 from memseek.catalog.models.packages import Package
 from memseek.catalog.untrusted import confine
 from memseek.catalog.validation import validated
-from memseek.resources import CATALOGS
+from memseek.resources import CATALOGS, bundled_catalogs
 from memseek.settings import Settings
 
 MAX_FILES = 256
@@ -29,7 +29,7 @@ def load_catalog(source: str | Path) -> Catalog:
 
 def read_files(source: str | Path) -> dict[str, str]:
     """The YAML text of a bundled name, a folder or one file, by relative path."""
-    bundled = sorted(path.name for path in CATALOGS.iterdir() if path.is_dir())
+    bundled = bundled_catalogs()
     # `./gbrain` is the user's folder; `gbrain` is ours wherever the command is run.
     root = CATALOGS / source if source in bundled else Path(source).expanduser()
     if root.is_file():

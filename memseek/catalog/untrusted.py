@@ -5,10 +5,14 @@ from collections.abc import Collection
 from memseek.catalog.errors import shown
 from memseek.catalog.models.base import Model
 from memseek.catalog.models.catalog import Catalog
-from memseek.catalog.models.providers import LOCAL_PROVIDER, Embedding, Models
+from memseek.catalog.models.providers import (
+    LOCAL_PROVIDER,
+    OPENAI_PROVIDER,
+    OPENAI_SETTINGS,
+    Embedding,
+    Models,
+)
 
-_OPENAI = "openai"
-_OPENAI_SETTINGS = {"base_url": "https://api.openai.com/v1", "api_key_env": "OPENAI_API_KEY"}
 _HARMLESS_EMBEDDING_PARAMS = ("dimensions", "encoding_format", "input_type")
 _WAY_FORWARD = "the operator can publish it with `memseek publish`"
 
@@ -35,20 +39,21 @@ def read_as_upload(catalog: Catalog) -> None:
     catalog._uploaded = True
     models = catalog.models
     for name, provider in list(models.providers.items()):
-        spelt_out = {key: value for key in _OPENAI_SETTINGS if (value := getattr(provider, key))}
+        spelt_out = {key: value for key in OPENAI_SETTINGS if (value := getattr(provider, key))}
         provider.base_url = provider.api_key_env = None
         if provider.adapter == "fake" or not spelt_out:
             continue
         for key, value in spelt_out.items():
-            if value.rstrip("/") != _OPENAI_SETTINGS[key]:
+            if value.rstrip("/") != OPENAI_SETTINGS[key]:
                 _refuse(provider, f"choose a provider's `{key}` ({shown(value)})", key)
-        models.providers[_OPENAI] = models.providers.pop(name)
+        models.providers[OPENAI_PROVIDER] = models.providers.pop(name)
         for alias in models.aliases.values():
             alias.targets = [
-                _OPENAI + t.removeprefix(name) if t.startswith(f"{name}:") else t for t in alias.targets
+                OPENAI_PROVIDER + t.removeprefix(name) if t.startswith(f"{name}:") else t
+                for t in alias.targets
             ]
         if models.embedding.provider == name:
-            models.embedding.provider = _OPENAI
+            models.embedding.provider = OPENAI_PROVIDER
 
 
 def _check_provider_names(models: Models, allowed: Collection[str]) -> None:

@@ -65,13 +65,14 @@ class Workspace:
         """Give a workspace that has no catalog the first bundled one with the collection that is wanted."""
         if self.has_catalog():
             return
+        # Imported here because only a first import needs the catalog language, which is slow to load.
         from memseek.catalog import load_catalog
 
-        for folder in sorted(path for path in resources.CATALOGS.iterdir() if path.is_dir()):
-            collections = [collection.spec() for collection in load_catalog(folder).collections]
+        for bundled in resources.bundled_catalogs():
+            collections = [collection.spec() for collection in load_catalog(bundled).collections]
             if any(spec["name"] == named if named else shape.fits(spec) for spec in collections):
-                self.client.catalog.publish(directory=folder)
-                say(f"Published the bundled catalog {folder.name} in the new workspace {self.name}.")
+                self.client.catalog.publish(directory=bundled)
+                say(f"Published the bundled catalog {bundled} in the new workspace {self.name}.")
                 return
         raise MemseekError(
             "no_catalog",

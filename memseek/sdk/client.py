@@ -219,6 +219,7 @@ class CatalogCalls(Calls):
         self, *, directory: str | Path, package: str | None = None, dry_run: bool = False
     ) -> Json:
         """`directory` is a folder, one file, or the name of a bundled catalog."""
+        # Imported here so that importing the SDK does not load the catalog language.
         from memseek.catalog import read_files
 
         return await self.publish_files(package=package, files=read_files(directory), dry_run=dry_run)

@@ -30,12 +30,12 @@ def run_blocking(coroutine: Coroutine[Any, Any, T]) -> T:
 def open_transport(
     url: str, api_key: str | None, *, workspace: str, read_url: str | None, client: Any, blocking: bool
 ) -> Transport:
+    # Each is imported here, so that a client loads only the driver that it uses.
     if url.startswith(("http://", "https://")):
         from memseek.sdk.http import HttpTransport
 
         return HttpTransport(url, api_key, workspace=workspace, client=client, blocking=blocking)
     if url.startswith(("postgresql://", "postgres://")):
-        # Imported here so that importing the SDK loads no driver.
         from memseek.sdk.postgres import Database, PostgresTransport
 
         database = Database(url, read_url, blocking=blocking)

@@ -4,18 +4,19 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+from memseek.catalog.models.providers import OPENAI_PROVIDER, OPENAI_SETTINGS
 from memseek.worker.job import JobDeferredError
 
 # Only a new worker can have another environment, and its start resumes the job.
 _UNTIL_RESTART_SECONDS = 3600
-_OPENAI_ADDRESS = "https://api.openai.com/v1"
 
 
 def is_openai(provider: str, declared: Mapping[str, Any]) -> bool:
     """Whether this is OpenAI's own service, by name or with its address and variable spelt out."""
+    variable = declared.get("api_key_env")
     if address := declared.get("base_url"):
-        return (address.rstrip("/"), declared.get("api_key_env")) == (_OPENAI_ADDRESS, "OPENAI_API_KEY")
-    return provider == "openai" and declared.get("api_key_env") in (None, "OPENAI_API_KEY")
+        return {"base_url": address.rstrip("/"), "api_key_env": variable} == OPENAI_SETTINGS
+    return provider == OPENAI_PROVIDER and variable in (None, OPENAI_SETTINGS["api_key_env"])
 
 
 def litellm_arguments(provider: str, model: str, declared: Mapping[str, Any] | None) -> dict[str, Any]:

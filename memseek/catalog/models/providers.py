@@ -9,6 +9,9 @@ from memseek.catalog.errors import shown
 from memseek.catalog.models.base import Identifier, Model, Positive
 
 LOCAL_PROVIDER = "local"
+OPENAI_PROVIDER = "openai"
+# What a provider sets when it spells out OpenAI's own service.
+OPENAI_SETTINGS = {"base_url": "https://api.openai.com/v1", "api_key_env": "OPENAI_API_KEY"}
 # Usable without being declared. With no targets, each is the operator's MEMSEEK_MODEL.
 BUILT_IN_ALIASES = ("default", "cheap", "strong")
 
