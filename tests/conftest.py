@@ -1,8 +1,10 @@
 import os
+from uuid import uuid4
 
 import pytest
 
 from tests.support.databases import Workspace, throwaway_database
+from tests.support.model_server import ModelServer
 
 # A developer's own database, models and keys must not reach the tests.
 for name in ("DATABASE_URL", "OPENAI_API_KEY", "LLM_FAKE"):
@@ -34,3 +36,15 @@ def publish(database_url):
         # A worker that serves the whole database would otherwise take up the jobs left here.
         with workspace.connect() as connection:
             connection.execute("delete from memseek.workspaces where name = %s", [workspace.name])
+
+
+@pytest.fixture
+def server():
+    """A scripted model server."""
+    with ModelServer() as started:
+        yield started
+
+
+@pytest.fixture
+def entity():
+    return f"e-{uuid4().hex[:8]}"

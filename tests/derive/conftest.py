@@ -2,14 +2,6 @@ from uuid import uuid4
 
 import pytest
 
-from tests.support.model_server import ModelServer
-
-
-@pytest.fixture
-def server():
-    with ModelServer() as started:
-        yield started
-
 
 @pytest.fixture
 def entity(workspace):

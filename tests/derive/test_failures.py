@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
@@ -12,6 +11,7 @@ import pytest
 
 from tests.support.chat import restate, rows, said, think
 from tests.support.model_server import ModelServer, Reply
+from tests.support.worker import wait_until
 
 CATALOG = """
 collections:
@@ -50,13 +50,6 @@ def open_job(workspace, entity):
         "select * from jobs where entity = %s and kind = 'derive' and state <> 'done'", entity
     )
     return job
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 90
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def test_a_run_records_inputs_outputs_tokens_and_cost(workspace, server, entity):
@@ -233,7 +226,7 @@ def test_a_call_in_flight_writes_nothing_of_an_erased_record(workspace, server, 
     server.chat = lambda request: Reply(restate(request), gate=gate)
     with ThreadPoolExecutor(1) as thread:
         worker = thread.submit(think, workspace, server)
-        wait_for(lambda: server.chat_requests)
+        wait_until(lambda: server.chat_requests)
         workspace.client.erase(record_ids=[secret])
         left = workspace.value("select count(*) from _run_states")
         gate.set()
@@ -256,7 +249,7 @@ def test_a_killed_workers_job_is_finished_once_by_another(workspace, server, ent
         [sys.executable, "-c", program, workspace.url, workspace.name], env=environment
     ) as doomed:
         try:
-            wait_for(lambda: server.chat_requests)
+            wait_until(lambda: server.chat_requests)
         finally:
             doomed.kill()
     (held,) = workspace.sql(

@@ -1,15 +1,8 @@
-from uuid import uuid4
-
 import pytest
 
 from memseek.importers.importing import import_path
 from memseek.importers.report import Report
 from memseek.importers.workspace import open_workspace
-
-
-@pytest.fixture
-def entity():
-    return uuid4().hex
 
 
 @pytest.fixture(scope="session")

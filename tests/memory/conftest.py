@@ -5,7 +5,6 @@ import pytest
 from memseek import Memory
 from memseek.settings import Settings
 from tests.support.databases import Workspace
-from tests.support.model_server import ModelServer
 
 
 @pytest.fixture(scope="package")
@@ -42,12 +41,6 @@ async def memory(open_memory):
     """With no worker, so it finds things by their words alone."""
     async with open_memory(worker=False) as memory:
         yield memory
-
-
-@pytest.fixture
-def server():
-    with ModelServer() as server:
-        yield server
 
 
 @pytest.fixture

@@ -1,5 +1,3 @@
-from uuid import uuid4
-
 import pytest
 
 CATALOG = """
@@ -26,8 +24,3 @@ collections:
 @pytest.fixture(scope="module")
 def ws(publish):
     return publish(CATALOG)
-
-
-@pytest.fixture
-def entity():
-    return f"e-{uuid4().hex[:8]}"
