@@ -191,3 +191,10 @@ def test_an_upload_may_name_the_operators_providers(monkeypatch):
         "collections: [a]\nmodels: {aliases: {default: {targets: ['ollama:small']}}}", trusted=False
     )
     assert catalog.models.aliases["default"].targets == ["ollama:small"]
+
+
+@pytest.mark.parametrize("kind", ["answer", "record"])
+def test_a_tool_with_no_target_is_still_described(kind):
+    text = f"collections: {{notes: {{answerable: true}}}}\nmcp: {{tools: [{{name: it, kind: {kind}}}]}}"
+    [tool] = parse_catalog({"catalog.yaml": text}, trusted=True).mcp[0].tools
+    assert kind in tool.description.lower()

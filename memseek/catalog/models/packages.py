@@ -7,6 +7,11 @@ from pydantic import Field, model_validator
 from memseek.catalog.models.base import Cron, Identifier, Model, Name, Positive, Reference, SemanticVersion
 
 _TARGET_OF_TOOL = {"view": "view", "artifact": "artifact", "ingest": "collection"}
+# These kinds have no target to take a description from.
+_DESCRIPTIONS = {
+    "answer": "Answer a question from memory, with citations.",
+    "record": "Read one record by its id, with the ids of the records that it cites.",
+}
 
 
 class Tool(Model):
@@ -26,6 +31,7 @@ class Tool(Model):
             if (getattr(self, key) is None) == (kind == self.kind):
                 verb = "needs" if kind == self.kind else "has no"
                 self.fail("schema", f"a tool of kind {self.kind} {verb} `{key}`", key)
+        self.description = self.description or _DESCRIPTIONS.get(self.kind)
         return self
 
 
