@@ -3,7 +3,6 @@
 import ast
 import asyncio
 import inspect
-import os
 import re
 import subprocess
 from pathlib import Path
@@ -43,7 +42,7 @@ def test_examples_run(page, database_url, tmp_path, monkeypatch):
     with database_on(database_url) as url, asyncio.Runner() as runner:
         monkeypatch.setenv("MEMSEEK_DATABASE_URL", url)
         monkeypatch.chdir(tmp_path)
-        workspace, names = Workspace(url, "main"), {"__name__": "__main__", "os": os}
+        workspace, names = Workspace(url, "main"), {"__name__": "__main__"}
         if bundled := re.search(r"<!-- catalog: (\w+) -->", page.read_text()):
             workspace.publish(bundled[1])
         for language, code in examples(page):
@@ -61,3 +60,8 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"`[^`\n]*`", "", BLOCK.sub("", page.read_text()))
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    manual = PAGES[0].read_text().partition("## Manual")[2]
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in manual] == []
