@@ -54,7 +54,9 @@ def import_path(
     objects = chain([first], objects)
     records = _masked(chat.read(objects, report), report) if chat else read_records(objects, report)
     placed = _placed(records, workspace, entity, collection, report)
-    Writer(workspace.client, report).write(with_dedupe_keys(placed, report))
+    # Closed here: left to the garbage collector after an error, its SQLite file could be closed from another thread.
+    with closing(with_dedupe_keys(placed, report)) as keyed:
+        Writer(workspace.client, report).write(keyed)
 
 
 def _chat_files(folder: Path) -> list[Path]:

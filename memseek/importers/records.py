@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from typing import Any
 
@@ -27,7 +27,7 @@ def read_records(objects: Iterable[Entry], report: Report) -> Iterator[Entry]:
             report.skip(place, str(error))
 
 
-def with_dedupe_keys(records: Iterable[Entry], report: Report) -> Iterator[Entry]:
+def with_dedupe_keys(records: Iterable[Entry], report: Report) -> Generator[Entry, None, None]:
     """Give each record that has nothing to be known by a key made from what it says."""
     # A file may well say "ok" twice, so equal records are told apart by a count. SQLite's temporary
     # database keeps those counts on disk once they outgrow its small cache.
