@@ -16,6 +16,8 @@ from memseek.importers.json_files import STANDARD_STREAM
 from memseek.importers.report import Entry, Report
 from memseek.importers.workspace import Workspace
 from memseek.importers.writer import batches
+from memseek.sdk import SyncMemseekClient
+from memseek.sdk.postgres import Database, PostgresTransport
 
 FORMAT_KEY = "memseek_export"
 FORMAT_VERSION = 1
@@ -23,9 +25,8 @@ FORMAT_VERSION = 1
 
 def export_workspace(workspace: Workspace, path: Path, report: Report, *, overwrite: bool) -> None:
     with workspace.snapshot(), _output(path, overwrite) as output:
-        [(catalog,)] = workspace.rows("api_catalog")
-        package = "{name}@{version}".format_map(catalog["package"])
-        header = {FORMAT_KEY: FORMAT_VERSION, "package": package, "files": catalog["files"]}
+        [(catalog,)] = workspace.rows("_archived_catalog")
+        header = {FORMAT_KEY: FORMAT_VERSION, **catalog}
         output.write(f"{json.dumps(header)}\n".encode())
         rows = 0
         for (table,) in workspace.rows("_archived_tables"):
@@ -52,7 +53,12 @@ def restore_workspace(workspace: Workspace, header: Entry, lines: Iterable[Entry
         raise MemseekError("unreadable", f"{header.place}: the export was made by another release of Memseek")
     if workspace.has_catalog():
         workspace.rows("_require_no_records")
-    workspace.client.catalog.publish_files(files=header.value["files"], package=header.value.get("package"))
+    # A catalog that a client uploaded is held to the same rules here.
+    transport = PostgresTransport(
+        Database(workspace.url, blocking=True), workspace.name, trusted=not header.value.get("uploaded")
+    )
+    with SyncMemseekClient(transport) as client:
+        client.catalog.publish_files(files=header.value["files"], package=header.value.get("package"))
     with workspace.connection.transaction():
         workspace.rows("_begin_restore")
         records = 0

@@ -32,6 +32,7 @@ CONVERSATION = Shape("conversations", "role", unfit_mode="keyed")
 
 @dataclass
 class Workspace:
+    url: str
     name: str
     client: SyncMemseekClient
     connection: Connection
@@ -105,4 +106,4 @@ class Workspace:
 @contextmanager
 def open_workspace(url: str, name: str) -> Iterator[Workspace]:
     with explained_errors(), connect(url) as connection, SyncMemseekClient(url, workspace=name) as client:
-        yield Workspace(name, client, connection)
+        yield Workspace(url, name, client, connection)

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from memseek.sdk.calls import Calls
 from memseek.sdk.client import MemseekClient
-from memseek.sdk.transport import run_blocking
+from memseek.sdk.transport import Transport, run_blocking
 
 
 class _BlockingClient(MemseekClient):
@@ -45,7 +45,7 @@ def _unwrapped(value: Any) -> Any:
 class SyncMemseekClient(_Blocking):
     """Has every method of MemseekClient, without `await`. Threads may share one."""
 
-    def __init__(self, url: str, api_key: str | None = None, **options: Any) -> None:
+    def __init__(self, url: str | Transport, api_key: str | None = None, **options: Any) -> None:
         super().__init__(_BlockingClient(url, api_key, **options))
 
     def __enter__(self) -> Self:

@@ -142,7 +142,7 @@ def test_a_schema_of_the_users_own_is_left_alone(filled):
         Workspace(filled.url, "billing").publish(notes())
 
 
-def test_an_upload_keeps_the_operators_provider_through_a_migration():
+def test_an_upload_keeps_the_operators_provider_through_a_migration_and_a_move(tmp_path):
     """Read as the operator's own, these files would send the OpenAI key to another provider."""
     text = """
 collections: [notes]
@@ -153,5 +153,9 @@ models:
     with throwaway_database() as url, closing(Workspace(url)) as workspace:
         publishing.publish(url, workspace.name, parse_catalog({"catalog.yaml": text}, trusted=False))
         assert publishing.migrate(url) == []
-        models = workspace.value("select spec from _definitions where name = 'models'")
-        assert models["aliases"]["default"]["targets"] == ["openai:small"]
+        assert workspace.cli("export", tmp_path / "all.jsonl").returncode == 0
+        with closing(Workspace(url)) as moved:
+            assert moved.cli("import", tmp_path / "all.jsonl").returncode == 0
+            for kept in (workspace, moved):
+                models = kept.value("select spec from _definitions where name = 'models'")
+                assert models["aliases"]["default"]["targets"] == ["openai:small"]

@@ -1,6 +1,13 @@
 -- A whole workspace as rows of JSON, and back. Copying the tables, and not replaying the records, keeps ids,
 -- vectors, runs and unfinished work as they were, so nothing is derived or embedded a second time.
 
+create or replace function _archived_catalog()
+returns jsonb language sql stable set search_path from current as $$
+    select _require_catalog();
+    select jsonb_build_object('package', package_name || '@' || package_version, 'files', files, 'uploaded', uploaded)
+    from _catalog
+$$;
+
 -- The tables that hold a workspace's state, each after those that it references. The ones left out describe
 -- what is installed, and publishing the catalog fills them again.
 create or replace function _archived_tables()
