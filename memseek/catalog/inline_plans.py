@@ -49,10 +49,12 @@ def _refuse_what_needs_a_run(derivation: Derivation, triggers: list[Trigger]) ->
         repeats = isinstance(source, Scope) and set(source.collections) == set(driver.collections)
         if source is not driver and (use == "sql" or not repeats):
             derivation.fail("capability", f"{reason}, and reads no other source", "sources", name)
-    for condition in (condition for trigger in triggers for condition in trigger.scoped_conditions.values()):
-        if condition.where:
-            condition.fail("capability", f"{reason}; narrow that with `types`, not with `where`", "where")
-    for key in ("review", "driver_key", "max_active_keys"):
+    scopes = [source for source in derivation.sources.values() if isinstance(source, Scope)]
+    for scope in [*scopes, *(scope for trigger in triggers for scope in trigger.scoped_conditions.values())]:
+        for key in ("where", "max_chars"):
+            if getattr(scope, key):
+                scope.fail("capability", f"{reason}; narrow that with `types`, not with `{key}`", key)
+    for key in ("review", "driver_key", "max_active_keys", "inherit", "skip_repeats"):
         if getattr(derivation.emit, key):
             derivation.emit.fail("capability", f"{reason}, and does not support `{key}`", key)
 
