@@ -102,7 +102,7 @@ begin
 end $$;
 
 -- Ends the job as dead. Its detail points at the run, because the run's error may quote a record.
-create or replace function _give_up(run _runs, job _jobs, kind text, what text) returns void language plpgsql as $$
+create or replace function _give_up(job _jobs, kind text, what text) returns void language plpgsql as $$
 begin
     perform _fail_job(job.id, job.token, kind,
         format('%s See `memseek runs --failed`, then `memseek retry-job %s`.', what, job.id), final => true);
@@ -117,7 +117,7 @@ begin
     update _pending set failed_job = job.id, error_kind = kind
     where name = run.name and entity = run.entity and record_seq = any (run.input_seqs);
     perform _queue_the_rest(job);
-    perform _give_up(run, job, kind, 'One input was set aside.');
+    perform _give_up(job, kind, 'One input was set aside.');
 end $$;
 
 -- A server that breaks may be down, or may be breaking on this input. It is the input only if that keeps
@@ -151,7 +151,7 @@ begin
         delete from _jobs j
         where j.state = 'dead' and (j.kind, j.name, j.entity) = (job.kind, job.name, job.entity)
             and not exists (select from _pending p where (p.name, p.entity, p.failed_job) = (j.name, j.entity, j.id));
-        perform _give_up(run, job, kind, 'The run failed.');
+        perform _give_up(job, kind, 'The run failed.');
     else
         update _pending set batch_limit = (size + 1) / 2
         where name = run.name and entity = run.entity and record_seq = any (run.input_seqs) and size > 1;
