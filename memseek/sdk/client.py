@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 from uuid import UUID
 
+from memseek.errors import MemseekError
 from memseek.sdk.artifacts import ArtifactCalls, FeedbackCalls
 from memseek.sdk.calls import Calls
 from memseek.sdk.cleaning import plain_json, with_embedding_as_text
@@ -57,6 +58,10 @@ class MemseekClient:
 
     async def call(self, operation: str, /, **request: Any) -> Json:
         """Any operation by name. `cleaned` in the result lists where text had to be made storable."""
+        if operation not in OPERATIONS:
+            raise MemseekError(
+                "not_found", f"no operation is named {operation!r}; there are {', '.join(OPERATIONS)}", 404
+            )
         plain, cleaned = plain_json(request)
         called = OPERATIONS[operation]
         result = await self._transport.call(called, called.checked(plain))

@@ -28,6 +28,7 @@ async def test_both_clients_give_the_same_results(ws):
 @pytest.mark.parametrize(
     ("call", "code", "words"),
     [
+        (lambda client: client.call("recrod"), "not_found", "no operation is named 'recrod'"),
         (lambda client: client.record("12"), "invalid_id", "UUID"),
         (lambda client: client.timeline(entity="ana", limits=3), "request_schema", "did you mean limit"),
         (lambda client: client.timeline(entity=None), "request_schema", "entity: is required"),
