@@ -107,9 +107,16 @@ def test_the_procedure_and_the_sdk_wait_for_the_worker(ws, server):
 def test_with_no_model_or_no_worker_the_evidence_comes_back(ws, server):
     no_model = answered(ws, server, model=None)
     (no_worker,) = ws.sql(f"call ask('{QUESTION}', entity => 'ana', timeout => '0.1 s')")
-    for result, status in ((no_model, "no_model"), (no_worker, "no_worker")):
-        assert result["status"] == status and "No model is set" in result["answer"]
+    for result, status, reason in (
+        (no_model, "no_model", "No chat model"),
+        (no_worker, "no_worker", "No worker"),
+    ):
+        assert result["status"] == status and reason in result["answer"]
         assert any(record["text"].startswith("Billing") for record in result["evidence"])
+
+
+def test_a_misnamed_model_is_not_reported_as_none(ws, server):
+    assert "litellm knows no gpt4" in answered(ws, server, model="gpt4", model_api_base=None)["answer"]
 
 
 def test_a_withdrawn_question_costs_no_call(ws, server):
@@ -121,7 +128,7 @@ def test_a_withdrawn_question_costs_no_call(ws, server):
 
 def test_the_command_needs_no_running_worker(ws):
     result = ws.cli("ask", QUESTION, "--entity", "ana", "--since", "2026-01-01")
-    assert result.stdout.startswith("No model is set, so"), result.stderr
+    assert result.stdout.startswith("No answer was written. No chat model is set."), result.stderr
     assert "Billing deploys" in result.stdout and "Holidays" not in result.stdout
 
 

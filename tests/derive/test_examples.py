@@ -47,7 +47,7 @@ def test_with_no_model_both_show_what_needs_none(run_example):
     os.close(terminal)
     for expected in (
         *("people/noor ─invested_in→ companies/acme", "notes/sourdough", "Acme has 40 paying stores"),
-        *("search <query>", "no command 'fly'", "No model is set, so no answer was written"),
+        *("search <query>", "no command 'fly'", "No answer was written"),
     ):
         assert expected in shown
 

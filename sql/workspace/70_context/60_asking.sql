@@ -75,7 +75,8 @@ create or replace function _forget_questions(run_ids uuid[]) returns void langua
 $$;
 
 -- What stands in for an answer when no model gave one: the reason, and the evidence that it would have read.
-create or replace function _evidence_alone(request jsonb, status text) returns jsonb language plpgsql stable as $$
+create or replace function _evidence_alone(request jsonb, status text, detail text) returns jsonb
+language plpgsql stable as $$
 declare
     evidence constant record := _answer_evidence(request, request ->> 'question');
     ids constant uuid[] := _record_ids(evidence.seqs);
@@ -84,9 +85,8 @@ begin
         'status', status, 'citations', ids, 'input_ids', ids, 'gaps', '[]'::jsonb, 'saved_id', null,
         'retrieval_query', request -> 'question', 'truncated', evidence.truncated,
         'answer', case status
-            when 'no_model' then 'No model is set, so no answer was written; MEMSEEK_MODEL gives the worker one.'
-            when 'no_worker' then 'No model is set to work here, as no worker took the question; '
-                'run `memseek worker` with MEMSEEK_MODEL.'
+            when 'no_model' then 'No answer was written. ' || detail
+            when 'no_worker' then 'No worker took the question. Run `memseek worker`, with MEMSEEK_MODEL if no model is set.'
             when 'budget' then 'The day''s token budget is spent, so no model was asked.'
             when 'timeout' then 'The model did not answer in time.'
         end || case when ids = '{}' then ' No record matches the question.' else ' The closest evidence is cited.' end);
@@ -113,7 +113,7 @@ begin
         when run.status = 'queued' and clock_timestamp() > least(asked.asked_at + patience, asked.deadline) then 'no_worker'
         when run.status = 'running' and clock_timestamp() > asked.deadline then 'timeout' end;
     if unanswered is not null then
-        result := _evidence_alone(asked.request, unanswered);
+        result := _evidence_alone(asked.request, unanswered, run.error);
     elsif run.status in ('queued', 'running') then
         return '{"status": "pending"}';
     elsif run.error_kind = 'model_unavailable' then
