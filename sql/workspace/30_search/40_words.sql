@@ -170,8 +170,8 @@ begin
         select array_agg(seq), array_agg(score) into seqs, scores from _sum_minority(scope, words, damping);
     else
         if not exhaustive and (cardinality(_rare_words(words, 1500)) < cardinality(words) or words[1].records > 1500) then
-            rare := _rare_words(words, 11000);
-            candidates := wanted + case when cardinality(rare) < cardinality(words) then 130 else 10 end;
+            rare := _rare_words(words, 12000);
+            candidates := wanted + case when cardinality(rare) < cardinality(words) then 120 else 10 end;
             select array_agg(seq), array_agg(score) into seqs, scores from (
                 select top.seq, full_match.score
                 from (select seq from _sum_postings(scope.entity_ids, rare, damping) limit candidates) as top,
