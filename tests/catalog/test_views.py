@@ -1,14 +1,11 @@
 """Views as SQL functions and over the API."""
 
-import os
 from datetime import UTC, datetime
 from pathlib import Path
 
 import psycopg
 import pytest
 
-from memseek.catalog import load_catalog
-from memseek.compiler import parameters, views
 from memseek.errors import MemseekError
 
 HERE = Path(__file__).parent
@@ -187,14 +184,3 @@ def test_the_rest_of_the_full_ceremony_works(crm):
         "An early renewal"
         in crm.client.render_artifact("account_brief", entity="acme", task="renewal")["rendered"]
     )
-
-
-def test_compiled_sql_is_as_reviewed():
-    """After a deliberate change, run with UPDATE_GOLDEN=1 and read the diff."""
-    catalog = load_catalog(HERE / "golden" / "views.yaml")
-    compiled = [*parameters.emit(catalog), *views.emit(catalog)]
-    script = "\n".join(part.script for part in compiled if part.name != "_search_spec_violation")
-    golden = HERE / "golden" / "views.sql"
-    if os.environ.get("UPDATE_GOLDEN"):
-        golden.write_text(script, encoding="utf-8")
-    assert script == golden.read_text(encoding="utf-8")

@@ -1,3 +1,68 @@
+-- view tasks, from views.yaml
+create or replace view "tasks" as
+SELECT
+  "id" AS "id",
+  "entity" AS "entity",
+  "key" AS "key",
+  "text" AS "text",
+  "occurred_at" AS "occurred_at",
+  "content" AS "content",
+  "type" AS "type",
+  "created_at" AS "created_at",
+  "dedupe_key" AS "dedupe_key",
+  "derived_from" AS "derived_from",
+  memseek.as_bigint(jsonb_object_field(properties, 'priority')) AS "priority",
+  memseek.as_time(jsonb_object_field_text(properties, 'due')) AS "due"
+FROM _shown_records
+WHERE
+  collection = 'tasks' AND is_current;
+create or replace trigger stage_row instead of insert or update or delete on "tasks"
+for each row execute function _stage_row('{"collection": "tasks", "version": 1, "id_column": "id", "templated": [], "fields": {"id": "id", "entity": "entity", "key": "key", "text": "text", "occurred_at": "occurred_at", "content": "content", "type": "type", "created_at": "created_at", "dedupe_key": "dedupe_key", "derived_from": "derived_from"}}');
+create or replace trigger ingest_staged after insert or update or delete on "tasks"
+for each statement execute function _ingest_staged();
+comment on view "tasks" is null;
+comment on column "tasks"."id" is 'The record''s id.';
+comment on column "tasks"."entity" is 'Whose memory it is.';
+comment on column "tasks"."key" is 'The slot that it is the current version of; null for an event.';
+comment on column "tasks"."text" is 'What search reads.';
+comment on column "tasks"."occurred_at" is 'When it happened; by default, when it was written.';
+comment on column "tasks"."content" is 'All of its properties, as JSON.';
+comment on column "tasks"."type" is 'The record''s type.';
+comment on column "tasks"."created_at" is 'When it was written.';
+comment on column "tasks"."dedupe_key" is 'Makes writing it twice harmless.';
+comment on column "tasks"."derived_from" is 'The ids of the records that it cites.';
+comment on column "tasks"."priority" is null;
+comment on column "tasks"."due" is null;
+
+-- function _shape_content, from the collections
+create or replace function _shape_content(collection text, version integer, key text, content jsonb) returns jsonb
+language plpgsql stable as $body$
+begin
+    case collection || '@' || version
+    when 'tasks@1' then
+        return content;
+    end case;
+end
+$body$;
+
+-- function _content_violation, from the collections
+create or replace function _content_violation(collection text, version integer, content jsonb) returns text
+language plpgsql stable as $body$
+begin
+    case collection || '@' || version
+    when 'tasks@1' then
+        return case when jsonb_typeof(content) not in ('object') then 'must be an object'
+            when jsonb_typeof(content) = 'object' then coalesce(
+                case when not content ? 'text' then 'text: is required' end,
+                case when jsonb_typeof(content -> 'text') not in ('string') then 'text: must be a string' end,
+                case when jsonb_typeof(content -> 'priority') not in ('number') then 'priority: must be an integer'
+                    when jsonb_typeof(content -> 'priority') = 'number' then case when (content -> 'priority')::numeric % 1 <> 0 then 'priority: must be an integer' end end,
+                case when jsonb_typeof(content -> 'due') not in ('string') then 'due: must be a string'
+                    when jsonb_typeof(content -> 'due') = 'string' then case when not memseek.has_format(((content -> 'due') #>> '{}'), 'date-time') then 'due: must be a valid date-time, such as 2026-03-01T09:30:00Z' end end) end;
+    end case;
+end
+$body$;
+
 -- function _check_arguments, from the parameters of views and artifacts
 create or replace function _check_arguments(kind text, name text, version integer, arguments jsonb)
 returns jsonb language plpgsql stable as $body$
@@ -82,3 +147,11 @@ $body$;
 comment on function "overdue"(timestamptz, bigint, text) is 'What''s late, most urgent first.
 before: The deadline
 entity: Whose memory to read';
+
+-- function _output_violation, from the output schemas
+create or replace function _output_violation(name text, task text, output jsonb) returns text
+language plpgsql stable as $body$
+begin
+    return null;
+end
+$body$;
