@@ -116,7 +116,8 @@ begin
     loop
         if staged is not null then
             batch := array_append(batch, staged);
-            batch_bytes := batch_bytes + coalesce(octet_length(staged ->> 'text'), 0) + octet_length(staged ->> 'content');
+            batch_bytes := batch_bytes + coalesce(octet_length(staged ->> 'text'), 0)
+                + coalesce(octet_length(staged ->> 'content'), 0);
         end if;
         if staged is null or cardinality(batch) = 2000 or batch_bytes > 16 * 2 ^ 20 then
             perform _ingest(to_jsonb(batch), first_index => done);
