@@ -20,7 +20,7 @@ begin
         perform memseek.fail(422, 'search_spec', format('mode must be hybrid, vector, text or recent, not %L', mode));
     end if;
     if collections is not null then
-        perform _definition('collection', name) from unnest(collections) as name;
+        perform _require_collections(collections);
     end if;
     if filter is not null then
         predicate := _where_filter(filter, nullif(collections, '{}'));
