@@ -48,18 +48,6 @@ begin
 end $$;
 comment on function history is 'Every version of a slot, newest first.';
 
-create or replace function _record(wanted uuid) returns _records
-language plpgsql stable as $$
-declare
-    r _records;
-begin
-    select * into r from _records where id = wanted;
-    if not found then
-        perform memseek.fail(404, 'record_not_found', format('there is no record %s', wanted));
-    end if;
-    return r;
-end $$;
-
 -- The last record in the chain of supersessions that starts here.
 create or replace function _latest_successor(r _records) returns _records
 language plpgsql stable as $$

@@ -1,14 +1,5 @@
 -- The scope keys that sources and triggers share.
 
--- For joins. OFFSET keeps these index lookups, even under a plan that was cached while the table was small.
-create or replace function _record_at(bigint) returns setof _records language sql stable as $$
-    select * from _records where seq = $1 offset 0
-$$;
-
-create or replace function _record_with(uuid) returns setof _records language sql stable as $$
-    select * from _records where id = $1 offset 0
-$$;
-
 create or replace function _scope_filter(scope jsonb) returns jsonpath language sql stable as $$
     select case when scope -> 'where' <> '{}' then _where_filter(scope -> 'where', memseek.as_texts(scope -> 'collections')) end
 $$;

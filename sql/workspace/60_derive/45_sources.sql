@@ -98,12 +98,6 @@ begin
         else _source_records(seqs) end);
 end $$;
 
-create or replace function _seqs_of(ids jsonb) returns bigint[] language sql stable as $$
-    select array(
-        select r.seq from jsonb_array_elements_text(ids) with ordinality as listed(id, place),
-            _record_with(memseek.as_uuid(listed.id)) as r order by place)
-$$;
-
 create or replace function _leading(items jsonb, size integer) returns jsonb language sql immutable as $$
     select coalesce(jsonb_agg(item order by place), '[]')
     from jsonb_array_elements(items) with ordinality as listed(item, place) where place <= size

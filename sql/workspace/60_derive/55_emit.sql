@@ -1,17 +1,5 @@
 -- From a task's drafts to stored records. One bad draft refuses them all.
 
--- The slot's newest record, which may be a retraction.
-create or replace function _slot_head(entity text, collection text, key text, status text default 'active') returns _records
-language plpgsql stable as $$
-declare
-    head _records;
-begin
-    select * into head from _records r
-    where r.entity = $1 and r.collection = $2 and r.key = $3 and r.status = $4
-    order by r.effective_at desc, r.seq desc limit 1;
-    return head;
-end $$;
-
 create or replace function _refuse_draft(place text, reason text) returns boolean language sql stable as $$
     select memseek.fail(422, 'draft', place || ': ' || reason)
 $$;

@@ -1,12 +1,5 @@
 -- An entity's document: the present version of each of its keyed records.
 
--- Retractions included.
-create or replace function _slot_heads(entity text, collections text[], status text) returns setof _records
-language sql stable as $$
-    select * from _records r
-    where r.entity = $1 and r.collection = any ($2) and r.key is not null and r.status = $3 and r.valid_until is null
-$$;
-
 create or replace function api_document(
     entity text, collections text[] default null, status text default 'active', max_staleness double precision default null
 ) returns jsonb language plpgsql stable security definer set search_path from current as $$

@@ -56,11 +56,6 @@ begin
     end if;
 end $$;
 
-create or replace function _record_ids(seqs bigint[]) returns uuid[] language plpgsql stable as $$
-begin
-    return array(select (select r.id from _records r where r.seq = wanted) from unnest(seqs) as wanted);
-end $$;
-
 -- `room` is what is left of the artifact's own budget, and `earlier` what the blocks before this one showed.
 create or replace function _render_block(
     name text, block jsonb, arguments jsonb, room integer, earlier bigint[],
