@@ -13,6 +13,14 @@ begin
     return number;
 end $$;
 
+create or replace function _require_entity(name text) returns void
+language plpgsql stable as $$
+begin
+    if not exists (select from _entities where entity = name) then
+        perform memseek.fail(404, 'entity_not_found', 'there is no entity ' || memseek.shown(name));
+    end if;
+end $$;
+
 -- Orders everything that reads an entity's state and then writes on the strength of it. Read in a statement
 -- that starts after this one. Sorted, so that two callers cannot deadlock on each other.
 create or replace function _lock_entities(names text[]) returns void

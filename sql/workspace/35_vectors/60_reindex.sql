@@ -2,19 +2,12 @@
 
 create or replace function reindex(since_seq bigint default null, reset boolean default false) returns void
 language plpgsql security definer set search_path from current as $$
-declare
-    rebuild regproc;
 begin
     -- As in a publish, writers wait and readers go on.
     lock table _catalog in exclusive mode;
     lock table _space_progress in share row exclusive mode;
-    perform from _catalog;
-    if not found then
-        perform memseek.fail(409, 'no_catalog', 'no catalog is published here; run `memseek publish`');
-    end if;
-    for rebuild in select _hooks('_reindex_') loop
-        execute format('select %s()', rebuild);
-    end loop;
+    perform _require_catalog();
+    perform _run_hooks('_reindex_');
     if not (select makes_vectors from _embedding_model) then
         -- The only vectors are those that callers supplied, and nothing could make them again.
         return;

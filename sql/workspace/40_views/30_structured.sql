@@ -18,7 +18,7 @@ begin
             value := format('r.%I', name);
         elsif field -> 'sort' = 'false' or path[1] not in ('content', 'annotations', 'scores') or path[2] is null then
             perform memseek.fail(422, 'search_spec', format(
-                'order_by: %s is not occurred_at, created_at, key or a field that can sort', to_jsonb(left(name, 80))));
+                'order_by: %s is not occurred_at, created_at, key or a field that can sort', memseek.shown(name)));
         elsif path = '{content,text}' then
             value := 'r.text';
         elsif field ->> 'type' = 'datetime' then

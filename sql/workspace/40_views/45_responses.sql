@@ -13,7 +13,7 @@ begin
         field := _field(name, collections);
         if field is null or field -> 'project' = 'false' then
             perform memseek.fail(422, 'search_spec', format(
-                'fields: %s is not a field that these collections can return', to_jsonb(left(name, 80))));
+                'fields: %s is not a field that these collections can return', memseek.shown(name)));
         end if;
         paths := paths || jsonb_build_object(name, field -> 'path');
     end loop;

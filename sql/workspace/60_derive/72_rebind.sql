@@ -13,9 +13,8 @@ begin
     elsif derivation ->> 'inline_plan' is not null or driver ->> 'kind' <> 'changes' then
         perform memseek.fail(422, 'processor_kind', format(
             '%s keeps no track of what it has read: only model derivations that read `changes` do', name));
-    elsif not exists (select from _entities e where e.entity = $2) then
-        perform memseek.fail(404, 'entity_not_found', format('there is no entity %s', memseek.shown(entity)));
     end if;
+    perform _require_entity(entity);
     if policy = 'reset' then
         filter := _scope_filter(driver);
         seqs := array(

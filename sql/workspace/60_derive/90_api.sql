@@ -11,9 +11,7 @@ begin
             '%1$s annotates records as they are written; for earlier ones, run `memseek backfill --processor %1$s`', name));
     end if;
     definition := _definition('derivation', name);
-    if not exists (select from _entities e where e.entity = $2) then
-        perform memseek.fail(404, 'entity_not_found', format('there is no entity %s', memseek.shown(entity)));
-    end if;
+    perform _require_entity(entity);
     if definition.spec ->> 'inline_plan' is not null then
         perform rebuild_derived(definition.name, entity);
     else

@@ -5,9 +5,7 @@ returns refcursor language plpgsql stable set search_path from current as $$
 declare
     opened refcursor;
 begin
-    if not exists (select from _entities where entity = wanted_entity) then
-        perform memseek.fail(404, 'entity_not_found', 'there is no entity ' || memseek.shown(wanted_entity));
-    end if;
+    perform _require_entity(wanted_entity);
     open opened no scroll for
         select (
             jsonb_strip_nulls(jsonb_build_object(
