@@ -43,11 +43,17 @@ begin
         ) as span);
 end $$;
 
--- What `boost` adds to a record's score. Not inlined, so that a search with no boost does not pay for its plan.
+-- What `boost` adds to a record's score: the amount for its key, or else that for its entity.
+create or replace function _bonus_of(key text, entity text, boost jsonb) returns double precision
+language sql immutable as $$
+    select coalesce((boost ->> key)::float8, (boost ->> entity)::float8, 0)
+$$;
+
+-- The same by seq. Not inlined, so that a search with no boost does not pay for its plan.
 create or replace function _nearness(record_seq bigint, boost jsonb) returns double precision
 language plpgsql stable as $$
 begin
-    return (select coalesce((boost ->> key)::float8, (boost ->> entity)::float8, 0) from _records where seq = record_seq);
+    return (select _bonus_of(key, entity, boost) from _records where seq = record_seq);
 end $$;
 
 -- The best k of `seeds` by cosine alone.

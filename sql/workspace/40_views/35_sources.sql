@@ -1,11 +1,5 @@
 -- The hits of one source of a search spec.
 
--- `bonus` maps a key or an entity to what is added to its score.
-create or replace function _bonus_of(key text, entity text, bonus jsonb) returns float8
-language sql immutable as $$
-    select coalesce(greatest((bonus -> key)::float8, (bonus -> entity)::float8), 0)
-$$;
-
 -- Best first. `truncated` says that a list (structured or recent) goes on past k.
 create or replace function _source_hits(source jsonb, query text, embedding halfvec, bonus jsonb, explained boolean)
 returns table (seq bigint, score float8, passage text, signals jsonb, truncated boolean)
