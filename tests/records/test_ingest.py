@@ -142,3 +142,9 @@ def test_the_timeline_pages_newest_first(ws, entity):
     rest = ws.client.timeline(entity=entity, before_seq=first["next_before_seq"])
     assert [record["text"] for record in first["records"] + rest["records"]] == list("43210")
     assert (first["truncated"], rest["truncated"]) == (True, False)
+
+
+@pytest.mark.parametrize("name", ["nots", "notes@1"])
+def test_search_refuses_what_is_not_a_collections_name(ws, entity, name):
+    with pytest.raises(psycopg.Error, match="no collection is named"):
+        ws.sql("select * from search('tea', %s, collections => %s)", entity, [name])
