@@ -26,6 +26,7 @@ derivations:
     tasks: [{{id: found, use: llm, with: {{prompt: "{{{{new.rendered}}}}"}}}}]
     emit: {{collection: claims}}
 """
+NO_EMBEDDING = "models: {providers: {none: {adapter: fake}}, embedding: {provider: none, model: none, dimensions: 8}}"
 CONCURRENCY = 8
 
 
@@ -81,9 +82,21 @@ def pick_up(workspace, server):
     report("commit to model request, p95", p95(waits), "ms")
 
 
-def throughput(workspace, server, runs, backlog):
+@contextmanager
+def warm_worker(url, catalog, server):
+    with published(url, catalog) as workspace, worker(workspace, server) as process:
+        workspace.sql("select set_daily_budget(null)")
+        # Past the import of litellm, and with every connection of the pool open.
+        seconds_to_derive(workspace, [f"user{n}" for n in range(50)])
+        yield workspace, process
+
+
+def run_rate(workspace, runs, label):
     rate = runs / seconds_to_derive(workspace, [f"user{n}" for n in range(runs)])
-    report(f"runs a second, instant model, {runs} entities", rate, "/s", at_least=100)
+    report(f"runs a second, {runs} entities, {label}", rate, "/s", at_least=100)
+
+
+def throughput(workspace, server, backlog):
     rates = [
         size / seconds_to_derive(workspace, [f"backlog{size}"] * size) for size in (backlog // 10, backlog)
     ]
@@ -124,12 +137,12 @@ def main():
     scale = 10 if parser.parse_args().full else 1
     with benchmark_database() as url, ModelServer(chat=restate) as server:
         write_cost(url)
-        with published(url, CATALOG) as workspace, worker(workspace, server) as process:
-            workspace.sql("select set_daily_budget(null)")
-            # Past the import of litellm, and with every connection of the pool open.
-            seconds_to_derive(workspace, [f"user{n}" for n in range(50)])
+        with warm_worker(url, CATALOG + NO_EMBEDDING, server) as (workspace, _):
+            run_rate(workspace, 1000 * scale, "embedding off")
+        with warm_worker(url, CATALOG, server) as (workspace, process):
             pick_up(workspace, server)
-            throughput(workspace, server, 1000 * scale, 2000 * scale)
+            run_rate(workspace, 1000 * scale, "embedding as well")
+            throughput(workspace, server, 2000 * scale)
             resumption(workspace, server, process)
 
 

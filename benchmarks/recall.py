@@ -6,6 +6,7 @@ worker, and SQL with no vector passed. The peers get the same model's vectors of
 
 import argparse
 import statistics
+from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.chart import keep_for_chart
@@ -45,7 +46,9 @@ def recall(corpora, search):
     )
 
 
-def memseek_recall(url, corpora):
+@contextmanager
+def memseek_holding(url, corpora):
+    """A workspace that has the corpora, and a search of it."""
     with published(
         url, "agent_memory" if "session_id" in corpora[0]["records"][0] else "gbrain"
     ) as workspace:
@@ -56,9 +59,7 @@ def memseek_recall(url, corpora):
                 labels.update(zip(ids, (given["id"] for given in batch), strict=True))
         run_worker(workspace)
         query = "select id::text from search(%s, entity => %s, k => 10)"
-        return recall(
-            corpora, lambda entity, question: map(labels.get, workspace.column(query, question, entity))
-        )
+        yield workspace, lambda entity, question: map(labels.get, workspace.column(query, question, entity))
 
 
 def peer_recalls(corpora):
@@ -94,7 +95,8 @@ def main():
     with benchmark_database() as url:
         for name in options.only or (DATA_SETS if options.full else ["LoCoMo", "Cranfield"]):
             corpora = read_corpora(options.data, name)
-            figures = {"Memseek": memseek_recall(url, corpora)}
+            with memseek_holding(url, corpora) as (_, search):
+                figures = {"Memseek": recall(corpora, search)}
             report(f"{name} recall@10, Memseek", figures["Memseek"], at_least=TARGETS[name])
             for peer, value in peer_recalls(corpora) if options.full or options.peers else ():
                 figures[peer] = value
