@@ -26,7 +26,9 @@ derivations:
     tasks: [{{id: found, use: llm, with: {{prompt: "{{{{new.rendered}}}}"}}}}]
     emit: {{collection: claims}}
 """
-NO_EMBEDDING = "models: {providers: {none: {adapter: fake}}, embedding: {provider: none, model: none, dimensions: 8}}"
+NO_EMBEDDING = (
+    "models: {providers: {none: {adapter: fake}}, embedding: {provider: none, model: none, dimensions: 8}}"
+)
 CONCURRENCY = 8
 
 

@@ -157,6 +157,10 @@ def runs_kept(w, **size):
     return kept(w, "_runs", "operation, name, status, completed_at", values, "created_at", **size)
 
 
+def task(w):
+    return w.value("select task_start('Read a page', 'a') ->> 'task_run_id'")
+
+
 # fmt: off
 PROBES = {
     "a record: text": lambda w, n: write_large(w, "text", n),
@@ -183,6 +187,14 @@ PROBES = {
         lambda w, n: not w.client.call("query_view", name="numbers", parameters={"most": n})["truncated"],
     "an answer: characters of the question": lambda w, n: w.sql("select api_answer(%s, '{ana}')", "q" * n),
     "feedback: `execution_refs`": feedback,
+    "`Memory`: `limit` of a search": lambda w, n: w.sql("""select memory_search('bees', 'a', "limit" => %s)""", n),
+    "`Memory`: `limit` of `get_memories`": lambda w, n: w.sql("""select memory_list('a', "limit" => %s)""", n),
+    "`Memory`: `max_depth` of `traverse`":
+        lambda w, n: w.sql("select memory_traverse(memory_id::uuid, %s) from memory_add('Keeps bees', 'a')", n),
+    "`Memory`: `max_facts_per_chunk`":
+        lambda w, n: w.sql("select task_record_long_input(%s, 'A page', max_facts_per_chunk => %s)", task(w), n),
+    "`Memory`: `source_chunk_limit`":
+        lambda w, n: w.sql("select task_long_input_context(%s, source_chunk_limit => %s)", task(w), n),
     "HTTP: a request's body": post,
     "an import: a markdown file": import_file,
     "a workspace: characters of its name": lambda w, n: check_workspace_name("w" * n),
@@ -212,8 +224,14 @@ def w(publish):
     return workspace
 
 
+@pytest.fixture(scope="module")
+def task_memory(publish):
+    return publish("task_memory")
+
+
 @pytest.mark.parametrize("name", sorted(LIMITS | PROBES))
-def test_at_the_limit_and_just_over(w, name):
+def test_at_the_limit_and_just_over(request, name):
+    w = request.getfixturevalue("task_memory" if name.startswith("`Memory`") else "w")
     limit, stated = LIMITS[name]
     assert PROBES[name](w, limit) is not False
     try:
