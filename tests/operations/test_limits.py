@@ -157,6 +157,10 @@ def runs_kept(w, **size):
     return kept(w, "_runs", "operation, name, status, completed_at", values, "created_at", **size)
 
 
+def memory(w):
+    return w.value("select memory_id from memory_add('Keeps bees', 'a')")
+
+
 def task(w):
     return w.value("select task_start('Read a page', 'a') ->> 'task_run_id'")
 
@@ -190,7 +194,7 @@ PROBES = {
     "`Memory`: `limit` of a search": lambda w, n: w.sql("""select memory_search('bees', 'a', "limit" => %s)""", n),
     "`Memory`: `limit` of `get_memories`": lambda w, n: w.sql("""select memory_list('a', "limit" => %s)""", n),
     "`Memory`: `max_depth` of `traverse`":
-        lambda w, n: w.sql("select memory_traverse(memory_id::uuid, %s) from memory_add('Keeps bees', 'a')", n),
+        lambda w, n: w.sql("select memory_traverse(%s, %s)", memory(w), n),
     "`Memory`: `max_facts_per_chunk`":
         lambda w, n: w.sql("select task_record_long_input(%s, 'A page', max_facts_per_chunk => %s)", task(w), n),
     "`Memory`: `source_chunk_limit`":
