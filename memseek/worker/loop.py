@@ -23,6 +23,8 @@ from memseek.worker.logs import describe, log
 
 _TICK_SECONDS = 10
 _STOP_GRACE_SECONDS = 5
+# Longer than a cancelled job takes to hand itself back.
+_CANCEL_AGAIN_SECONDS = 1.5
 _POLL_SECONDS_BEHIND_POOLER = 0.5
 
 
@@ -211,6 +213,9 @@ async def _every(seconds: float, act: Callable[[], Awaitable[None]]) -> None:
 
 
 async def _cancel(tasks: Sequence[asyncio.Future[Any]]) -> None:
-    for task in tasks:
-        task.cancel()
+    # A database call that ends at the same moment can swallow a cancellation, and its loop would then go on.
+    while going := [task for task in tasks if not task.done()]:
+        for task in going:
+            task.cancel()
+        await asyncio.wait(going, timeout=_CANCEL_AGAIN_SECONDS)
     await asyncio.gather(*tasks, return_exceptions=True)
