@@ -87,9 +87,13 @@ class Cluster:
     def _accepts_connections(self) -> bool:
         try:
             status = (self.data / "postmaster.pid").read_bytes().split()
-        except FileNotFoundError:
+            if status[-1:] != [b"ready"]:
+                return False
+            # A killed server's children hold its port for a moment, and its file still says "ready".
+            os.kill(int(status[0]), 0)
+        except (FileNotFoundError, ProcessLookupError):
             return False
-        return status[-1:] == [b"ready"] and is_listening(self._port())
+        return is_listening(self._port())
 
     def _launch(self) -> None:
         binaries = postgres_binaries()
