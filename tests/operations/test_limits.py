@@ -169,6 +169,8 @@ def task(w):
 PROBES = {
     "a record: text": lambda w, n: write_large(w, "text", n),
     "a record: content, text included": write_content,
+    "a record: levels of nesting in `content`":
+        lambda w, n: write(w, content=json.loads('{"in":' * n + "1" + "}" * n)),
     "a record: characters of `entity`": lambda w, n: write(w, entity="語" * n),
     "a record: characters of `type`": lambda w, n: write(w, type="t" * n),
     "a record: bytes of `key`": lambda w, n: write(w, key="é" * 500 + "k" * (n - 1000)),

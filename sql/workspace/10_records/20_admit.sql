@@ -42,6 +42,9 @@ language plpgsql stable as $$
 begin
     if jsonb_typeof(given -> field) not in ('object', 'null') then
         perform _refuse(place, field, 'must be an object, not ' || jsonb_typeof(given -> field));
+    -- JSON readers recurse, and one record too deep for them would spoil every reply that it is in.
+    elsif given -> field @? 'strict $.**{101}' then
+        perform _refuse(place, field, 'is nested more than 100 levels deep', 'record_too_deep');
     end if;
     return coalesce(nullif(given -> field, 'null'), '{}');
 end $$;
