@@ -46,8 +46,8 @@ begin
     -- Past versions include those restated in place, which are dropped below, so more are asked for.
     return query
     select item.*
-    from _rank(entities, query, "limit" * case when include_superseded then 4 else 1 end, ranking, '{memories}',
-            versions => case when include_superseded then 'all' else 'current' end, filter => filter) as hit,
+    from _rank(_scope_of(entities, '{memories}', filter => filter, with_superseded => include_superseded is true),
+            query, "limit" * case when include_superseded then 4 else 1 end, ranking) as hit,
         _record_at(hit.seq) as r, _memory_item(r, hit.score, hit.similarity, hit.text_match) as item
     where coalesce(hit.score >= min_score, true) and (r.is_current or not _is_restated(r))
     limit "limit";
@@ -161,8 +161,9 @@ begin
         'evidence', evidence,
         'events', array(
             select _event_json(r)
-            from _rank(_memory_entities(agent_id, user_id, all_users), question, "limit", 'hybrid', '{events}',
-                occurred_before => question_date + interval '1 day') with ordinality as hit, _record_at(hit.seq) as r
+            from _rank(
+                _scope_of(_memory_entities(agent_id, user_id, all_users), '{events}', occurred_before => question_date + interval '1 day'),
+                question, "limit") with ordinality as hit, _record_at(hit.seq) as r
             order by hit.ordinality));
 end $$;
 comment on function memory_recall is 'Evidence for a question: the current fact, what it replaced and when, and dated events.';

@@ -194,6 +194,7 @@ begin
     return query
     select * from _records r
     where r.content ->> 'task_run_id' = task.key collate "default" and r.collection between in_collection and in_collection
-        and r.collection in ('events', 'checkpoints', 'documents') and r.is_current and r.entity || '' = task.entity
+        and r.collection in ('events', 'checkpoints', 'documents') and r.is_current and not r.withheld
+        and r.entity || '' = task.entity
     order by r.collection desc, r.seq desc limit most;
 end $$;

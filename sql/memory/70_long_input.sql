@@ -116,8 +116,9 @@ declare
 begin
     perform _require_range('source_chunk_limit', source_chunk_limit, 1, 100);
     chunks := array(
-        select r from _rank(array[task.entity], asked, source_chunk_limit, 'hybrid', '{chunks}',
-            filter => _containing('$.content.task_run_id', to_jsonb(task.key))::jsonpath) with ordinality as hit,
+        select r from _rank(
+            _scope_of(array[task.entity], '{chunks}', filter => _containing('$.content.task_run_id', to_jsonb(task.key))::jsonpath),
+            asked, source_chunk_limit) with ordinality as hit,
             _record_at(hit.seq) as r
         order by hit.ordinality);
     quotations := array(

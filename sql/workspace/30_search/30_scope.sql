@@ -1,4 +1,4 @@
--- Which records a search may return.
+-- Which records a read may return: one rule for searches, views, answers and derivations.
 
 -- What a filter's jsonpath is matched against.
 create or replace function _filter_document(r _records) returns jsonb
@@ -9,32 +9,78 @@ language sql stable as $$
         'type', r.type, 'key', r.key, 'depth', r.depth)
 $$;
 
-create or replace function _in_scope(
-    r _records, collections text[], types text[], status text, versions text, as_of timestamptz,
-    occurred_after timestamptz, occurred_before timestamptz, filter jsonpath
-) returns boolean
-language sql stable as $$
-    select not r.tombstone
-        and (collections is null or r.collection = any (collections))
-        and (types is null or r.type = any (types))
-        and (r.status = status or status = 'all')
-        and (as_of is null or r.effective_at <= as_of)
-        and (versions = 'all' or r.valid_until is null or r.valid_until > as_of)
-        and (occurred_after is null or r.occurred_at > occurred_after)
-        and (occurred_before is null or r.occurred_at < occurred_before)
-        and (filter is null or _filter_document(r) @@ filter)
+-- By default, the current records of `entities` that a prompt may show. Callers name the other arguments, so that
+-- a new field of _scope concerns only this function and _in_scope.
+create or replace function _scope_of(
+    entities text[], collections text[] default null, collection_versions jsonb default null, types text[] default null,
+    statuses text[] default '{active}', keyed boolean default null, keys text[] default null,
+    max_depth integer default null, max_chars integer default null, as_of timestamptz default null,
+    occurred_after timestamptz default null, occurred_before timestamptz default null, filter jsonpath default null,
+    with_superseded boolean default false, with_tombstones boolean default false, with_withheld boolean default false
+) returns _scope
+language sql immutable as $$
+    select row(
+        entities, collections, collection_versions, types, statuses, keyed, keys, max_depth, max_chars, as_of,
+        occurred_after, occurred_before, filter, with_superseded, with_tombstones, with_withheld, null, null, false)::_scope
 $$;
 
-create or replace function _in_scope(r _records, scope _search_scope) returns boolean
+-- The rule. No index can serve it, so a caller adds conditions that find the candidates. Null means no.
+create or replace function _in_scope(r _records, scope _scope) returns boolean
 language sql stable as $$
-    select r.entity_id = any (scope.entity_ids) and _in_scope(
-        r, scope.collections, scope.types, scope.status, scope.versions, scope.as_of,
-        scope.occurred_after, scope.occurred_before, scope.filter)
+    select (scope.collections is null or r.collection = any (scope.collections))
+        and (r.valid_until is null or scope.with_superseded or r.valid_until > scope.as_of)
+        and (not r.tombstone or scope.with_tombstones)
+        and (not r.withheld or scope.with_withheld)
+        and r.status = any (scope.statuses)
+        and (scope.entities is null or r.entity = any (scope.entities))
+        and (scope.collection_versions is null
+            or (scope.collection_versions -> r.collection @> r.collection_version::text::jsonb) is not false)
+        and (scope.types is null or r.type = any (scope.types))
+        and (scope.keyed is null or scope.keyed = (r.key is not null))
+        and (scope.keys is null or r.key = any (scope.keys))
+        and (scope.max_depth is null or r.depth <= scope.max_depth)
+        and (scope.max_chars is null or length(r.text) <= scope.max_chars)
+        and (scope.as_of is null or r.effective_at <= scope.as_of)
+        and (scope.occurred_after is null or r.occurred_at > scope.occurred_after)
+        and (scope.occurred_before is null or r.occurred_at < scope.occurred_before)
+        and (scope.filter is null or _filter_document(r) @@ scope.filter)
 $$;
+
+-- The names in a JSON list, or null, which means all, for an empty or absent one.
+create or replace function _listed(names jsonb) returns text[]
+language plpgsql immutable as $$
+declare
+    listed text[];
+begin
+    for place in 0 .. coalesce(jsonb_array_length(names), 0) - 1 loop
+        listed := listed || (names ->> place);
+    end loop;
+    return listed;
+end $$;
+
+-- A scope as catalogs and search specs write it. `conditions` is its `where`.
+create or replace function _read_scope(written jsonb, conditions jsonb, entities text[], with_withheld boolean) returns _scope
+language plpgsql stable as $$
+declare
+    collections constant text[] := _listed(written -> 'collections');
+begin
+    return _scope_of(
+        entities, collections, collection_versions => nullif(written -> 'collection_versions', '{}'),
+        types => _listed(written -> 'types'),
+        statuses => coalesce(_listed(written -> 'statuses'), case written ->> 'status'
+            when 'all' then '{active,draft}' else array[coalesce(written ->> 'status', 'active')] end),
+        keyed => nullif(written ->> 'keyed', 'any')::boolean, keys => _listed(written -> 'keys'),
+        max_depth => least((written ->> 'depth_lte')::numeric, case when written ? 'depth_lte' then 1e9 end)::integer,
+        max_chars => (written ->> 'max_chars')::integer, as_of => (written ->> 'as_of')::timestamptz,
+        occurred_after => (written ->> 'occurred_after')::timestamptz,
+        occurred_before => (written ->> 'occurred_before')::timestamptz,
+        filter => case when conditions <> '{}' then _where_filter(conditions, collections) end,
+        with_superseded => written @> '{"versions": "all"}', with_withheld => with_withheld);
+end $$;
 
 -- The first `wanted` of some ranked records that are in scope, with their scores if they have any.
 create or replace function _first_in_scope(
-    scope _search_scope, wanted integer, inout seqs bigint[], inout scores double precision[] default null
+    scope _scope, wanted integer, inout seqs bigint[], inout scores double precision[] default null
 )
 language plpgsql stable as $$
 begin
@@ -62,7 +108,7 @@ end $$;
 
 -- The records of the scope's span of time, or else of its collections, unless there are `most` or more. Starting
 -- from such a list is quicker than finding that nearly every match lies outside it.
-create or replace function _minority(scope _search_scope, entities text[], most bigint) returns bigint[]
+create or replace function _minority(scope _scope, most bigint) returns bigint[]
 language plpgsql stable as $$
 declare
     seqs bigint[];
@@ -74,7 +120,7 @@ begin
     if scope.collections is not null and (seqs is null or cardinality(seqs) = most) then
         seqs := array(
             select r.seq
-            from (select distinct unnest(entities)) as e (entity), (select distinct unnest(scope.collections)) as c (name),
+            from (select distinct unnest(scope.entities)) as e (entity), (select distinct unnest(scope.collections)) as c (name),
                 lateral (select seq from _records where entity = e.entity and collection = c.name offset 0) as r
             limit most);
     end if;
@@ -82,7 +128,7 @@ begin
 end $$;
 
 -- The newest k records in scope, of those that occurred in `period` and whose text matches `pattern`.
-create or replace function _newest(scope _search_scope, k integer, period tstzrange, pattern text)
+create or replace function _newest(scope _scope, k integer, period tstzrange, pattern text)
 returns table (seq bigint, occurred_at timestamptz)
 language sql stable as $$
     select newest.* from unnest(scope.entity_ids) as e (entity_id), lateral (

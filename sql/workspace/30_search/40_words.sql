@@ -120,7 +120,7 @@ language sql stable as $$
 $$;
 
 -- The same for the scope's minority: from its records' own terms, or from the hits if those are less to read.
-create or replace function _sum_minority(scope _search_scope, words _query_word[], damping double precision)
+create or replace function _sum_minority(scope _scope, words _query_word[], damping double precision)
 returns table (seq bigint, score double precision)
 language sql stable as $$
     with cost as (select cardinality(scope.minority) * 8 < avg(w.records) as few from unnest(words) as w)
@@ -157,7 +157,7 @@ end $$;
 -- The records in scope with the highest BM25, best first. Where hits are many, only the rare words bring in
 -- candidates, and the common ones are counted from those records' own terms, unless that leaves too few in scope.
 create or replace function _best_by_words(
-    scope _search_scope, words _query_word[], damping double precision, wanted integer, exhaustive boolean,
+    scope _scope, words _query_word[], damping double precision, wanted integer, exhaustive boolean,
     out seqs bigint[], out scores double precision[]
 )
 language plpgsql stable as $$
@@ -198,7 +198,7 @@ end $$;
 -- The records in scope that occurred in `periods` and best match the rare words. Where those hold few records, a list
 -- of them is quicker than looking each match up.
 create or replace function _best_in_periods(
-    scope _search_scope, periods tstzmultirange, words _query_word[], damping double precision, wanted integer
+    scope _scope, periods tstzmultirange, words _query_word[], damping double precision, wanted integer
 ) returns bigint[]
 language plpgsql stable as $$
 declare

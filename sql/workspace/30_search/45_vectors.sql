@@ -52,7 +52,7 @@ $$;
 
 -- The records in scope whose best chunk is nearest, from an exact scan. Keeping only the nearest few chunks takes
 -- half the time of ordering them all, which is needed only when too few of those are in scope.
-create or replace function _scan_vectors(scope _search_scope, entity_ids integer[], space integer, query halfvec, wanted integer)
+create or replace function _scan_vectors(scope _scope, entity_ids integer[], space integer, query halfvec, wanted integer)
 returns bigint[]
 language plpgsql stable as $$
 declare
@@ -73,7 +73,7 @@ begin
 end $$;
 
 -- The same for one entity, through its index. Null if a filter leaves too few of what the index offers.
-create or replace function _probe_vectors(scope _search_scope, entity_id integer, space _spaces, query halfvec, wanted integer)
+create or replace function _probe_vectors(scope _scope, entity_id integer, space _spaces, query halfvec, wanted integer)
 returns bigint[]
 language plpgsql stable as $$
 declare
@@ -104,7 +104,7 @@ begin
 end $$;
 
 -- At least the `wanted` nearest records in scope.
-create or replace function _best_by_vector(scope _search_scope, space _spaces, query halfvec, wanted integer, exhaustive boolean)
+create or replace function _best_by_vector(scope _scope, space _spaces, query halfvec, wanted integer, exhaustive boolean)
 returns bigint[]
 language plpgsql stable as $$
 declare

@@ -27,7 +27,7 @@ language sql immutable as $$
 $$;
 
 -- Days or longer periods that the query names, within the years that the entities' records span.
-create or replace function _query_periods(query text, scope _search_scope) returns tstzrange[]
+create or replace function _query_periods(query text, scope _scope) returns tstzrange[]
 language plpgsql stable as $$
 begin
     if query !~* '[0-9]|\m(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|yesterday|last)' then
@@ -75,7 +75,7 @@ $$;
 -- The best k of `seeds`, of the turns around them, and of the records of a date that the query names.
 -- `words` are the query's, and `held` those of them that some record has.
 create or replace function _top_by_all_signals(
-    seeds bigint[], scope _search_scope, query text, words _query_word[], held _query_word[], damping double precision,
+    seeds bigint[], scope _scope, query text, words _query_word[], held _query_word[], damping double precision,
     space integer, embedding halfvec, boost jsonb, k integer, explained boolean
 ) returns table (
     seq bigint, score double precision, similarity double precision, text_match double precision,

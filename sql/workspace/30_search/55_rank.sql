@@ -1,15 +1,25 @@
 -- Ranking. Words and vectors each offer their best few records, which are then scored in full.
 
--- The one ranking function. Null `collections` or `types` means all of them. `boost` maps keys or entities to an
--- amount added to their records' scores. `exhaustive` turns off the vector index and the pruning of common words.
--- `signals` and `passage` may be null unless `explained`.
+-- A caller's vector for the query, if it can be compared with those of `space`.
+create or replace function _comparable(embedding halfvec, space _spaces) returns halfvec
+language plpgsql stable as $$
+begin
+    -- While another model's space is being filled, a caller's vector is that model's.
+    if exists (select from _spaces where not active) then
+        return null;
+    elsif vector_dims(embedding) <> space.dimensions then
+        perform memseek.fail(422, 'embedding_dimensions', format(
+            'the query''s embedding has %s dimensions, and this workspace''s vectors have %s', vector_dims(embedding), space.dimensions));
+    end if;
+    return case when l2_norm(embedding) > 0 then l2_normalize(embedding) end;
+end $$;
+
+-- The one ranking function: the best k records in `scope`, which names its entities. `boost` maps keys or entities
+-- to an amount added to their records' scores. `exhaustive` turns off the vector index and the pruning of common
+-- words. `signals` and `passage` may be null unless `explained`.
 create or replace function _rank(
-    entities text[], query text, k integer, mode text default 'hybrid',
-    collections text[] default null, types text[] default null,
-    status text default 'active', versions text default 'current', as_of timestamptz default null,
-    occurred_after timestamptz default null, occurred_before timestamptz default null,
-    filter jsonpath default null, embedding halfvec default null, boost jsonb default null,
-    exhaustive boolean default false, explained boolean default false
+    scope _scope, query text, k integer, mode text default 'hybrid', embedding halfvec default null,
+    boost jsonb default null, exhaustive boolean default false, explained boolean default false
 ) returns table (
     seq bigint, score double precision, similarity double precision, text_match double precision,
     signals jsonb, passage text
@@ -21,7 +31,8 @@ set max_parallel_workers_per_gather = 0 as $$
 #variable_conflict use_column
 declare
     stemmer constant regdictionary := _stemmer();
-    scope _search_scope := row(null, collections, types, status, versions, as_of, occurred_after, occurred_before, filter, null, false);
+    -- As text, because a jsonpath has no equality.
+    narrowed constant boolean := scope::text <> _scope_of(scope.entities, with_withheld => scope.with_withheld)::text;
     space _spaces;
     record_count bigint;
     length_sum double precision;
@@ -34,13 +45,8 @@ declare
     seeds bigint[];
 begin
     select * into space from _spaces where active;
-    -- While another model's space is being filled, a caller's vector is that model's.
     if embedding is not null then
-        embedding := case when not exists (select from _spaces where not active) then embedding end;
-    end if;
-    if vector_dims(embedding) <> space.dimensions then
-        perform memseek.fail(422, 'embedding_dimensions', format(
-            'the query''s embedding has %s dimensions, and this workspace''s vectors have %s', vector_dims(embedding), space.dimensions));
+        embedding := _comparable(embedding, space);
     end if;
     if length(query) > 100000 then
         perform memseek.fail(422, 'search_spec', 'the query is longer than 100,000 characters');
@@ -49,14 +55,15 @@ begin
     with searched as (
         select e.entity_id, p.records, p.total_length
         from _entities e, lateral (select * from _posted p where p.entity_id = e.entity_id offset 0) as p
-        where e.entity = any (entities)
+        where e.entity = any (scope.entities)
     ), waiting as (
         select u.* from searched s, lateral (select * from _unposted u where u.entity_id = s.entity_id offset 0) as u
     )
     select array_agg(entity_id), array(select unnest(seqs) from waiting), sum(records),
         sum(total_length) + (select coalesce(sum(total_length), 0) from waiting),
-        num_nonnulls(collections, types, as_of, occurred_after, occurred_before, filter) = 0 and status in ('active', 'all')
-            and not bool_or(exists (select from _records r where r.entity_id = searched.entity_id and not r.is_current offset 0))
+        not narrowed and not bool_or(
+            exists (select from _records r where r.entity_id = searched.entity_id and not r.is_current offset 0)
+            or not scope.with_withheld and exists (select from _records r where r.entity_id = searched.entity_id and r.withheld offset 0))
     into scope.entity_ids, unposted, record_count, length_sum, scope.whole from searched;
     record_count := record_count + cardinality(unposted);
     if coalesce(record_count, 0) = 0 then
@@ -64,7 +71,7 @@ begin
     end if;
     damping := _damping(length_sum / record_count);
 
-    embedding := case when mode in ('hybrid', 'vector') and l2_norm(embedding) > 0 then l2_normalize(embedding) end;
+    embedding := case when mode in ('hybrid', 'vector') then embedding end;
     if mode <> 'recent' and (mode <> 'vector' or embedding is null) then
         words := _query_words(memseek.words(query), scope.entity_ids, unposted, record_count, stemmer, space.space_id);
     end if;
@@ -82,8 +89,8 @@ begin
         held := held || word;
     end loop;
 
-    if record_count > 1500 and not exhaustive and num_nonnulls(collections, occurred_after, occurred_before) > 0 then
-        scope.minority := _minority(scope, entities, least(record_count / 3, 3000));
+    if record_count > 1500 and not exhaustive and narrowed then
+        scope.minority := _minority(scope, least(record_count / 3, 3000));
     end if;
     by_words := _best_by_words(scope, held, damping, k + 10, exhaustive);
     if mode <> 'text' and embedding is null then
@@ -99,7 +106,7 @@ begin
             from jsonb_object_keys(boost) as near (key), (select distinct name from _definitions where kind = 'collection') as c,
                 lateral (
                     select r.seq from _records r
-                    where r.entity = any (entities) and r.collection = c.name and r.key = near.key and _in_scope(r, scope) offset 0
+                    where r.entity = any (scope.entities) and r.collection = c.name and r.key = near.key and _in_scope(r, scope) offset 0
                 ) as r);
     end if;
 

@@ -31,8 +31,8 @@ begin
     return query
     select r.id, r.collection collate "default", r.key collate "default", r.text, memseek.with_text(r.content, r.text),
         r.occurred_at, hit.score, hit.passage, hit.signals
-    from _rank(entities, query, k, mode, nullif(collections, '{}'), as_of => as_of, filter => predicate,
-            embedding => embedding, boost => boost, exhaustive => exhaustive, explained => true) as hit,
+    from _rank(_scope_of(entities, nullif(collections, '{}'), as_of => as_of, filter => predicate, with_withheld => true),
+            query, k, mode, embedding, boost, exhaustive, explained => true) as hit,
         lateral (select * from _records r where r.seq = hit.seq offset 0) as r;
 end $$;
 

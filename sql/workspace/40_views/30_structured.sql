@@ -55,11 +55,10 @@ begin
         ) as versions);
 end $$;
 
-create or replace function _structured_seqs(source jsonb, collections text[], wanted integer) returns bigint[]
+create or replace function _structured_seqs(source jsonb, scope _scope, wanted integer) returns bigint[]
 language plpgsql stable as $$
 declare
-    scope constant jsonb := source -> 'scope';
-    filter constant jsonpath := _source_filter(source, collections);
+    collections constant text[] := scope.collections;
     content constant jsonb := _implied_content(source -> 'where', collections);
     thread constant text := _implied_thread(content, collections);
     seqs bigint[];
@@ -67,18 +66,15 @@ begin
     execute format($query$
         select array(
             select r.seq from %s
-            where r.entity = any ($1) and r.content @> $10 and _in_scope(r, $2, $3, $4, $5, $6, $7, $8, $9)
-            order by %s r.seq limit $11)
+            where r.entity = any ($1) and r.content @> $4 and _in_scope(r, $3)
+            order by %s r.seq limit $5)
         $query$,
         case when thread is null then '_records r' else $from$
             _entities e
-            join _indexed i on e.entity = any ($1) and i.thread = _thread_key(e.entity_id, $2[1], $12),
+            join _indexed i on e.entity = any ($1) and i.thread = _thread_key(e.entity_id, $2[1], $6),
             lateral (select * from _records where seq = i.seq offset 0) as r $from$ end,
         _sort_keys(source -> 'order_by', collections))
     into seqs
-    using _scope_entities(scope), collections, _listed(scope -> 'types'),
-        coalesce(scope ->> 'status', 'active'), coalesce(scope ->> 'versions', 'current'),
-        (scope ->> 'as_of')::timestamptz, (scope ->> 'occurred_after')::timestamptz,
-        (scope ->> 'occurred_before')::timestamptz, filter, content, wanted, thread;
+    using scope.entities, collections, scope, content, wanted, thread;
     return seqs;
 end $$;

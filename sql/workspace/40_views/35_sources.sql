@@ -1,12 +1,12 @@
 -- The hits of one source of a search spec.
 
 -- Best first. `truncated` says that a list (structured or recent) goes on past k.
-create or replace function _source_hits(source jsonb, query text, embedding halfvec, bonus jsonb, explained boolean)
+create or replace function _source_hits(source jsonb, query text, embedding halfvec, bonus jsonb, explained boolean, with_withheld boolean)
 returns table (seq bigint, score float8, passage text, signals jsonb, truncated boolean)
 language plpgsql stable rows 20 as $$
 declare
-    scope constant jsonb := source -> 'scope';
-    collections constant text[] := _listed(scope -> 'collections');
+    scope constant _scope := _read_scope(coalesce(source -> 'scope', '{}'), source -> 'where', _scope_entities(source -> 'scope'), with_withheld);
+    collections constant text[] := scope.collections;
     mode constant text := coalesce(source ->> 'mode', case when query is not null or embedding is not null then 'hybrid' else 'structured' end);
     k constant integer := coalesce((source -> 'k')::integer, 20);
     wanted integer := case when mode in ('structured', 'recent') then k + 1 else k end;
@@ -22,7 +22,7 @@ begin
         if expression is not null then
             perform memseek.fail(422, 'search_spec', 'a structured search has `order_by`, not `rank`');
         end if;
-        seqs := _structured_seqs(source, collections, wanted);
+        seqs := _structured_seqs(source, scope, wanted);
         return query select unnest(seqs[:k]), null::float8, null::text, null::jsonb, cardinality(seqs) > k;
         return;
     elsif query is null and embedding is null and mode <> 'recent' then
@@ -43,16 +43,12 @@ begin
     end if;
     if mode = 'recent' and unsearchable > 0 then
         seqs := _structured_seqs(
-            source || '{"order_by": [{"field": "occurred_at", "direction": "desc"}]}', collections, wanted);
+            source || '{"order_by": [{"field": "occurred_at", "direction": "desc"}]}', scope, wanted);
     else
         select array_agg(hit.seq), array_agg(hit.score), array_agg(hit.passage), array_agg(hit.signals)
         into seqs, scores, passages, explanations
         from _rank(
-            _scope_entities(scope), query, wanted, mode, collections, _listed(scope -> 'types'),
-            status => coalesce(scope ->> 'status', 'active'), versions => coalesce(scope ->> 'versions', 'current'),
-            as_of => (scope ->> 'as_of')::timestamptz, occurred_after => (scope ->> 'occurred_after')::timestamptz,
-            occurred_before => (scope ->> 'occurred_before')::timestamptz, filter => _source_filter(source, collections),
-            embedding => embedding, boost => case when expression is null then bonus end,
+            scope, query, wanted, mode, embedding, boost => case when expression is null then bonus end,
             explained => explained or expression is not null) as hit;
     end if;
     truncated := mode = 'recent' and cardinality(seqs) > k;

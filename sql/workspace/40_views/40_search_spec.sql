@@ -52,7 +52,7 @@ begin
 end $$;
 
 -- The hits of a checked spec, best first. Every query beneath has one good plan, so none is planned twice.
-create or replace function _spec_hits(spec jsonb)
+create or replace function _spec_hits(spec jsonb, with_withheld boolean)
 returns table (seq bigint, rank integer, score float8, passage text, signals jsonb, source_ranks jsonb, truncated boolean)
 language plpgsql stable rows 20
 set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
@@ -72,7 +72,7 @@ begin
     if not spec ?| '{sources,boost}' then
         return query
         select hit.seq, hit.ordinality::integer, hit.score, hit.passage, hit.signals, null::jsonb, hit.truncated
-        from _source_hits(spec, spec ->> 'q', embedding, bonus, explained) with ordinality as hit;
+        from _source_hits(spec, spec ->> 'q', embedding, bonus, explained, with_withheld) with ordinality as hit;
         return;
     end if;
     return query
@@ -84,7 +84,7 @@ begin
                 else hit.score end) as score,
             jsonb_object_agg(source ->> 'name', hit.ordinality) filter (where spec ? 'sources') as source_ranks,
             row_number() over (order by hit.seq) as place
-        from _spec_sources(spec) as source, _source_hits(source, spec ->> 'q', embedding, null, explained) with ordinality as hit
+        from _spec_sources(spec) as source, _source_hits(source, spec ->> 'q', embedding, null, explained, with_withheld) with ordinality as hit
         group by hit.seq
     ), boosts as materialized (
         select case when spec ? 'boost' then _rank_values(spec -> 'boost', array_agg(f.seq order by f.place), '{}') end as factors,

@@ -64,7 +64,7 @@ begin
 end $$;
 
 -- The response to a checked spec.
-create or replace function _spec_response(spec jsonb) returns jsonb
+create or replace function _spec_response(spec jsonb, with_withheld boolean) returns jsonb
 language plpgsql stable set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
 declare
     rendered_tokens constant integer := 16000;
@@ -84,7 +84,7 @@ begin
     for hit in
         select *, max(score) over () as best, least(min(score) over (), 0) as floor,
             (select r from _records r where r.seq = found.seq) as stored
-        from _spec_hits(spec) as found
+        from _spec_hits(spec, with_withheld) as found
     loop
         shown := jsonb_build_object('id', (hit.stored).id, 'rank', hit.rank, 'rank_score', hit.score, 'score',
             case when hit.best = hit.floor then 1 else (hit.score - hit.floor) / (hit.best - hit.floor) end);
@@ -116,7 +116,7 @@ end $$;
 create or replace function api_search(spec jsonb) returns jsonb
 language plpgsql stable security definer set search_path from current as $$
 begin
-    return _spec_response(_checked_spec(spec));
+    return _spec_response(_checked_spec(spec), with_withheld => true);
 end $$;
 
 create or replace function api_quick_search(q text, entity text default null, collection text default null, k integer default 20)
@@ -125,5 +125,5 @@ begin
     return _spec_response(_checked_spec(jsonb_build_object(
         'q', q, 'mode', 'hybrid', 'k', k, 'render', true, 'include', '["text", "collection", "entity"]'::jsonb,
         'scope', jsonb_build_object(
-            'entities', array_remove(array[entity], null), 'collections', string_to_array(collection, ',')))));
+            'entities', array_remove(array[entity], null), 'collections', string_to_array(collection, ',')))), with_withheld => true);
 end $$;

@@ -37,7 +37,7 @@ declare
     response jsonb;
 begin
     if view.spec ->> 'kind' = 'search' then
-        response := _spec_response(_view_spec(view.spec, arguments));
+        response := _spec_response(_view_spec(view.spec, arguments), with_withheld => false);
         response := response || jsonb_build_object('input_record_ids', jsonb_path_query_array(response, '$.hits[*].id'));
     else
         response := _run_graph_view(view, arguments);
@@ -56,7 +56,7 @@ declare
     response jsonb;
 begin
     if view.spec ->> 'kind' = 'search' then
-        return query select hit.seq, hit.rank, hit.score, hit.truncated from _spec_hits(_view_spec(view.spec, arguments)) as hit;
+        return query select hit.seq, hit.rank, hit.score, hit.truncated from _spec_hits(_view_spec(view.spec, arguments), with_withheld => false) as hit;
         return;
     end if;
     response := _run_graph_view(view, arguments);

@@ -1,14 +1,6 @@
 -- Derivations that need no model run in the writer's transaction. The compiler puts _derive_inline on _records
 -- for each, and the derivation's `inline_plan` says what it does.
 
-create or replace function _is_source(plan jsonb, collection text, collection_version integer, type text, key text)
-returns boolean language sql immutable as $$
-    select plan -> 'collections' ? collection
-        and (plan -> 'types' = '[]' or plan -> 'types' ? type)
-        and coalesce(plan #> array['collection_versions', collection] @> to_jsonb(collection_version), true)
-        and plan -> 'keyed' <> to_jsonb(key is null)
-$$;
-
 -- Appends events that each cite one record. The engine made them, so only the collection's schema is left to check.
 create or replace function _append_derived(derivation _inline_derivations, events _derived_event[]) returns void
 language plpgsql as $$
@@ -92,6 +84,7 @@ declare
     removed bigint[];
     entities text[];
     erased _records[];
+    sources _scope;
 begin
     if tg_op = 'INSERT' then
         -- Any record can supersede a source, whatever its own collection.
@@ -119,8 +112,9 @@ begin
         return null;
     end if;
     if tg_op = 'INSERT' then
+        sources := _read_scope(derivation.plan, null, null, with_withheld => true);
         select coalesce(array_agg(seq), '{}'), array_agg(distinct entity) into added, entities from new_rows r
-        where is_current and _is_source(derivation.plan, collection, collection_version, type, key);
+        where _in_scope(r::_records, sources);
         perform _lock_entities(entities);
     end if;
     if added <> '{}' or removed is not null then
@@ -145,6 +139,7 @@ create or replace function _derive_entity(derivation _inline_derivations, target
 language plpgsql set enable_seqscan = off set jit = off set plan_cache_mode = force_generic_plan as $$
 declare
     plan constant jsonb := derivation.plan;
+    sources constant _scope := _read_scope(plan, null, null, with_withheld => true);
     batch bigint[];
     ends _page_link_ends[];
 begin
@@ -155,10 +150,9 @@ begin
                 <> (plan ->> 'collection', (plan -> 'collection_version')::integer, plan ->> 'type'))), null);
     for batch in
         select array_agg(seq) from (
-            select seq, row_number() over (order by seq) as n from _records
-            where entity = target.entity and collection = any(array(select jsonb_array_elements_text(plan -> 'collections')))
-                and is_current and _is_source(plan, collection, collection_version, type, key)
-        ) sources group by n / 500 order by n / 500
+            select seq, row_number() over (order by seq) as n from _records r
+            where entity = target.entity and collection = any(sources.collections) and _in_scope(r, sources)
+        ) numbered group by n / 500 order by n / 500
     loop
         if plan ->> 'use' = 'extract_facts' then
             perform _replace_facts(derivation, batch, '{}');

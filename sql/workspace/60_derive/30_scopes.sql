@@ -1,26 +1,26 @@
 -- The scope keys that sources and triggers share.
 
-create or replace function _scope_filter(scope jsonb) returns jsonpath language sql stable as $$
-    select case when scope -> 'where' <> '{}' then _where_filter(scope -> 'where', memseek.as_texts(scope -> 'collections')) end
+-- The records of a source, or of a trigger's condition, that hold now. With no entity, those of any.
+create or replace function _source_scope(source jsonb, entity text default null) returns _scope language sql stable as $$
+    select _read_scope(source, source -> 'where', case when entity is not null then array[entity] end, with_withheld => true)
 $$;
 
--- `filter` is the scope's _scope_filter, which is worth making only once.
-create or replace function _matches_scope(r _records, scope jsonb, filter jsonpath) returns boolean language sql stable as $$
-    select scope -> 'collections' ? r.collection and scope -> 'statuses' ? r.status
-        and (scope -> 'types' = '[]' or scope -> 'types' ? r.type)
-        and scope ->> 'keyed' in ('any', (r.key is not null)::text)
-        and coalesce(scope -> 'collection_versions' -> r.collection @> r.collection_version::text::jsonb, true)
-        and (coalesce(scope -> 'keys', '[]') = '[]' or coalesce(scope -> 'keys' ? r.key, false))
-        and (scope ->> 'max_chars' is null or length(r.text) <= (scope ->> 'max_chars')::integer)
-        and (filter is null or coalesce(_filter_document(r) @@ filter, false))
-$$;
+-- The same with every version and retraction: what counts as a change to it.
+create or replace function _change_scope(source jsonb) returns _scope language plpgsql stable as $$
+declare
+    scope _scope := _source_scope(source);
+begin
+    scope.with_superseded := true;
+    scope.with_tombstones := true;
+    return scope;
+end $$;
 
 -- The newest records of the scope that hold now, oldest first.
 create or replace function _live_in_scope(
     entity text, scope jsonb, most integer, before_seq bigint default 9223372036854775807
 ) returns bigint[] language plpgsql stable as $$
 declare
-    filter constant jsonpath := _scope_filter(scope);
+    live constant _scope := _source_scope(scope);
     since constant timestamptz := coalesce(scope #>> '{window,since}', '-infinity');
     until constant timestamptz := coalesce(scope #>> '{window,until}', 'infinity');
 begin
@@ -30,8 +30,7 @@ begin
             from (select distinct jsonb_array_elements_text(scope -> 'collections')) as listed(name), lateral (
                 select r.seq from _records r
                 where r.entity = $1 and r.collection = listed.name and r.seq < before_seq
-                    and r.valid_until is null and not r.tombstone and r.occurred_at between since and until
-                    and _matches_scope(r, scope, filter)
+                    and r.occurred_at between since and until and _in_scope(r, live)
                 order by r.seq desc limit most) as newest
             order by 1 desc limit most) as kept
         order by seq);
@@ -40,13 +39,12 @@ end $$;
 -- Heads that cite a keyed record which has a newer version. Their own earlier versions do not count.
 create or replace function _stale_heads(scope jsonb, entity text) returns setof _records language plpgsql stable as $$
 declare
-    filter constant jsonpath := _scope_filter(scope);
-    collections constant text[] := memseek.as_texts(scope -> 'collections');
+    live constant _scope := _source_scope(scope);
 begin
     return query
     select r.* from _records r
-    where r.entity = $2 and r.collection = any (collections) and r.key is not null and r.is_current
-        and _matches_scope(r, scope, filter)
+    where r.entity = $2 and r.collection = any (live.collections) and r.key is not null and r.is_current
+        and _in_scope(r, live)
         and exists (
             select from _citations c, _record_at(c.cited_seq) as cited
             where c.record_seq = r.seq and cited.key is not null and cited.valid_until is not null

@@ -21,9 +21,9 @@ begin
         when (earlier.text, earlier.content) <> (r.text, r.content) then 'changed' end;
 end $$;
 
-create or replace function _meets_condition(r _records, kind text, spec jsonb, filter jsonpath) returns boolean
+create or replace function _meets_condition(r _records, kind text, spec jsonb, scope _scope) returns boolean
 language sql stable as $$
-    select _matches_scope(r, spec, filter) and case kind
+    select _in_scope(r, scope) and case kind
         when 'changed' then r.key is not null and spec -> 'transitions' ? _transition(r)
         when 'retraction' then r.tombstone
         else true end
@@ -62,7 +62,7 @@ language plpgsql set plan_cache_mode = force_generic_plan as $$
 declare
     definition constant jsonb := (select spec from _definitions where kind = 'derivation' and name = derivation_name);
     driver constant jsonb := _driver(definition);
-    filter constant jsonpath := _scope_filter(driver);
+    inputs constant _scope := _change_scope(driver);
     -- A rewrite in place is never its own input.
     ignored_writer constant text := case when definition #> '{emit,driver_key}' = 'true' then derivation_name else '' end;
     conditions constant _conditions[] := array(
@@ -71,10 +71,10 @@ declare
 begin
     for asked in
         with tests as materialized (
-            select label, kind, spec, _scope_filter(spec) as test_filter from unnest(conditions) where not counts
+            select label, kind, spec, _change_scope(spec) as scope from unnest(conditions) where not counts
         ), written as (
-            select r.seq, r.entity, _matches_scope(r, driver, filter) as is_input,
-                array(select label from tests where _meets_condition(r, kind, spec, test_filter)) as fired_by
+            select r.seq, r.entity, _in_scope(r, inputs) as is_input,
+                array(select label from tests where _meets_condition(r, kind, spec, scope)) as fired_by
             from _records r where r.seq = any (seqs) and r.derived_by is distinct from ignored_writer
         ), noted as (
             insert into _pending (name, entity, record_seq, fired_by)
@@ -119,8 +119,8 @@ begin
                 and not exists (select from _progress p where p.entity = $2 and p.name = condition.derivation)
             or threshold is not null and threshold <= (
                 select count(*) from (
-                    select from _records r, _driver((_definition('derivation', condition.derivation)).spec) as driver
-                    where r.entity = $2 and _matches_scope(r, driver, _scope_filter(driver)) limit threshold) as history);
+                    select from _records r, _change_scope(_driver((_definition('derivation', condition.derivation)).spec)) as scope
+                    where r.entity = $2 and _in_scope(r, scope) limit threshold) as history);
     else
         return exists (
             select from _pending p

@@ -4,7 +4,7 @@
 create or replace function _related_records(entity text, scope jsonb, inputs bigint[], most integer) returns bigint[]
 language plpgsql stable as $$
 declare
-    filter constant jsonpath := _scope_filter(scope);
+    live constant _scope := _source_scope(scope, entity);
     newest constant bigint[] := array(
         select seq from unnest(_live_in_scope(entity, scope, most + cardinality(inputs) + 1)) as seq
         where seq <> all (inputs) order by seq desc);
@@ -15,12 +15,8 @@ begin
     return array(
         select seq from (
             select hit.seq, hit.ordinality as place, hit.score
-            from _records input,
-                _rank(array[$1], left(input.text, 1000), most + 1, collections => memseek.as_texts(scope -> 'collections'),
-                    types => nullif(memseek.as_texts(scope -> 'types'), '{}'), filter => filter) with ordinality as hit,
-                _record_at(hit.seq) as r
-            where input.seq = any (inputs) and not input.tombstone and r.seq <> all (inputs)
-                and _matches_scope(r, scope, filter)
+            from _records input, _rank(live, left(input.text, 1000), most + 1) with ordinality as hit
+            where input.seq = any (inputs) and not input.tombstone and hit.seq <> all (inputs)
             -- Room that the matches leave goes to the newest.
             union all
             select seq, most + 1 + place, 0 from unnest(newest) with ordinality as recent(seq, place)) as candidates

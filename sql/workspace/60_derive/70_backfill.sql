@@ -13,8 +13,8 @@ begin
     delete from _pending where name <> all (names);
     delete from _progress where name <> all (names);
     delete from _backfilled where name <> all (names);
-    delete from _pending p using _worker_derivations d, _scope_filter(d.driver) as filter, _records r
-    where p.name = d.name and r.seq = p.record_seq and not _matches_scope(r, d.driver, filter);
+    delete from _pending p using _worker_derivations d, _change_scope(d.driver) as scope, _records r
+    where p.name = d.name and r.seq = p.record_seq and _in_scope(r, scope) is not true;
     delete from _coverage c
     where not exists (select from _worker_derivations d where d.name = c.name and d.driver -> 'collections' ? c.collection);
     insert into _coverage
@@ -29,8 +29,7 @@ create or replace function _queue_missed(
 ) returns bigint language plpgsql set plan_cache_mode = force_custom_plan as $$
 declare
     processor constant jsonb := (_find_definition('processor', name)).spec;
-    driver jsonb;
-    filter jsonpath;
+    scope _scope;
     seqs bigint[];
 begin
     if processor is not null then
@@ -44,12 +43,11 @@ begin
         perform _process(processor, seqs, 'backfill');
         return cardinality(seqs);
     end if;
-    driver := _driver((_definition('derivation', name)).spec);
-    filter := _scope_filter(driver);
+    scope := _source_scope(_driver((_definition('derivation', name)).spec));
     with missed as (
         insert into _backfilled
         select r.seq, $2, $1 from _coverage c join _records r on r.collection = c.collection and r.seq <= c.since_seq
-        where c.name = $1 and c.since_seq > 0 and r.valid_until is null and not r.tombstone and _matches_scope(r, driver, filter)
+        where c.name = $1 and c.since_seq > 0 and _in_scope(r, scope)
             and ($3 is null or r.entity = $3) and ($4 is null or r.collection = $4) and ($5 is null or r.collection_version = $5)
             and r.derived_by is distinct from $1
             and not exists (select from _backfilled b where b.record_seq = r.seq and b.name = $1)

@@ -5,7 +5,7 @@ language plpgsql security definer set search_path from current as $$
 declare
     derivation constant jsonb := (_definition('derivation', name)).spec;
     driver constant jsonb := _driver(derivation);
-    filter jsonpath;
+    scope _scope;
     seqs bigint[] := '{}';
 begin
     if policy is null or policy not in ('reset', 'carry') then
@@ -16,12 +16,10 @@ begin
     end if;
     perform _require_entity(entity);
     if policy = 'reset' then
-        filter := _scope_filter(driver);
+        scope := _source_scope(driver);
         seqs := array(
             select r.seq from _records r
-            where r.entity = $2 and r.collection = any (_listed(driver -> 'collections'))
-                and r.valid_until is null and not r.tombstone and r.derived_by is distinct from $1
-                and _matches_scope(r, driver, filter));
+            where r.entity = $2 and r.collection = any (scope.collections) and r.derived_by is distinct from $1 and _in_scope(r, scope));
         perform _queue_inputs('derive', name, seqs, 'rebind');
     end if;
     return jsonb_build_object('derivation', name, 'entity', entity, 'policy', policy, 'queued', cardinality(seqs));

@@ -57,8 +57,9 @@ begin
             union select name, cited_seq from lineage join _citations on record_seq = lineage.seq
         )
         select d.name, d.driver ->> 'kind' as kind, array_agg(r.seq) as inputs
-        from _worker_derivations d join evidence using (name) join _records r using (seq)
-        where r.seq <> all (seqs) and r.is_current and _matches_scope(r, d.driver, _scope_filter(d.driver))
+        from _worker_derivations d cross join _source_scope(d.driver) as scope
+        join evidence using (name) join _records r using (seq)
+        where r.seq <> all (seqs) and r.is_current and _in_scope(r, scope)
         group by 1, 2
     loop
         update _pending set chars_read = 0 where name = again.name and record_seq = any (again.inputs) and chars_read > 0;

@@ -51,7 +51,7 @@ begin
         seqs := array(
             select head.seq
             from _slot_heads(document ->> 'entity', _listed(document -> 'collections'), document ->> 'status') as head
-            where not head.tombstone
+            where not head.tombstone and not head.withheld
             order by case when document -> 'newest_first' = 'true' then head.effective_at end desc, head.collection, head.key);
     end if;
 end $$;

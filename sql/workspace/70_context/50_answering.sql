@@ -25,9 +25,9 @@ declare
 begin
     matches := array(
         select hit.seq from _rank(
-            entities, query, k, collections => _answerable_collections(),
-            occurred_after => since - interval '1 microsecond', occurred_before => until + interval '1 microsecond',
-            boost => case when anchor is not null then _anchor_boost(entities, anchor, request ->> 'graph', 2, 0.05, 100) end
+            _scope_of(entities, _answerable_collections(),
+                occurred_after => since - interval '1 microsecond', occurred_before => until + interval '1 microsecond'),
+            query, k, boost => case when anchor is not null then _anchor_boost(entities, anchor, request ->> 'graph', 2, 0.05, 100) end
         ) with ordinality as hit
         order by hit.ordinality);
     if anchor is not null then
