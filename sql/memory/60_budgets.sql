@@ -1,9 +1,9 @@
 -- Fitting sections of text into a budget of tokens.
 
--- Stored text goes on one line, so that it cannot pass for a heading or for another entry.
 create or replace function _bullet(id uuid, label text, words text) returns jsonb
 language sql stable as $$
-    select jsonb_build_object('id', id, 'line', translate(concat('- ', '[' || label || '] ', words), E'\n\r', ' '))
+    select jsonb_build_object('id', id, 'line', concat(
+        '- ', '[' || translate(memseek.one_line(label), '[]', '()') || '] ', memseek.with_margin(words)))
 $$;
 
 create or replace function _memory_bullet(item memory_item) returns jsonb
@@ -36,7 +36,9 @@ begin
             exit when whole or free < 64 or i > 0 and octet_length(line) < room / 2;
             allowed := case when free >= 256 and entries -> (i + 1) is not null then free / 2 else free end;
             while octet_length(line) >= allowed loop
-                line := translate(memseek.cut_middle(line, (length(line)::bigint * allowed / octet_length(line))::integer - 3), E'\n', ' ');
+                -- The cut may fall inside a margin, so what is left goes on one line.
+                line := translate(memseek.cut_middle(
+                    replace(line, E'\n  : ', ' '), (length(line)::bigint * allowed / octet_length(line))::integer - 3), E'\n', ' ');
             end loop;
             shortened := shortened || (entries -> i -> 'id');
         end if;
@@ -100,6 +102,6 @@ end $$;
 create or replace function _missing_terms(terms text[], within text) returns text[]
 language sql stable as $$
     select array(
-        select term from lower(regexp_replace(within, '\s+', ' ', 'g')) as flat, unnest(terms) as term
+        select term from lower(regexp_replace(replace(within, E'\n  : ', ' '), '\s+', ' ', 'g')) as flat, unnest(terms) as term
         where strpos(flat, lower(regexp_replace(term, '\s+', ' ', 'g'))) = 0)
 $$;

@@ -20,7 +20,7 @@ create or replace function memory_context_block(
             where r.entity = memory_entity($2, $3) and r.collection = 'summaries' and r.key = $4 and r.is_current))
         || array(
             select _section(concat_ws(' ', kind, 'memories'),
-                concat_ws(E'\n', case when place = min(place) over () then nullif(header, '') end, '### ' || initcap(kind)),
+                concat_ws(E'\n', case when place = min(place) over () then nullif(header, '') end, '### ' || initcap(memseek.one_line(kind))),
                 0.7 * share, entries)
             from grouped order by place),
         coalesce(max_tokens, 100000000))

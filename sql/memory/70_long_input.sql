@@ -81,8 +81,8 @@ comment on function memory_citing is 'The current memories that were drawn from 
 create or replace function _quotation(r _records, words text) returns jsonb
 language sql stable as $$
     select jsonb_build_object('id', r.id, 'line', concat_ws(E'\n',
-        translate(concat_ws(', ', r.content ->> 'title', r.content ->> 'heading',
-            format('characters %s-%s:', start, start + length(words))), E'\n\r', ' '),
+        memseek.at_line_start(memseek.one_line(concat_ws(', ', r.content ->> 'title', r.content ->> 'heading',
+            format('characters %s-%s:', start, start + length(words))))),
         fence, words, fence))
     from (
         select (r.content -> 'char_start')::integer + strpos(r.text, words) - 1 as start,

@@ -68,9 +68,9 @@ language sql stable as $$
             'required', array(select jsonb_object_keys(properties)))))
 $$;
 
-create or replace function _tagged(tag text, words text) returns text
+create or replace function _tagged_rows(seqs bigint[], max_chars integer) returns text
 language sql stable as $$
-    select format(E'<%1$s>\n%2$s\n</%1$s>\n', tag, memseek.escape_markup(words))
+    select format(E'<records>\n%s\n</records>\n', array_to_string(_render_rows(seqs, max_chars), E'\n'))
 $$;
 
 -- The records behind `state.ids`, in that order. A memory's id stands for the last record that restates it.
@@ -98,7 +98,7 @@ begin
         return _model_request(format(
             'Write %s searches over a person''s stored notes that together would find all that bears on the query. '
             'Make each differ: other words, one part of it, a fact that it presupposes. Keep its names and its language.',
-            state -> 'count'), _tagged('query', state ->> 'query'),
+            state -> 'count'), memseek.tagged('query', state ->> 'query'),
             '{"queries": {"type": "array", "items": {"type": "string"}}}', '{}', state);
     end if;
     return jsonb_build_object('result', array(
@@ -114,7 +114,7 @@ begin
     if output is null then
         return _model_request(
             'List in `citations` the ids of the records that help to answer the query, the most helpful first.',
-            _tagged('records', array_to_string(_render_rows(seqs, 500), E'\n')) || _tagged('query', state ->> 'query'),
+            _tagged_rows(seqs, 500) || memseek.tagged('query', state ->> 'query'),
             '{"citations": {"type": "array", "items": {"type": "string", "format": "uuid"}}}', seqs, state);
     end if;
     return jsonb_build_object('result', array(
@@ -149,11 +149,11 @@ begin
         return _model_request(
             'Bring the summary of this conversation up to date with its newest messages. Keep what still matters, '
             'say who said what, add nothing of your own, and stay under 150 words, in the conversation''s language.',
-            _tagged('records', array_to_string(_render_rows(seqs, 4000), E'\n')), '{"summary": {"type": "string"}}', seqs,
+            _tagged_rows(seqs, 4000), '{"summary": {"type": "string"}}', seqs,
             state || jsonb_build_object('evidence', array(select id from _records where seq = any(seqs))));
     end if;
     perform _ingest(jsonb_build_object('collection', 'summaries', 'entity', owner, 'key', state -> 'session_id',
-        'text', output -> 'summary', 'derived_from', state -> 'evidence'), null, 'session_summary', run_id);
+        'text', memseek.without_row_marks(output ->> 'summary'), 'derived_from', state -> 'evidence'), null, 'session_summary', run_id);
     return '{"result": true}';
 end $$;
 

@@ -1,12 +1,6 @@
 -- Templates have one piece of syntax, {{name}} or {{a.b.c}}. Each is expanded in a single pass,
 -- so a substituted value that itself holds braces stays text.
 
--- Keeps a value from opening or closing the tags that fence it in a prompt. Applying it twice changes nothing.
-create or replace function memseek.escape_markup(value text) returns text
-language sql immutable parallel safe as $$
-    select replace(replace(replace(value, '&', '\u0026'), '<', '\u003c'), '>', '\u003e')
-$$;
-
 -- A value as it reads inside a sentence: strings bare, null as nothing, the rest as JSON without spaces.
 create or replace function memseek.inline_text(value jsonb) returns text
 language sql immutable parallel safe as $$
@@ -28,23 +22,41 @@ begin
     return value;
 end $$;
 
--- With `for_prompt`, substituted values are escaped and the template's own markup is not.
-create or replace function memseek.render_text(template text, scope jsonb, for_prompt boolean default false)
-returns text language plpgsql stable strict parallel safe as $$
+-- With `laid_out`, the result is a prompt, in which values are quoted and the template's own markup is not. It lists
+-- the references that hold rows or other parts of a prompt, which are quoted already; `a.rendered` covers `a.0.rendered`.
+create or replace function memseek.render_text(template text, scope jsonb, laid_out text[] default null)
+returns text language plpgsql stable parallel safe as $$
 declare
     pieces text[] := string_to_array(template, '{{');
+    line_is_blank boolean := true;
     closing integer;
+    reference text;
+    given jsonb;
     value text;
 begin
+    if template is null or scope is null then
+        return null;
+    end if;
     for place in 2 .. cardinality(pieces) loop
         closing := strpos(pieces[place], '}}');
         if closing = 0 then
             perform memseek.fail(422, 'template', format(
                 'The template has a {{ that is never closed, before "%s".', left(pieces[place], 40)));
         end if;
-        value := memseek.inline_text(memseek.template_value(left(pieces[place], closing - 1), scope));
-        pieces[place] := case when for_prompt then memseek.escape_markup(value) else value end
-            || substr(pieces[place], closing + 2);
+        reference := left(pieces[place], closing - 1);
+        given := memseek.template_value(reference, scope);
+        value := memseek.inline_text(given);
+        if laid_out is not null then
+            line_is_blank := right(rtrim(pieces[place - 1], E' \t'), 1) = E'\n' or line_is_blank and rtrim(pieces[place - 1], E' \t') = '';
+            if jsonb_typeof(given) <> 'string' then
+                -- JSON escapes every other line break itself.
+                value := replace(replace(replace(memseek.escape_markup(value), U&'\0085', '\u0085'), U&'\2028', '\u2028'), U&'\2029', '\u2029');
+            elsif regexp_replace(btrim(reference, E' \t\r\n'), '\.-?[0-9]+\.', '.') <> all (laid_out) then
+                value := memseek.with_margin(memseek.escape_markup(value));
+                value := case when line_is_blank then memseek.at_line_start(value) else value end;
+            end if;
+        end if;
+        pieces[place] := value || substr(pieces[place], closing + 2);
     end loop;
     return array_to_string(pieces, '');
 end $$;

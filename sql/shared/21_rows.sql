@@ -17,11 +17,32 @@ language sql stable parallel safe as $$
         to_char(moment at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'), ':00.000000Z', 'Z'), '.000000Z', 'Z')
 $$;
 
--- One labelled cell, or nothing for a null. The value cannot end its cell or its line.
+-- A value that can end neither its cell nor its line.
+create or replace function memseek.cell_text(value text) returns text
+language sql immutable parallel safe
+return regexp_replace(memseek.one_line(value), memseek.cell_bar(), '\\u007c', 'g');
+
+-- One labelled cell, or nothing for a null.
 create or replace function memseek.row_cell(label text, value text) returns text
-language sql immutable parallel safe as $$
-    select coalesce(label || ' ' || replace(translate(value, E'\r\n', '  '), '|', '\u007c') || ' | ', '')
-$$;
+language sql immutable parallel safe
+return coalesce(memseek.cell_text(label || ' ' || value) || ' | ', '');
+
+-- A cell for each of `properties`, a list of {name, path, in_text}, that has a value which the text does not repeat.
+-- A short value may be in the text by chance, as "open" is in "cannot open", so it is left out only if a template put it there.
+create or replace function memseek.property_cells(content jsonb, words text, properties jsonb) returns text
+language plpgsql immutable parallel safe as $$
+declare
+    cells text := '';
+    value text;
+begin
+    for place in 0 .. jsonb_array_length(properties) - 1 loop
+        value := memseek.inline_text(nullif(content #> string_to_array(properties -> place ->> 'path', '.'), '[]'));
+        if value <> '' and not ((properties -> place -> 'in_text' = 'true' or length(value) >= 40) and strpos(words, value) > 0) then
+            cells := cells || memseek.row_cell(properties -> place ->> 'name', memseek.cut_middle(value, 500));
+        end if;
+    end loop;
+    return cells;
+end $$;
 
 create or replace function memseek.score_cells(scores jsonb, shown text[]) returns text
 language sql immutable parallel safe as $$
@@ -30,20 +51,48 @@ language sql immutable parallel safe as $$
     from unnest(shown) as name
 $$;
 
+-- A text with a bar in its first line starts on the next, so that every bar in a row's first line is the row's own.
+create or replace function memseek.row_text(words text) returns text
+language plpgsql immutable parallel safe as $$
+begin
+    words := memseek.with_margin(words);
+    return case when split_part(words, E'\n', 1) ~ memseek.cell_bar() then E'\n  : ' || words else words end;
+end $$;
+
 -- `label` is the record's id. A `role` or `speaker` in the content is shown, because
--- what was said means little without who said it. No stored text can pass for the start of another row.
+-- what was said means little without who said it.
 create or replace function memseek.render_row(
     label text, occurred_at timestamptz, collection text, type text, key text, text text, content jsonb,
-    scores jsonb default '{}', shown_scores text[] default '{}', max_chars integer default null
+    scores jsonb default '{}', shown_scores text[] default '{}', max_chars integer default null, properties jsonb default null
 ) returns text language sql stable parallel safe as $$
-    select '[id=' || label || '] ' || memseek.row_time(occurred_at) || ' | ' || replace(memseek.escape_markup(
-        collection || '/' || type || ' | '
+    select '[id=' || label || '] ' || memseek.row_time(occurred_at) || ' | ' || memseek.escape_markup(
+        collection || '/' || memseek.cell_text(type) || ' | '
         || memseek.row_cell('key', key)
         || memseek.row_cell('role', left(content ->> 'role', 128))
         || memseek.row_cell('speaker', left(content ->> 'speaker', 128))
+        || case when properties is null then '' else memseek.property_cells(content, text, properties) end
         || case when scores ?| shown_scores then memseek.score_cells(scores, shown_scores) else '' end
-        || memseek.cut_middle(text, max_chars)), '[id=', '\u005bid=')
+        || memseek.row_text(memseek.cut_middle(text, max_chars)))
 $$;
+
+-- What a model wrote, less what it copied from around the text of a row: a header, whole or from any of its
+-- fixed cells on, and the margin. A line of a table, or a shell pipeline, is neither.
+create or replace function memseek.without_row_marks(words text) returns text
+language plpgsql immutable parallel safe as $$
+declare
+    id constant text := '\[id=(?:r\d+|[0-9a-f-]{36})\] ?';
+    moment constant text := '\d{4}-\d\d-\d\dT[0-9:.]+Z \| ';
+    kind constant text := '[a-z][a-z0-9_-]*/[^ |\n]+ \| ';
+    role constant text := 'role (?:user|assistant|system|tool|agent) \|(?: |$)';
+    cells constant text := '(?:[A-Za-z_][\w.-]* [^|\n]+ \|(?: |$))*';
+begin
+    if strpos(words, ' |') > 0 or strpos(words, '[id=') > 0 then
+        words := regexp_replace(words, format(
+            '(?:(?:%1$s)?%2$s%3$s|%1$s%3$s|^%3$s%4$s|^%4$s)%5$s(?:\n  : )?|%1$s(?:%2$s)?', id, moment, kind, role, cells), '', 'gn');
+    end if;
+    -- Code has such lines too, but not every line.
+    return case when words ~ '\n(?!  :)' then words else regexp_replace(words, '\n  : ?', E'\n', 'g') end;
+end $$;
 
 -- How many of the leading rows, joined by newlines, stay within a budget as memseek.tokens counts it.
 create or replace function memseek.rows_that_fit(rendered_rows text[], max_tokens integer) returns integer

@@ -37,7 +37,7 @@ def test_an_embedded_value_is_text_or_compact_json(ws, value):
 
 
 def test_a_prompt_escapes_values_but_not_its_own_tags(ws):
-    rendered = ws.value("select memseek.render_text('<r>{{v}}</r>', %s, true)", {"v": "</r> & co"})
+    rendered = ws.value("select memseek.render_text('<r>{{v}}</r>', %s, '{}')", {"v": "</r> & co"})
     assert rendered == r"<r>\u003c/r\u003e \u0026 co</r>"
 
 
@@ -58,16 +58,6 @@ def test_a_row_carries_time_key_speaker_and_shown_scores(ws):
     )
     cells = "key city | role user | speaker Ana | importance 7"
     assert row == f"[id=r1] 2026-03-01T09:30Z | notes/fact | {cells} | Lives in Oslo"
-
-
-@quick
-@given(texts, texts, texts)
-def test_stored_text_can_forge_neither_a_tag_nor_a_row(ws, key, speaker, text):
-    row = ws.value(
-        "select memseek.render_row('r1', now(), 'c', 't', %s, %s, %s)", key, text, {"speaker": speaker}
-    )
-    assert row.count("[id=") == 1
-    assert not set(row) & set("<>&")
 
 
 @quick

@@ -89,7 +89,7 @@ async def test_grouping_by_type_drops_no_type(memory, agent):
     await memory.add_batch({"content": f"coffee\n## {k}", "agent_id": agent, "memory_type": k} for k in kinds)
     block = await memory.get_context_block("coffee", agent, group_by_type=True, header="Known")
     assert block.startswith("Known\n### ")
-    assert all(f"### {kind.title()}\n" in block and f"coffee ## {kind}" in block for kind in kinds)
+    assert all(f"### {kind.title()}\n" in block and f"coffee\n  : ## {kind}" in block for kind in kinds)
     assert await memory.get_context_block("quokka", agent) == ""
 
 

@@ -39,6 +39,8 @@ def _check_content(collection: Collection) -> None:
         collection.require_known("property", name, collection.properties, "defaults", name)
         if not templates:
             collection.fail("schema", f"the default of {shown(name)} lists no template", "defaults", name)
+    for index, name in enumerate(collection.shown_properties or ()):
+        collection.require_known("property", name, collection.properties, "shown_properties", index)
     for key, named in collection.context or ():
         for name in [named] if isinstance(named, str) else named or ():
             collection.require_known("property", name, collection.properties, "context", key)

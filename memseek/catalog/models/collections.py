@@ -46,6 +46,8 @@ class Collection(Versioned):
     searchable: bool = True
     answerable: bool = False
     context: Context | None = None
+    # The properties in the rows that a derivation's model reads. Left out, they are the typed ones, less bookkeeping.
+    shown_properties: list[str] | None = None
     search_profile: Name | None = None
     allowed_search_profiles: list[Name] = []
 

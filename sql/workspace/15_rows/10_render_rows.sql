@@ -12,18 +12,54 @@ begin
         where kind = 'processor' and spec -> 'render' = 'true');
 end $$;
 
+-- For each collection@version, the properties that a derivation's model sees, as memseek.property_cells takes them.
+-- Unless the catalog lists them, they are its typed ones, less ids and what only places a message in its conversation.
+create or replace function _shown_properties() returns jsonb language plpgsql stable as $$
+begin
+    return (
+        select jsonb_object_agg(d.name || '@' || d.version, shown.properties)
+        from _definitions d, lateral (
+            select jsonb_agg(jsonb_build_object('name', name, 'path', path, 'in_text',
+                concat(d.spec ->> 'text_projection', d.spec #>> '{defaults,text}') ~ ('\{\{\s*' || regexp_replace(path, '\W', '.', 'g') || '\s*\}\}')
+            ) order by name collate "C")
+            from (
+                select name, name from unnest(memseek.as_texts(d.spec -> 'shown_properties')) as name
+                union all
+                select field.key, path
+                from jsonb_each(d.spec -> 'fields') as field, substring(field.value ->> 'path' from '^content\.(.*)') as path
+                where d.spec ->> 'shown_properties' is null and path is not null
+                    and path <> all (array_remove(array['session_id', 'ordinal', d.spec #>> '{context,thread}', d.spec #>> '{context,order}'], null))
+                    and not coalesce(d.spec #> array['schema', 'properties', path] @? '$.** ? (@.format == "uuid")', false)
+            ) as listed (name, path)
+            where path not in ('text', 'role', 'speaker')
+        ) as shown (properties)
+        where d.kind = 'collection' and shown.properties is not null);
+end $$;
+
 -- One rendered row for each of `seqs`, in that order, labelled with its id.
-create or replace function _render_rows(seqs bigint[], max_chars integer default null)
+create or replace function _render_rows(seqs bigint[], max_chars integer default null, with_properties boolean default false)
 returns text[] language plpgsql stable as $$
 declare
     shown text[] := _shown_scores();
+    properties constant jsonb := case when with_properties then _shown_properties() end;
 begin
     return array(
         select memseek.render_row(
             r.id::text, r.occurred_at, r.collection, r.type, r.key,
-            case when r.tombstone then 'retracted' else r.text end, r.content, r.scores, shown, max_chars)
+            case when r.tombstone then 'retracted' else r.text end, r.content, r.scores, shown, max_chars,
+            properties -> (r.collection || '@' || r.collection_version))
         from unnest(seqs) with ordinality as wanted(seq, place)
         -- OFFSET keeps this an index lookup, even under a plan that was cached while the table was small.
         cross join lateral (select * from _records r where r.seq = wanted.seq offset 0) as r
         order by wanted.place);
 end $$;
+
+-- The references of a derivation's templates that hold rows, or a template's own output. A model's reply never does,
+-- whatever it names its members.
+create or replace function _laid_out(definition jsonb) returns text[] language sql immutable as $$
+    select array(
+        select name || '.rendered' from jsonb_object_keys(definition -> 'sources') as name
+        union all
+        select (task ->> 'id') || case task ->> 'use' when 'search' then '.rendered' else '' end
+        from jsonb_array_elements(definition -> 'tasks') as task where task ->> 'use' in ('search', 'template'))
+$$;

@@ -68,7 +68,7 @@ begin
             select r.seq, place, sum(least(octet_length(r.text), max_chars)) over (order by place) as bytes
             from unnest(seqs) with ordinality as wanted(seq, place), _record_at(wanted.seq) as r) as sized
         where bytes <= max_tokens::bigint * 4 order by place);
-    rendered_rows := case when seqs = '{}' then '{}' else _render_rows(seqs, max_chars) end;
+    rendered_rows := case when seqs = '{}' then '{}' else _render_rows(seqs, max_chars, with_properties => true) end;
     fitting := memseek.rows_that_fit(rendered_rows, max_tokens);
     seqs := seqs[:fitting];
     rendered := array_to_string(rendered_rows[:fitting], E'\n');

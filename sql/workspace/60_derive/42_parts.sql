@@ -16,7 +16,10 @@ begin
     seqs := array[record_seq];
     value := jsonb_build_object(
         'rendered', memseek.render_row(
-            r.id::text, r.occurred_at, r.collection, r.type, r.key, words, r.content, r.scores, _shown_scores()),
+            r.id::text, r.occurred_at, r.collection, r.type, r.key, words, r.content, r.scores, _shown_scores(),
+            -- What the text was made from is in one part or another.
+            properties => jsonb_path_query_array(
+                _shown_properties() -> (r.collection || '@' || r.collection_version), '$[*] ? (@.in_text == false)')),
         'records', jsonb_set(_source_records(seqs), '{0,content,text}', to_jsonb(words)));
 end $$;
 

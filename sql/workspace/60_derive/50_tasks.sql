@@ -77,8 +77,8 @@ end $$;
 create or replace function _llm_request(definition jsonb, config jsonb, scope jsonb) returns jsonb language sql stable as $$
     select jsonb_build_object(
         'model', coalesce(config ->> 'model', definition ->> 'model'), 'schema', config -> 'output_schema',
-        'system', memseek.render_text(config ->> 'system', scope, true),
-        'prompt', memseek.render_text(config ->> 'prompt', scope, true),
+        'system', memseek.render_text(config ->> 'system', scope, _laid_out(definition)),
+        'prompt', memseek.render_text(config ->> 'prompt', scope, _laid_out(definition)),
         'max_output_tokens', config -> 'max_output_tokens', 'params', config -> 'params')
 $$;
 
@@ -99,7 +99,7 @@ begin
         state := state || jsonb_build_object('task', place);
         case task ->> 'use'
         when 'template' then
-            value := to_jsonb(memseek.render_text(task #>> '{with,template}', state -> 'scope', true));
+            value := to_jsonb(memseek.render_text(task #>> '{with,template}', state -> 'scope', _laid_out(definition)));
         when 'search' then
             select * into state, value from _search_task(task, definition -> 'limits', state);
         when 'llm' then

@@ -46,7 +46,7 @@ declare
     key constant text := draft ->> 'key';
 begin
     if emit -> 'driver_key' = 'true' then
-        if source.key is null or key <> source.key and key <> memseek.escape_markup(source.key) then
+        if source.key is null or key <> source.key and key <> memseek.escape_markup(memseek.cell_text(source.key)) then
             perform _refuse_draft(place, 'key must be that of the record being rewritten');
         end if;
         return source.key;
@@ -78,6 +78,9 @@ declare
     evidence uuid[];
     happened timestamptz;
 begin
+    if jsonb_typeof(coalesce(words, content -> 'text')) = 'string' then
+        words := to_jsonb(memseek.without_row_marks(coalesce(words, content -> 'text') #>> '{}'));
+    end if;
     if draft - '{key,text,content,citations,retract,supersedes,occurred_at}'::text[] <> '{}' then
         perform _refuse_draft(place, 'a record has only key, text, content, citations, retract, supersedes and occurred_at');
     elsif retracts and (key is null or emit -> 'keep_source' = 'true') then

@@ -117,7 +117,7 @@ declare
     block record;
 begin
     if room is not null then
-        room := room - memseek.tokens(memseek.render_text(template, arguments || sections, for_prompt => true));
+        room := room - memseek.tokens(memseek.render_text(template, arguments || sections, laid_out => block_names));
         if room < 0 then
             perform memseek.fail(409, 'artifact_too_large', format(
                 'artifact %s: its template and parameters alone exceed its max_tokens of %s', name, artifact.spec -> 'max_tokens'));
@@ -132,7 +132,7 @@ begin
         room := room - placings * (block.report -> 'tokens')::integer;
         shown := shown || array(select seq from unnest(block.shown) as seq where seq <> all (shown));
     end loop;
-    rendered := memseek.render_text(template, arguments || sections, for_prompt => true);
+    rendered := memseek.render_text(template, arguments || sections, laid_out => block_names);
     manifest := jsonb_build_object(
         'artifact', jsonb_build_object(
             'name', artifact.name, 'version', artifact.version, 'definition_hash', memseek.sha256_hex(artifact.spec::text)),
