@@ -10,7 +10,6 @@ from memseek.catalog import Catalog
 from memseek.catalog.checks.names import LONGEST_SQL_NAME
 from memseek.catalog.models.collections import Collection, field_type
 from memseek.compiler.columns import typed
-from memseek.compiler.content_rules import templated_properties
 from memseek.compiler.sql import DIALECT, SqlObject, call, comment, identifier, literal
 
 _RECORD_FIELDS = {
@@ -77,7 +76,7 @@ def _view(collection: Collection, columns: list[_Column]) -> SqlObject:
         "collection": collection.name,
         "version": collection.version,
         "id_column": next(column.name for column in columns if column.field == "id"),
-        "templated": list(templated_properties(collection)),
+        "default_type": collection.default_type,
         "fields": {column.name: column.field for column in columns if column.field},
     }
     statements = (

@@ -14,7 +14,7 @@ def emit(catalog: Catalog) -> Iterator[SqlObject]:
     yield _dispatch(catalog, "_content_violation", "content jsonb", "text", _validation)
 
 
-def templated_properties(collection: Collection) -> dict[str, list[str]]:
+def _templated_properties(collection: Collection) -> dict[str, list[str]]:
     """The templates of each property that has any. Text comes last, because it is made from the others."""
     templates = {name: list(listed) for name, listed in collection.defaults.items()}
     text = [*filter(None, [collection.text_projection]), *templates.pop("text", [])]
@@ -48,7 +48,7 @@ def _shaping(collection: Collection) -> list[str]:
         if isinstance(schema, dict) and "default" in schema
     }
     statements = [f"content := {json_literal(constants)} || content"] if constants else []
-    for name, templates in templated_properties(collection).items():
+    for name, templates in _templated_properties(collection).items():
         choices = ", ".join(_template_sql(template, collection) for template in templates)
         filled = f"jsonb_strip_nulls(jsonb_build_object({literal(name)}, coalesce({choices})))"
         statements.append(

@@ -1,7 +1,10 @@
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import psycopg
 import pytest
+
+from tests.support.worker import wait_until
 
 
 def test_properties_are_typed_columns_both_ways(ws, entity):
@@ -74,11 +77,67 @@ def test_a_repeat_returns_the_stored_id(ws, entity):
     assert ws.value("select count(*) from records where entity = %s", entity) == 2
 
 
-@pytest.mark.parametrize("statement", ["update notes set text = 'y'", "delete from notes"])
-def test_events_never_change(ws, entity, statement):
-    ws.sql("insert into notes (entity, text) values (%s, 'x')", entity)
-    with pytest.raises(psycopg.Error, match="never change"):
-        ws.sql(f"{statement} where entity = %s", entity)
+@pytest.mark.parametrize(
+    "insert",
+    [
+        "insert into notes (entity, text, dedupe_key) select %s, 'x', 'd' from generate_series(1, 3)",
+        "insert into facts (entity, text, key) select %s, 'x', 'k' from generate_series(1, 3)",
+    ],
+)
+def test_rows_that_repeat_each_other_return_ids_that_exist(ws, entity, insert):
+    returned = ws.column(f"{insert} returning id", entity)
+    assert len(returned) == 3
+    assert set(returned) == set(ws.column("select id from records where entity = %s", entity))
+
+
+def test_a_concurrent_repeat_returns_the_id_that_is_stored(ws, entity):
+    insert = "insert into notes (entity, text, dedupe_key) values (%s, 'x', 'd') returning id"
+    ws.sql("insert into notes (entity, text) values (%s, 'the entity exists')", entity)
+    with ws.connect() as first, ws.connect() as second, ThreadPoolExecutor(1) as thread:
+        with first.transaction():
+            stored = first.execute(insert, [entity]).fetchone()
+            repeating = thread.submit(lambda: second.execute(insert, [entity]).fetchone())
+            wait_until(lambda: ws.value("select pg_blocking_pids(%s)", second.info.backend_pid))
+        assert repeating.result() == stored
+    assert ws.sql("select id from notes where entity = %s and text = 'x'", entity) == [stored]
+
+
+@pytest.mark.parametrize(
+    ("view", "statement"),
+    [
+        ("pages", "insert into pages (entity, key, body) values (%s, 'b', 'new')"),
+        ("pages", "insert into pages (entity, key, body, type) values (%s, 'a', 'old', 'person')"),
+        ("pages", "update pages set body = 'new' where entity = %s"),
+        ("pages", "update pages set content = content - 'type' where entity = %s"),
+        ("pages", "update pages set key = 'b' where entity = %s"),
+        ("notes", """insert into notes (entity, content) values (%s, '{"text": "y", "tags": ["a"]}')"""),
+        ("notes", "update notes set stars = 5, text = 'new' where entity = %s"),
+    ],
+)
+def test_returning_shows_the_row_as_it_is_stored(ws, entity, view, statement):
+    ws.sql("insert into pages (entity, key, body, type) values (%s, 'a', 'old', 'person')", entity)
+    ws.sql("insert into notes (entity, text, stars) values (%s, 'old', 1)", entity)
+    (returned,) = ws.sql(f"{statement} returning *", entity)
+    assert ws.sql(f"select * from {view} where id = %s", returned["id"]) == [returned]
+
+
+def test_update_corrects_an_event_and_delete_forgets_it(ws, entity):
+    first = ws.sql(
+        "insert into notes (entity, text, stars, occurred_at) values (%s, 'x', 2, '2020-01-01Z') returning *",
+        entity,
+    )[0]
+    ws.sql("update notes set text = 'y' where entity = %s", entity)
+    assert ws.sql("select text, stars, occurred_at from notes where entity = %s", entity) == [
+        {"text": "y", "stars": 2, "occurred_at": first["occurred_at"]}
+    ]
+    assert ws.column("select text from as_of(%s, %s)", first["created_at"], entity) == ["x"]
+    ws.sql("delete from notes where entity = %s", entity)
+    assert ws.sql("select from notes where entity = %s", entity) == []
+    assert ws.sql("select text, ended_by from lineage(%s)", first["id"]) == [
+        {"text": "", "ended_by": None},
+        {"text": "y", "ended_by": "person"},
+        {"text": "x", "ended_by": "person"},
+    ]
 
 
 @pytest.mark.parametrize("statement", ["delete from records", "update records set text = 'changed'"])

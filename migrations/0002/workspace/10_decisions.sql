@@ -1,3 +1,25 @@
--- The turn behind a claim that a person removed. It is still current, but no prompt shows it.
-alter table _records add withheld boolean not null default false;
+alter table _records
+    -- The turn behind a claim that a person removed. It is still current, but no prompt shows it.
+    add withheld boolean not null default false,
+    -- `person`, or `evidence` for a record that was withdrawn with what it rested on. Null where a run ended it.
+    add ended_by text,
+    -- An erasure whose snapshot hides some of an entity's records cannot remove the entity, and so cannot pass for whole.
+    add foreign key (entity) references _entities (entity) not valid;
 create index _records_withheld on _records (entity_id) where withheld;
+create index _records_ended_by_person on _records (entity, collection) where ended_by = 'person';
+
+alter type _admitted add attribute captured_at timestamptz;
+
+-- One row. Hashes made with it can be looked up only by someone who has this workspace's tables.
+create table _salt (salt uuid not null);
+insert into _salt values (gen_random_uuid());
+alter table _salt alter salt set statistics 0;
+
+-- Salted hashes of what people removed, by which it is known if it comes again. `owner` is the hash of its entity.
+create table _marks (
+    owner uuid not null,
+    mark uuid not null,
+    marked_at timestamptz not null default clock_timestamp(),
+    primary key (owner, mark)
+);
+alter table _marks alter owner set statistics 0, alter mark set statistics 0;

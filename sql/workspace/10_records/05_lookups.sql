@@ -32,7 +32,8 @@ create or replace function _seqs_of(ids jsonb) returns bigint[] language sql sta
             _record_with(memseek.as_uuid(listed.id)) as r order by place)
 $$;
 
--- The slot's newest record, which may be a retraction.
+-- The slot's present record, which may be a retraction, or else its last. The present one is not the last where a
+-- later version was withdrawn.
 create or replace function _slot_head(entity text, collection text, key text, status text default 'active') returns _records
 language plpgsql stable as $$
 declare
@@ -41,6 +42,9 @@ begin
     select * into head from _records r
     where r.entity = $1 and r.collection = $2 and r.key = $3 and r.status = $4
     order by r.effective_at desc, r.seq desc limit 1;
+    if head.valid_until is not null and $4 = 'active' then
+        return coalesce((select r from _records r where r.entity = $1 and r.collection = $2 and r.key = $3 and r.is_current), head);
+    end if;
     return head;
 end $$;
 

@@ -22,15 +22,45 @@ begin
 end $$;
 
 -- Orders everything that reads an entity's state and then writes on the strength of it. Read in a statement
--- that starts after this one. Sorted, so that two callers cannot deadlock on each other.
-create or replace function _lock_entities(names text[]) returns void
+-- that starts after this one. `unlocked` are entities that are only appended to, and made if they are new.
+-- All in one sorted pass, so that two callers cannot deadlock on each other.
+create or replace function _lock_entities(names text[], unlocked text[] default '{}') returns void
 language plpgsql as $$
 declare
     name text;
+    locks boolean;
 begin
-    for name in select distinct listed collate "C" from unnest(names) as listed where listed is not null order by 1 loop
+    for name, locks in
+        select listed collate "C", min(place) <= cardinality(names)
+        from unnest(names || unlocked) with ordinality as given (listed, place) where listed is not null group by 1 order by 1
+    loop
         perform _entity_id(name);
-        update _entities set locked_by = pg_current_xact_id()
-        where entity = name and locked_by is distinct from pg_current_xact_id();
+        if locks then
+            update _entities set locked_by = pg_current_xact_id()
+            where entity = name and locked_by is distinct from pg_current_xact_id();
+        end if;
     end loop;
+end $$;
+
+-- The same for a list of records that are not validated yet.
+create or replace function _hold_entities_of(records jsonb) returns void
+language plpgsql as $$
+begin
+    perform _lock_entities(coalesce(array_agg(name) filter (where locks), '{}'), array_agg(name))
+    from (
+        select jsonb_path_query(records, '$[*].entity'), false
+        union
+        select jsonb_path_query(records, '$[*] ? (@.key != null || exists(@.supersedes[*]) || exists(@.derived_from[*])).entity'), true
+    ) as named (entity, locks), lateral (select entity #>> '{}') as given (name)
+    where length(name) <= 255
+    having count(distinct name) > 1;
+end $$;
+
+-- An erased entity's name does not come back with records that were refused as erased. Nobody else can see one that
+-- this transaction made, and every other has records.
+create or replace function _drop_entities_made_in_vain(names text[]) returns void
+language plpgsql as $$
+begin
+    delete from _entities e
+    where e.entity = any (names) and not exists (select from _records r where r.entity = e.entity);
 end $$;

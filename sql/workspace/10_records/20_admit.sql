@@ -99,11 +99,31 @@ begin
     return collection;
 end $$;
 
+-- Writers of one dedupe key agree on its id without asking each other, so each can be told the id before it is stored.
+create or replace function _new_id(entity text, dedupe_key text) returns uuid
+language sql as $$
+    select case when dedupe_key is null then gen_random_uuid()
+        -- With the version and variant digits of a random one.
+        else overlay(overlay(_salted('id', entity, dedupe_key)::text placing '4' from 15) placing '8' from 20)::uuid end
+$$;
+
+create or replace function _admit_time(given jsonb, field text, place text) returns timestamptz
+language plpgsql stable as $$
+declare
+    moment constant timestamptz := memseek.as_time(given ->> field);
+begin
+    if moment is null then
+        perform _refuse(place, field, format(
+            '%s is not an ISO 8601 time, such as 2026-03-01T09:30:00Z', memseek.shown(given ->> field)));
+    end if;
+    return moment;
+end $$;
+
 create or replace function _admit(given jsonb, collection _definitions, place text, derived_by text, run_id uuid)
 returns _admitted language plpgsql as $$
 declare
     fields constant text[] := '{collection, entity, text, type, key, content, occurred_at, dedupe_key, derived_from,
-        supersedes, expected_id, tombstone, embedding, status, scores, annotations, collection_version, id}';
+        supersedes, expected_id, tombstone, embedding, status, scores, annotations, collection_version, id, captured_at}';
     admitted _admitted;
     r _records;
 begin
@@ -130,11 +150,11 @@ begin
         perform _refuse(place, 'tombstone', 'must be true or false');
     end if;
     r.tombstone := given @> '{"tombstone": true}';
-    r.id := case when given ->> 'id' is null then gen_random_uuid() else _admit_id(given ->> 'id', 'id', place) end;
 
     if given ->> 'dedupe_key' is not null then
         r.dedupe_key := _admit_name(given, 'dedupe_key', 256, place);
     end if;
+    r.id := case when given ->> 'id' is null then _new_id(r.entity, r.dedupe_key) else _admit_id(given ->> 'id', 'id', place) end;
     if given ->> 'key' is not null then
         -- With the entity and the collection, a key has to fit one index entry.
         r.key := _admit_name(given, 'key', 1024, place);
@@ -147,11 +167,10 @@ begin
         perform _refuse(place, 'key', format('is required, because %s is keyed', r.collection), 'record_mode');
     end if;
     if given ->> 'occurred_at' is not null then
-        r.occurred_at := memseek.as_time(given ->> 'occurred_at');
-        if r.occurred_at is null then
-            perform _refuse(place, 'occurred_at', format(
-                '%s is not an ISO 8601 time, such as 2026-03-01T09:30:00Z', memseek.shown(given ->> 'occurred_at')));
-        end if;
+        r.occurred_at := _admit_time(given, 'occurred_at', place);
+    end if;
+    if given ->> 'captured_at' is not null then
+        admitted.captured_at := _admit_time(given, 'captured_at', place);
     end if;
     if given ->> 'expected_id' is not null then
         admitted.expected_id := _admit_id(given ->> 'expected_id', 'expected_id', place);

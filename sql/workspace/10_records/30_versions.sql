@@ -41,23 +41,31 @@ language sql stable as $$
     where c.record_seq = citing_seq
 $$;
 
--- Ends records without writing a successor of their own. They stay in history.
-create or replace function _retire(seqs bigint[], successor_id uuid, ended_at timestamptz default clock_timestamp())
-returns void language plpgsql as $$
+-- Ends records. They stay in history.
+create or replace function _retire(
+    seqs bigint[], successor_id uuid, ended_at timestamptz default clock_timestamp(), decided_by text default null
+) returns void language plpgsql as $$
 begin
-    update _records set valid_until = greatest(ended_at, effective_at), superseded_by = successor_id
+    update _records
+    set valid_until = greatest(ended_at, effective_at), superseded_by = successor_id, ended_by = coalesce(ended_by, decided_by)
     where seq = any(seqs) and (valid_until is null or valid_until > ended_at);
 end $$;
 
+create or replace function _decider(successor _records) returns text
+language sql immutable as $$
+    select case when successor.derived_by is null then 'person' end
+$$;
+
 -- Whether writing this would tell nothing that the head does not. A dedupe key or a date of its own makes a
--- repeat worth keeping, because replays and backfills depend on them.
+-- repeat worth keeping, because replays and backfills depend on them. So does a `created_at`, which says that its
+-- writer has been told its id already.
 create or replace function _repeats(head _records, incoming _admitted) returns boolean
 language plpgsql stable as $$
 declare
     r _records := incoming.record;
 begin
     return head.valid_until is null and _same_statement(head, r) and head.collection_version = r.collection_version
-        and r.dedupe_key is null and incoming.supersedes is null and r.status = 'active'
+        and r.dedupe_key is null and r.created_at is null and incoming.supersedes is null and r.status = 'active'
         and coalesce(r.occurred_at = head.occurred_at, true)
         and head.scores @> r.scores and head.annotations @> r.annotations
         and (incoming.derived_from is null
@@ -69,13 +77,12 @@ end $$;
 create or replace function _place_version(r _records, incoming _admitted) returns _records
 language plpgsql as $$
 declare
-    head _records;
+    head constant _records := _slot_head(r.entity, r.collection, r.key, r.status);
+    -- Whatever its date. A record that named the head and went behind it would be superseded by what it supersedes.
+    takes_head constant boolean :=
+        (incoming.record).occurred_at is null or incoming.expected_id is not null or incoming.supersedes is not null;
     earlier _records;
 begin
-    select * into head from _records
-    where entity = r.entity and collection = r.collection and key = r.key and status = r.status
-    order by effective_at desc, seq desc limit 1;
-
     if incoming.expected_id <> head.id or incoming.expected_id is not null and head.id is null then
         perform memseek.fail(409, 'revision_conflict', format('%s.expected_id: %s %s, not %s; read it again',
             incoming.place, memseek.shown(r.key),
@@ -88,8 +95,8 @@ begin
 
     select coalesce(max(revision), 0) + 1 into r.revision
     from _records where entity = r.entity and collection = r.collection and key = r.key;
-    if incoming.expected_id is not null or (incoming.record).occurred_at is null then
-        r.effective_at := greatest(r.effective_at, head.effective_at);
+    if takes_head then
+        r.effective_at := greatest(r.effective_at, head.effective_at, head.valid_until);
     end if;
 
     earlier := head;
@@ -104,25 +111,24 @@ begin
         order by effective_at desc, seq desc limit 1;
     end if;
     -- Whatever ended the earlier version ends this one too, even if it has been erased since.
-    if earlier.valid_until > r.effective_at and earlier.valid_until < coalesce(r.valid_until, 'infinity')
-        and incoming.expected_id is null
-    then
+    if earlier.valid_until > r.effective_at and earlier.valid_until < coalesce(r.valid_until, 'infinity') then
         r.valid_until := earlier.valid_until;
         r.superseded_by := earlier.superseded_by;
     end if;
     if earlier.seq is not null then
-        perform _retire(array[earlier.seq], r.id, r.effective_at);
+        perform _retire(array[earlier.seq], r.id, r.effective_at, _decider(r));
     end if;
     return r;
 end $$;
 
-create or replace function _supersede(r _records, incoming _admitted) returns void
+-- Ends the records that `r` names. One that keeps the time of what it replaces is a correction, which holds from now.
+create or replace function _supersede(r _records, incoming _admitted) returns _records
 language plpgsql as $$
 declare
     target record;
 begin
     for target in
-        select wanted, old.seq, old.valid_until, old.superseded_by
+        select wanted, old.seq, old.occurred_at, old.valid_until, old.superseded_by
         from unnest(incoming.supersedes) as wanted
         left join lateral (select * from _records where id = wanted offset 0) old on old.entity = r.entity
     loop
@@ -133,6 +139,10 @@ begin
             perform memseek.fail(409, 'revision_conflict', format(
                 '%s.supersedes: %s is already superseded%s', incoming.place, target.wanted, ' by ' || target.superseded_by));
         end if;
-        perform _retire(array[target.seq], r.id, r.effective_at);
+        if r.derived_by is null and r.key is null and r.occurred_at = target.occurred_at then
+            r.effective_at := r.created_at;
+        end if;
+        perform _retire(array[target.seq], r.id, r.effective_at, _decider(r));
     end loop;
+    return r;
 end $$;

@@ -1,8 +1,9 @@
 -- Every way in ends here. Records are stored in runs: a run ends where a record depends on one that is not stored
--- yet, so each behaves as if it had been written alone, in order.
+-- yet, so each behaves as if it had been written alone, in order. A `staged` record may bring the
+-- `created_at` that RETURNING showed.
 create or replace function _ingest(
     records jsonb, embeddings halfvec[] default null, derived_by text default null, run_id uuid default null,
-    first_index bigint default 0
+    first_index bigint default 0, staged boolean default false
 ) returns table (id uuid, duplicate boolean)
 -- Plans outlive the table sizes that they were made for, those of triggers and foreign keys included.
 language plpgsql set enable_seqscan = off set jit = off as $$
@@ -28,6 +29,9 @@ begin
     if cardinality(embeddings) <> jsonb_array_length(records) then
         perform _refuse('embeddings', null, 'must have one entry for each record');
     end if;
+    if jsonb_array_length(records) > 1 then
+        perform _hold_entities_of(records);
+    end if;
 
     for i in 0 .. jsonb_array_length(records) - 1 loop
         given := records -> i;
@@ -39,7 +43,10 @@ begin
             named := concat(given -> 'collection', '@', given -> 'collection_version');
             collection := _admit_collection(given, place);
         end if;
-        incoming := _admit(given, collection, place, derived_by, run_id);
+        incoming := _admit(case when staged then given - 'created_at' else given end, collection, place, derived_by, run_id);
+        if staged then
+            incoming.record.created_at := given ->> 'created_at';
+        end if;
         incoming.embedding := coalesce(embeddings[i + 1], incoming.embedding);
         if incoming.embedding is not null then
             width := coalesce(width, (select dimensions from _target_space));
@@ -57,12 +64,6 @@ begin
         if cardinality(run) = 500 or claims && run_claims
             or (incoming.derived_from || incoming.supersedes || (incoming.record).id) && run_ids
         then
-            if cardinality(run) = i then
-                -- Later runs need locks too. Taking them all now keeps their order sorted.
-                perform _lock_entities(array_agg(entity #>> '{}'))
-                from jsonb_path_query(records, '$[*] ? (@.key != null || exists(@.supersedes[*]) || exists(@.derived_from[*])).entity
-                    ? (@ like_regex "^.{1,255}$")') as entity;
-            end if;
             return query select * from _store(run);
             run := '{}';
             run_claims := '{}';
@@ -97,6 +98,9 @@ begin
             'duplicates', coalesce(jsonb_agg(entry) filter (where duplicate), '[]'))
         from unnest(ids, duplicates) with ordinality as written (id, duplicate, position),
             jsonb_build_object('index', position - 1, 'id', written.id,
-                'ready', not gated or (select _is_ready(r.seq) from _records r where r.id = written.id)) as entry
+                'ready', not gated or _is_ready((select r.seq from _records r where r.id = written.id))) as written_as,
+            lateral (select written_as || case
+                when duplicate and (select true from _records r where r.id = written.id) is null then '{"erased": true}' else '{}' end::jsonb
+            ) as shown (entry)
     );
 end $$;

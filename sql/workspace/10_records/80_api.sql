@@ -25,9 +25,13 @@ language sql stable as $$
 $$;
 
 create or replace function api_record(id uuid) returns jsonb
-language sql stable security definer set search_path from current as $$
-    select _record_json(r) from records r where r.seq = (select (_record($1)).seq)
-$$;
+language plpgsql stable security definer set search_path from current as $$
+declare
+    -- Apart from the query, which would not look for it among no records, and so not refuse it.
+    wanted constant bigint := (_record(id)).seq;
+begin
+    return (select _record_json(r) from records r where r.seq = wanted);
+end $$;
 
 create or replace function api_explain(id uuid) returns jsonb
 language sql stable security definer set search_path from current as $$

@@ -129,23 +129,6 @@ begin
             memseek.iso(case when emit -> 'driver_key' = 'true' then source.occurred_at else happened end)) end);
 end $$;
 
--- What the author wrote, if a derivation with `keep_source` has added to this record; otherwise null. An edit starts
--- from that, or it would keep a stale addition as the author's own words, where erasure could not follow it.
-create or replace function _content_before_additions(record_id uuid) returns jsonb language plpgsql stable as $$
-declare
-    source _records;
-begin
-    select earlier.* into source
-    from _records r
-    join _definitions d on (d.kind, d.name) = ('derivation', r.derived_by) and d.spec #> '{emit,keep_source}' = 'true'
-    join _records earlier on earlier.superseded_by = r.id and earlier.key = r.key
-    where r.id = record_id;
-    if not found then
-        return null;
-    end if;
-    return coalesce(_content_before_additions(source.id), memseek.with_text(source.content, source.text));
-end $$;
-
 create or replace function _check_held_reads(definition jsonb, state jsonb) returns void language plpgsql stable as $$
 begin
     perform memseek.fail(409, 'stale', format('the source %s changed during the run', held.key))

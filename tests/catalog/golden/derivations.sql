@@ -15,7 +15,7 @@ FROM _shown_records
 WHERE
   collection = 'notes' AND is_current;
 create or replace trigger stage_row instead of insert or update or delete on "notes"
-for each row execute function _stage_row('{"collection": "notes", "version": 1, "id_column": "id", "templated": [], "fields": {"id": "id", "entity": "entity", "key": "key", "text": "text", "occurred_at": "occurred_at", "content": "content", "type": "type", "created_at": "created_at", "dedupe_key": "dedupe_key", "derived_from": "derived_from"}}');
+for each row execute function _stage_row('{"collection": "notes", "version": 1, "id_column": "id", "default_type": "record", "fields": {"id": "id", "entity": "entity", "key": "key", "text": "text", "occurred_at": "occurred_at", "content": "content", "type": "type", "created_at": "created_at", "dedupe_key": "dedupe_key", "derived_from": "derived_from"}}');
 create or replace trigger ingest_staged after insert or update or delete on "notes"
 for each statement execute function _ingest_staged();
 comment on view "notes" is null;
@@ -48,7 +48,7 @@ FROM _shown_records
 WHERE
   collection = 'promises' AND is_current;
 create or replace trigger stage_row instead of insert or update or delete on "promises"
-for each row execute function _stage_row('{"collection": "promises", "version": 1, "id_column": "id", "templated": [], "fields": {"id": "id", "entity": "entity", "key": "key", "text": "text", "occurred_at": "occurred_at", "content": "content", "type": "type", "created_at": "created_at", "dedupe_key": "dedupe_key", "derived_from": "derived_from"}}');
+for each row execute function _stage_row('{"collection": "promises", "version": 1, "id_column": "id", "default_type": "record", "fields": {"id": "id", "entity": "entity", "key": "key", "text": "text", "occurred_at": "occurred_at", "content": "content", "type": "type", "created_at": "created_at", "dedupe_key": "dedupe_key", "derived_from": "derived_from"}}');
 create or replace trigger ingest_staged after insert or update or delete on "promises"
 for each statement execute function _ingest_staged();
 comment on view "promises" is null;

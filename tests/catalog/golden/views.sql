@@ -17,7 +17,7 @@ FROM _shown_records
 WHERE
   collection = 'tasks' AND is_current;
 create or replace trigger stage_row instead of insert or update or delete on "tasks"
-for each row execute function _stage_row('{"collection": "tasks", "version": 1, "id_column": "id", "templated": [], "fields": {"id": "id", "entity": "entity", "key": "key", "text": "text", "occurred_at": "occurred_at", "content": "content", "type": "type", "created_at": "created_at", "dedupe_key": "dedupe_key", "derived_from": "derived_from"}}');
+for each row execute function _stage_row('{"collection": "tasks", "version": 1, "id_column": "id", "default_type": "record", "fields": {"id": "id", "entity": "entity", "key": "key", "text": "text", "occurred_at": "occurred_at", "content": "content", "type": "type", "created_at": "created_at", "dedupe_key": "dedupe_key", "derived_from": "derived_from"}}');
 create or replace trigger ingest_staged after insert or update or delete on "tasks"
 for each statement execute function _ingest_staged();
 comment on view "tasks" is null;

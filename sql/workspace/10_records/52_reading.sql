@@ -7,18 +7,23 @@ select r.id, r.seq, r.entity, r.collection, r.collection_version, r.type, r.key,
         select cited.id from _citations c join _records cited on cited.seq = c.cited_seq
         where c.record_seq = r.seq order by c.cited_seq
     ) as derived_from,
-    r.derived_by, r.run_id, r.depth, r.dedupe_key, r.scores, r.annotations, r.content as properties
+    r.derived_by, r.run_id, r.depth, r.dedupe_key, r.scores, r.annotations, r.content as properties,
+    case when r.valid_until is not null then coalesce(r.ended_by,
+        (select 'person' from _records successor where successor.id = r.superseded_by and successor.derived_by is null), 'run') end as ended_by,
+    r.withheld
 from _records r;
 
 create or replace view records as
 select id, seq, entity, collection, collection_version, type, key, revision, status, text, content, tombstone,
     is_current, occurred_at, created_at, effective_at, valid_until, superseded_by, derived_from, derived_by, run_id,
-    depth, dedupe_key, scores, annotations
+    depth, dedupe_key, scores, annotations, ended_by, withheld
 from _shown_records;
 comment on view records is 'Every stored record, past versions, drafts and retractions included.';
 comment on column records.is_current is 'Whether default reads show it: not superseded, retracted or a draft.';
 comment on column records.effective_at is 'When it began to hold: the earlier of occurred_at and the time it was written.';
 comment on column records.valid_until is 'When it stopped holding, or null.';
+comment on column records.ended_by is 'Who ended it: a person, a run, or its evidence, by being withdrawn.';
+comment on column records.withheld is 'A person removed a claim that was drawn from it, so no prompt shows it.';
 comment on column records.derived_from is 'The ids of the records that it cites.';
 
 create or replace function _held_at(r _records, moment timestamptz) returns boolean
@@ -44,7 +49,7 @@ begin
     perform _require_collections(array[$2]);
     return query
     select * from records r where r.entity = $1 and r.collection = $2 and r.key = $3
-    order by r.effective_at desc, r.seq desc;
+    order by r.is_current desc, r.effective_at desc, r.seq desc;
 end $$;
 comment on function history is 'Every version of a slot, newest first.';
 
@@ -63,14 +68,18 @@ begin
 end $$;
 
 create or replace function lineage(id uuid) returns setof records
-language sql stable security definer set search_path from current as $$
+language plpgsql stable security definer set search_path from current as $$
+declare
+    latest constant uuid := (_latest_successor(_record($1))).id;
+begin
+    return query
     with recursive chain (id, steps) as (
-        select (_latest_successor(_record($1))).id, 0
+        select latest, 0
         union all
         select r.id, chain.steps + 1 from chain join _records r on r.superseded_by = chain.id
     )
-    select r.* from chain join records r using (id) order by chain.steps, r.seq desc
-$$;
+    select r.* from chain join records r on r.id = chain.id order by chain.steps, r.seq desc;
+end $$;
 comment on function lineage is 'A record with all that it replaced and all that replaced it, newest first.';
 
 -- Depth first. Evidence that several claims share is listed under each, but opened only once, or the tree could
