@@ -9,8 +9,8 @@ _ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.pa
 SQL = _ROOT / "sql"
 MIGRATIONS = _ROOT / "migrations"
 CATALOGS = _ROOT / "catalogs"
-# The plugin must stand alone, so this one file of it is loaded by path.
-SECRET_MASKING = _ROOT / "integrations/claude-code/scripts/memseek_plugin/masking.py"
+# The plugin must stand alone, so the files that both read are among its own.
+PLUGIN_RULES = _ROOT / "integrations/claude-code/scripts/memseek_plugin/rules"
 
 
 def bundled_catalogs() -> list[str]:

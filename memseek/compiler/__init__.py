@@ -9,6 +9,7 @@ from memseek.compiler import (
     content_rules,
     derivations,
     graph,
+    masking,
     memory_library,
     parameters,
     sql_views,
@@ -18,6 +19,7 @@ from memseek.compiler.sql import SqlObject, identifier
 
 # In order of installation: an object may depend on those before it.
 _PASSES = (
+    masking.emit,
     content_rules.emit,
     parameters.emit,
     views.emit,

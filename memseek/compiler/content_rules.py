@@ -1,4 +1,4 @@
-"""The two functions through which every written record passes: its defaults, then its collection's schema."""
+"""The two functions through which every written record passes: defaults and masking, then the schema."""
 
 from collections.abc import Callable, Iterator
 
@@ -54,7 +54,23 @@ def _shaping(collection: Collection) -> list[str]:
         statements.append(
             f"if content ->> {literal(name)} is null then content := content || {filled}; end if"
         )
+    if collection.mask_secrets:
+        kept = ", ".join(map(literal, _never_masked(collection)))
+        statements.append(f"content := _mask_content(content, array[{kept}]::text[])")
     return [*statements, "return content"]
+
+
+def _never_masked(collection: Collection) -> list[str]:
+    """Masked, two conversations would become one, and a value of a fixed form would be refused."""
+    fixed = {
+        name
+        for name, schema in collection.properties.items()
+        if name != "text"
+        and isinstance(schema, dict)
+        and (schema.keys() & {"enum", "const"} or schema.get("format") in ("uuid", "date", "date-time"))
+    }
+    thread = collection.context.thread if collection.context else None
+    return sorted({*fixed, thread or "session_id"})
 
 
 def _template_sql(template: str, collection: Collection) -> str:

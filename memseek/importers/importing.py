@@ -1,13 +1,11 @@
 """Telling what a path holds, and importing it."""
 
-import runpy
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from functools import cache
 from itertools import chain
 from pathlib import Path
 
-from memseek import resources
 from memseek.errors import MemseekError
 from memseek.importers.archive import FORMAT_KEY, restore_workspace
 from memseek.importers.chats import CHAT_FORMATS, CLAUDE_CODE, ChatFormat
@@ -16,7 +14,7 @@ from memseek.importers.json_files import CONVERSATION_FILES, read_objects
 from memseek.importers.records import read_records, with_dedupe_keys
 from memseek.importers.report import Entry, Report
 from memseek.importers.workspace import CONVERSATION, DOCUMENTS, Shape, Workspace
-from memseek.importers.writer import Writer
+from memseek.importers.writer import Writer, batches
 
 DEFAULT_ENTITY = "me"
 
@@ -52,8 +50,10 @@ def import_path(
         return
     chat = next((chat for chat in CHAT_FORMATS if chat.recognises(first.value)), None)
     objects = chain([first], objects)
-    records = _masked(chat.read(objects, report), report) if chat else read_records(objects, report)
+    records = chat.read(objects, report) if chat else read_records(objects, report)
     placed = _placed(records, workspace, entity, collection, report)
+    if chat:
+        placed = _masked(placed, workspace, report)
     # Closed here: left to the garbage collector after an error, its SQLite file could be closed from another thread.
     with closing(with_dedupe_keys(placed, report)) as keyed:
         Writer(workspace.client, report).write(keyed)
@@ -74,14 +74,14 @@ def _is_chat(file: Path, formats: Iterable[ChatFormat] = CHAT_FORMATS) -> bool:
     return False
 
 
-def _masked(records: Iterable[Entry], report: Report) -> Iterator[Entry]:
-    """People paste keys into chats. They are masked by the same code as in the Claude Code plugin."""
-    mask: Callable[[str], str] = runpy.run_path(str(resources.SECRET_MASKING))["mask"]
-    for place, record in records:
-        text = mask(record["text"])
-        if text != record["text"]:
-            report.warn(place, "masked what looks like a password or a key")
-        yield Entry(place, {**record, "text": text})
+def _masked(records: Iterable[Entry], workspace: Workspace, report: Report) -> Iterator[Entry]:
+    """People paste keys into chats, so they are masked whichever collection they go to, and each place is named."""
+    for batch in batches(records, lambda entry: len(entry.value["text"])):
+        masked = workspace.client.call("mask", texts=[record["text"] for _, record in batch])["masked"]
+        for (place, record), text in zip(batch, masked, strict=True):
+            if text is not None:
+                report.warn(place, "masked what looks like a password or a key")
+            yield Entry(place, {**record, "text": text or record["text"]})
 
 
 def _placed(

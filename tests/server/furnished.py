@@ -191,6 +191,7 @@ def valid_requests(operation, ids):
     others = {
         "search": [{"spec": SPECS[1]}],
         "query_view": [{"name": "walk", "parameters": WALK}],
+        "mask": [{"texts": ["TOKEN=abc"]}],
         "erase": [{"record_ids": [ids["records"]], "dry_run": True}],
         "ingest": [
             {

@@ -3,6 +3,7 @@ collections:
     description: Feedback on rendered prompts, kept as evidence for better procedures.
     mode: event
     default_type: evaluation
+    mask_secrets: true
     searchable: false
     schema:
       properties:

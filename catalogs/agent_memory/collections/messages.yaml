@@ -3,6 +3,7 @@ collections:
     description: What was said, word for word. Everything else cites its way back here.
     mode: event
     default_type: message
+    mask_secrets: true
     answerable: true
     schema:
       properties:

@@ -44,4 +44,5 @@ collections:
     description: What a caller says came before an exchange. Only the model that draws its facts reads it.
     mode: event
     default_type: background
+    mask_secrets: true
     searchable: false

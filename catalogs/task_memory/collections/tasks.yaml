@@ -3,6 +3,7 @@ collections:
     description: Pieces of work, each keyed by its id. The text is the goal.
     mode: keyed
     default_type: task
+    mask_secrets: true
     searchable: false
     schema:
       required: [status]
@@ -16,6 +17,7 @@ collections:
     description: What happened, word for word. Facts are drawn from records of type turn.
     mode: event
     default_type: event
+    mask_secrets: true
     answerable: true
     schema:
       required: [role, event_type]
@@ -31,6 +33,7 @@ collections:
     description: Where a task stood. The text is the summary.
     mode: event
     default_type: checkpoint
+    mask_secrets: true
     searchable: false
     schema:
       required: [task_run_id]

@@ -48,6 +48,8 @@ class Collection(Versioned):
     context: Context | None = None
     # The properties in the rows that a derivation's model reads. Left out, they are the typed ones, less bookkeeping.
     shown_properties: list[str] | None = None
+    # Left out, it is true of a conversation: a collection with `context`, or an unkeyed one with a `role`.
+    mask_secrets: bool | None = None
     search_profile: Name | None = None
     allowed_search_profiles: list[Name] = []
 
@@ -63,6 +65,8 @@ class Collection(Versioned):
             self.fail("schema", f"the record type {shown(self.default_type)} is reserved", "default_type")
         self._complete_schema()
         self._complete_fields()
+        if self.mask_secrets is None:
+            self.mask_secrets = bool(self.context) or ("role" in self.properties and self.mode != "keyed")
         self.defaults = {name: [t] if isinstance(t, str) else t for name, t in self.defaults.items()}
         return self
 
