@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import groupby
@@ -11,16 +12,17 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import IO, Any, cast
 
+from memseek.database.release import FIRST_RELEASE, refuse_later
 from memseek.errors import MemseekError
 from memseek.importers.json_files import STANDARD_STREAM
 from memseek.importers.report import Entry, Report
 from memseek.importers.workspace import Workspace
 from memseek.importers.writer import batches
-from memseek.sdk import SyncMemseekClient
-from memseek.sdk.postgres import Database, PostgresTransport
+from memseek.sdk import exact_json
 
 FORMAT_KEY = "memseek_export"
-FORMAT_VERSION = 1
+# The first release would put a later one's rows in its own tables, so it has to be told that they differ.
+FORMAT_VERSION = 2
 
 
 def export_workspace(workspace: Workspace, path: Path, report: Report, *, overwrite: bool) -> None:
@@ -49,25 +51,22 @@ def export_entity(workspace: Workspace, path: Path, entity: str, report: Report,
 
 def restore_workspace(workspace: Workspace, header: Entry, lines: Iterable[Entry], report: Report) -> None:
     """All or nothing, and only into a workspace that holds no records."""
-    if header.value[FORMAT_KEY] != FORMAT_VERSION or not isinstance(header.value.get("files"), dict):
-        raise MemseekError("unreadable", f"{header.place}: the export was made by another release of Memseek")
-    if workspace.has_catalog():
-        workspace.rows("_require_no_records")
-    # A catalog that a client uploaded is held to the same rules here.
-    transport = PostgresTransport(
-        Database(workspace.url, blocking=True), workspace.name, trusted=not header.value.get("uploaded")
-    )
-    with SyncMemseekClient(transport) as client:
-        client.catalog.publish_files(files=header.value["files"], package=header.value.get("package"))
-    with workspace.connection.transaction():
-        workspace.rows("_begin_restore")
-        records = 0
+    # Imported here because only a restore needs Alembic and the compiler.
+    from memseek.database.restore import restore
+
+    refuse_later(str(header.value.get("release", FIRST_RELEASE)), header.place, "unreadable")
+    if header.value[FORMAT_KEY] not in (1, FORMAT_VERSION) or not isinstance(header.value.get("files"), dict):
+        raise MemseekError("unreadable", f"{header.place}: the export's first line is damaged")
+    counts: Counter[str] = Counter()
+
+    def in_batches() -> Iterator[tuple[str, str]]:
         for table, rows in groupby(_checked_rows(lines, report), key=lambda row: row[0]):
             for batch in batches((row for _, row in rows), len):
-                workspace.rows("_restore_rows", table, f"[{','.join(batch)}]")
-                records += len(batch) * (table == "_records")
-        workspace.rows("_finish_restore")
-    report.written = records
+                counts[table] += len(batch)
+                yield table, f"[{','.join(batch)}]"
+
+    restore(workspace.url, workspace.name, header.value, in_batches())
+    report.written = counts["_records"]
 
 
 def _checked_rows(lines: Iterable[Entry], report: Report) -> Iterator[tuple[str, str]]:
@@ -78,7 +77,7 @@ def _checked_rows(lines: Iterable[Entry], report: Report) -> Iterator[tuple[str,
         if report.skipped or line.keys() != {"table", "row"}:
             break
         rows += 1
-        yield line["table"], json.dumps(line["row"])
+        yield line["table"], exact_json.write(line["row"]).decode()
     raise MemseekError(
         "unreadable", f"the export is cut short or damaged after line {rows + 1}; nothing was imported"
     )

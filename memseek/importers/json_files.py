@@ -17,6 +17,7 @@ import ijson  # type: ignore[import-untyped]
 
 from memseek.errors import MemseekError
 from memseek.importers.report import NOT_UTF8, Entry, Report
+from memseek.sdk import exact_json
 
 STANDARD_STREAM = Path("-")
 # ChatGPT and Claude both call it conversations.json; ChatGPT numbers the parts of a large one.
@@ -109,12 +110,12 @@ def _lines(name: str, stream: IO[bytes], report: Report) -> Iterable[tuple[str, 
             try:
                 line.encode()  # fails on the bytes that did not decode
                 # Files joined with `cat` keep their byte order marks.
-                yield place, json.loads(line.removeprefix("\ufeff"), strict=False)
+                yield place, exact_json.read_input(line.removeprefix("\ufeff"), strict=False)
             except UnicodeEncodeError:
                 report.skip(place, NOT_UTF8)
             except json.JSONDecodeError as error:
                 report.skip(place, f"invalid JSON at column {error.pos + 1}: {error.msg}")
-            except (ValueError, RecursionError) as error:
+            except ValueError as error:
                 report.skip(place, f"invalid JSON: {error}")
 
 

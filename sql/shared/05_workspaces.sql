@@ -85,3 +85,7 @@ begin
         execute statement;
     end loop;
 end $$;
+
+create or replace function memseek.major_version() returns integer
+language sql stable
+return current_setting('server_version_num')::integer / 10000;

@@ -1,30 +1,28 @@
 """Collections, views and artifacts become SQL objects, whose names must be free."""
 
-import re
 from functools import cache
+from pathlib import Path
+
+import yaml
 
 from memseek.catalog.errors import nearest, shown
 from memseek.catalog.models.base import Model, Versioned
 from memseek.catalog.models.catalog import Catalog
 from memseek.catalog.models.inline_tasks import SqlConfig
 from memseek.catalog.sql_text import checked_select
-from memseek.resources import MIGRATIONS, SQL
+from memseek.resources import SQL, declared_names
 
 LONGEST_SQL_NAME = 63
 
 
 @cache
 def _built_in(with_memory: bool) -> dict[str, set[str]]:
-    """Read from the engine's own SQL, so that the list cannot fall behind it."""
-    files = [*SQL.glob("workspace/**/*.sql"), *MIGRATIONS.glob("*/workspace/*.sql")]
-    files += SQL.glob("memory/*.sql") if with_memory else []
-    sql = re.sub(r"--.*", "", "\n".join(path.read_text(encoding="utf-8") for path in files))
-    relations = re.findall(
-        r"create (?:or replace |materialized )?(?:view|table|type) (?:if not exists )?([a-z]\w*)", sql
-    )
-    # Those that it calls count too: a function in the workspace could be chosen over PostgreSQL's own.
-    functions = re.findall(r"(?<!as )(?<![\w.%$])([a-z]\w*)\(", sql)
-    return {"relation": {*relations, "vector", "halfvec"}, "function": set(functions)}
+    listed = yaml.safe_load(Path(__file__).with_name("reserved_names.yaml").read_bytes())
+    reserved = {namespace: set(names) for namespace, names in listed.items()}
+    if with_memory:
+        library = declared_names(path.read_text(encoding="utf-8") for path in SQL.glob("memory/*.sql"))
+        reserved = {namespace: names | library[namespace] for namespace, names in reserved.items()}
+    return reserved
 
 
 def check(catalog: Catalog) -> None:

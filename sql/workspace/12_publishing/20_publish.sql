@@ -17,6 +17,7 @@ language plpgsql stable as $$
 begin
     return jsonb_build_object(
         'catalog_hash', (select catalog_hash from _catalog),
+        'bundled', (select bundled from _catalog),
         'definitions', (select coalesce(jsonb_agg(d), '[]') from _definitions d),
         'columns', (
             select jsonb_object_agg(c.name, array(
@@ -40,20 +41,23 @@ language sql stable as $$
     limit 1
 $$;
 
-create or replace function _replace_catalog(package jsonb, new_hash text, new_files jsonb, is_upload boolean, definitions jsonb)
-returns void language sql as $$
+create or replace function _replace_catalog(
+    package jsonb, new_hash text, new_files jsonb, is_upload boolean, copy_of text, definitions jsonb
+) returns void language sql as $$
     delete from _catalog;
-    insert into _catalog (package_name, package_version, catalog_hash, files, uploaded)
-    values (package ->> 'name', package ->> 'version', new_hash, new_files, is_upload);
+    insert into _catalog (package_name, package_version, catalog_hash, files, uploaded, bundled)
+    values (package ->> 'name', package ->> 'version', new_hash, new_files, is_upload, copy_of);
     delete from _definitions;
     insert into _definitions select * from jsonb_populate_recordset(null::_definitions, definitions);
 $$;
 
 -- Each feature that keeps state of its own catches up with the new catalog in a function named _published_*.
-create or replace function _finish_publish() returns void
+-- An upgrade shuts out searches too, so there a hook leaves long work to an upgrade step.
+create or replace function _finish_publish(upgrading boolean) returns void
 language plpgsql as $$
 begin
     perform memseek.grant_access(current_schema());
+    perform set_config('memseek.upgrading', upgrading::text, true);
     perform _run_hooks('_published_');
 end $$;
 

@@ -3,24 +3,36 @@
 create or replace function tick() returns void
 language plpgsql security definer set search_path from current set lock_timeout = '500ms' as $$
 declare
-    step regproc;
+    hook regproc;
 begin
     if not pg_try_advisory_xact_lock('_job_requests'::regclass::oid::bigint) then
         return;
     end if;
-    for step in select _hooks('_tick_') loop
+    for hook in select _hooks('_tick_') loop
         begin
-            execute format('select %s()', step);
+            execute format('select %s()', hook);
+            delete from _tick_failures f where f.step = hook::text;
         exception
             -- Giving way before the deadlock timeout means that no writer is ever chosen as the victim.
             when lock_not_available then null;
-            when others then raise warning '% failed with SQLSTATE %', step, sqlstate;
+            when others then
+                -- The message can quote a record, so it stays out of the server's log.
+                raise warning '% failed with SQLSTATE %', hook, sqlstate;
+                insert into _tick_failures as f (step, error) values (hook::text, sqlerrm)
+                on conflict (step) do update set error = excluded.error where f.error <> excluded.error;
         end;
     end loop;
+    delete from _tick_failures where to_regproc(step) is null;
 end $$;
 
 comment on function tick is
     'Run whatever scheduled work is due. The worker calls this every few seconds; pg_cron can instead.';
+
+-- A step that still fails says so again at the next tick.
+create or replace function _erase_tick_failures(entities text[], ids uuid[]) returns void
+language sql as $$
+    delete from _tick_failures;
+$$;
 
 -- With no worker to take them, requests would pile up, one for each write.
 create or replace function _tick_job_requests() returns void

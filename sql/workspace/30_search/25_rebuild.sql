@@ -31,8 +31,35 @@ declare
         from _definitions where kind = 'collection');
 begin
     if exists (select from _indexed_with, jsonb_each(settings) as used where wanted -> used.key <> used.value) then
-        perform _reindex_search();
+        if current_setting('memseek.upgrading')::boolean then
+            insert into _upgrade_steps values ('_reindex_search') on conflict do nothing;
+        else
+            perform _reindex_search();
+        end if;
     end if;
-    delete from _indexed_with;
-    insert into _indexed_with values (wanted);
+    update _indexed_with set settings = wanted;
+    if not found then
+        insert into _indexed_with (settings, server) values (wanted, memseek.major_version());
+    end if;
+end $$;
+
+-- Stemmers and Unicode's tables come with the server, and change between its major versions.
+create or replace function _check_stems() returns void
+language plpgsql as $$
+declare
+    built_on integer;
+begin
+    select server into built_on from _indexed_with where server is distinct from memseek.major_version();
+    if not found then
+        return;
+    end if;
+    -- The first release noted no version, so only the words themselves can tell.
+    if built_on is not null or exists (
+        select from _indexed i join _records r using (seq), _counted_terms(r.text, (select _stemmer())) as counted
+        where counted.terms <> i.terms
+    ) then
+        delete from _upgrade_steps where step = '_reindex_search';
+        insert into _upgrade_steps values ('_stem_again') on conflict do nothing;
+    end if;
+    update _indexed_with set server = memseek.major_version();
 end $$;

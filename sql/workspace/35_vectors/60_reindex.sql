@@ -42,3 +42,20 @@ begin
         'queued_for_embedding', (select count(*) from _unembedded)
     );
 end $$;
+
+-- The step that _check_stems asks for. Words' vectors are filed by stem too.
+create or replace function _stem_again() returns void
+language plpgsql as $$
+begin
+    lock table _space_progress in share row exclusive mode;
+    perform _reindex_search();
+    update _space_progress set stemmer = '';
+    perform _plan_vectors(recheck_words => true);
+end $$;
+
+-- Nobody thinks of migrating Memseek after pg_upgrade. The lock may be refused, so it is asked for in a later tick.
+create or replace function _tick_stems() returns void
+language sql as $$
+    select _run_upgrade_step('_stem_again');
+    select _check_stems();
+$$;

@@ -34,9 +34,23 @@ select topic, state, count, since, detail, fix from (
     select 1, 'access', 'problem', null, null, fault, 'memseek migrate' from _access_faults
 
     union all
-    select 1, 'release', 'problem', null, null, 'Another release of Memseek has been installed in this database since.',
+    select 1, 'release', 'problem', null, null,
+           format('This workspace is of Memseek %s, and %s has been installed in the database since.', own.release, shared.release),
            'memseek migrate'
     from _installed own, memseek._installed shared where own.digest <> shared.digest
+
+    union all
+    select 1, 'release', 'problem', count(*), null, 'Steps of an upgrade have yet to run.', 'memseek migrate'
+    from _upgrade_steps having count(*) > 0
+
+    union all
+    select 1, 'stems', 'problem', null, null,
+           format('The words were indexed on PostgreSQL %s, and this server may stem some differently.', server), 'memseek migrate'
+    from _indexed_with where server <> memseek.major_version()
+
+    union all
+    select 5, 'tick ' || substr(step, length('_tick_') + 1), 'problem', null, since, 'This scheduled step fails: ' || error, null
+    from _tick_failures
 
     union all
     select 2, 'worker', case when live > 0 then 'ok' when needed then 'problem' else 'idle' end, live, null,

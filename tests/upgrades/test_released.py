@@ -1,0 +1,124 @@
+"""What release 0.1.0 wrote opens whole in this one."""
+
+import hashlib
+from contextlib import closing
+from decimal import Decimal
+
+import pytest
+
+from memseek import resources
+from memseek.catalog.loading import read_files
+from memseek.database.publish import migrate
+from memseek.importers.importing import import_path
+from memseek.importers.report import Report
+from memseek.importers.workspace import open_workspace
+from memseek.server.keys import key_workspace
+from tests.support.databases import Workspace, database_on
+from tests.upgrades.make_fixture import EDITED_CATALOG, KEY
+from tests.upgrades.released import FIXTURE, RECORDS, WORKSPACES, differences, released_database
+
+CATALOGS = {"brain": "gbrain", "main": "agent_memory", "own": EDITED_CATALOG, "tasks": "task_memory"}
+KEPT = [
+    RECORDS,
+    "select seq, start, embedding::text from _vectors order by 1, 2",
+    "select id, kind, error_kind from _jobs where state = 'dead' order by id",
+]
+USERS_READS = [
+    "select * from public.rules order by id",
+    "select * from public.best_about_bees",
+    "select * from public.degrees order by 1",
+    "select public.latest('cy')",
+    "select id from main.my_jobs where state = 'dead'",
+]
+
+
+def kept(w):
+    with w.connect() as connection:
+        return [connection.execute(query).fetchall() for query in KEPT + USERS_READS * (w.name == "main")]
+
+
+@pytest.fixture(scope="module")
+def upgraded(database_url):
+    with released_database(database_url) as url:
+        workspaces = {name: Workspace(url, name) for name in WORKSPACES}
+        for w in workspaces.values():
+            w.before = kept(w)
+        assert migrate(url) == ["memseek", *WORKSPACES]
+        yield workspaces
+        for w in workspaces.values():
+            w.close()
+
+
+@pytest.fixture(scope="module")
+def fresh(database_url):
+    with database_on(database_url) as url:
+        for name, catalog in CATALOGS.items():
+            Workspace(url, name).publish(catalog)
+        yield url
+
+
+def imported(url, name, file):
+    report = Report(pytest.fail, lambda *_: None)
+    with open_workspace(url, name) as workspace:
+        import_path(workspace, FIXTURE / file, report)
+    return Workspace(url, name)
+
+
+def test_the_first_migration_is_frozen():
+    files = [
+        *sorted(resources.MIGRATIONS.glob("0001/*/*")),
+        resources.MIGRATIONS / "versions/0001_initial.py",
+    ]
+    digest = hashlib.sha256(b"".join(file.name.encode() + file.read_bytes() for file in files))
+    assert digest.hexdigest() == "61555865cd2850e2efa83a11b8fd06f663bde89dce4973587ea33398c697d4c4"
+
+
+@pytest.mark.parametrize("name", ["memseek", *WORKSPACES])
+def test_the_schema_is_that_of_a_fresh_install(upgraded, fresh, name):
+    found = differences(Workspace(upgraded["main"].url, name), Workspace(fresh, name))
+    assert {key: both for key, both in found.items() if "my_jobs" not in key} == {}
+
+
+@pytest.mark.parametrize("name", WORKSPACES)
+def test_records_vectors_jobs_and_users_views_are_whole(upgraded, name):
+    w = upgraded[name]
+    assert kept(w) == w.before
+    assert w.column("select detail from status where state = 'problem' and fix ~ 'migrate'") == []
+
+
+def test_it_goes_on_working(upgraded):
+    main, brain, tasks = upgraded["main"], upgraded["brain"], upgraded["tasks"]
+    assert all(main.before)
+    assert migrate(main.url) == []
+    assert key_workspace(main.url, KEY) == "main"
+    assert main.value("select count(*) from pending_inputs where entity = 'cy'") > 0
+    with main.connect("reader") as reader:
+        # Its stem was "ad" where the index was built.
+        found = reader.execute("select text from search('added', 'ana', mode => 'text')").fetchall()
+        assert {row["text"] for row in found} == {"I added a second hive"}
+    with brain.connect("writer") as writer, writer.transaction(force_rollback=True):
+        writer.execute("insert into pages (entity, key, body) values ('me', 'people/omar', 'Omar mills.')")
+        assert len(writer.execute("select from edges where subject = 'people/maya'").fetchall()) == 2
+    assert tasks.column("select content from memory_search('manager', 'potter')")[0] == "My manager is Teo"
+
+
+@pytest.mark.parametrize("name", ["brain", "main", "tasks"])
+def test_an_unedited_bundled_catalog_is_followed(upgraded, name):
+    assert upgraded[name].value("select files from _catalog") == read_files(CATALOGS[name])
+
+
+def test_an_edited_catalog_keeps_its_names(upgraded):
+    w = upgraded["own"]
+    assert w.publish(EDITED_CATALOG)["verdict"] == "unchanged"
+    assert (w.column("select key from forget('shop')"), w.value("select orders from correct")) == (["a"], 1)
+    assert w.column("select text from entities order by 1") == ["A forge", "A nested doll"]
+    assert w.value("select total from totals") == Decimal("12345678901234567.89")
+
+
+@pytest.mark.parametrize("name", WORKSPACES)
+def test_its_archives_import(upgraded, database_url, fresh, name):
+    with database_on(database_url) as url, closing(imported(url, name, f"{name}.jsonl.gz")) as w:
+        assert [w.sql(query) for query in KEPT] == upgraded[name].before[: len(KEPT)]
+        assert differences(w, Workspace(fresh, name)) == {}
+        assert w.value("select files from _catalog") == upgraded[name].value("select files from _catalog")
+        assert w.value("select count(*) from _upgrade_steps") == 0
