@@ -18,6 +18,7 @@ from memseek.cli.common import one_line, say
 from memseek.memory.results import MemoryItem
 from memseek.settings import Settings
 from memseek.worker.litellm_loader import load_litellm
+from memseek.worker.providers import operator_arguments, with_access
 
 HELP = """\
 /remember FACT                  store a fact
@@ -71,15 +72,11 @@ class Chatbot:
 
     async def compose(self, message: str, evidence: str, now: datetime) -> str:
         litellm = await load_litellm()
-        model, base = str(self.settings.model), self.settings.model_api_base
-        # A local server needs no key, but the OpenAI client insists on one.
-        keyless = base and model.startswith("openai/") and not os.environ.get("OPENAI_API_KEY")
+        provider = str(self.settings.model).partition("/")[0]
         fenced = evidence.replace("<", "&lt;")
         try:
             response = await litellm.acompletion(
-                model=model,
-                api_base=base,
-                api_key="none" if keyless else None,
+                **with_access(operator_arguments(self.settings) or {}, provider, self.settings),
                 messages=[
                     {"role": "system", "content": f"{INSTRUCTIONS} It is now {now:%Y-%m-%d %H:%M} UTC."},
                     {"role": "user", "content": f"<evidence>\n{fenced}\n</evidence>\n\n{message}"},

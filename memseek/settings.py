@@ -1,30 +1,34 @@
 """Settings, from the environment or from `.env` in the current folder."""
 
-import os
 import re
 from pathlib import Path
 from typing import Any, Literal
 
-from dotenv import load_dotenv
 from platformdirs import user_data_path
-from pydantic import AliasChoices, Field, ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import AliasChoices, Field, PrivateAttr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from memseek.errors import MemseekError
+from memseek.variables import Variables
 
-DEFAULT_OPENAI_MODEL = "openai/gpt-4o-mini"
+DEFAULT_OPENAI_MODEL = "openai/gpt-6-luna"
 
 
 def _model_implied_by_key() -> str | None:
-    return DEFAULT_OPENAI_MODEL if os.environ.get("OPENAI_API_KEY") else None
+    return DEFAULT_OPENAI_MODEL if Variables().exported("OPENAI_API_KEY") else None
+
+
+def without_driver(url: str) -> str:
+    """An application's own DATABASE_URL is often SQLAlchemy's, as in postgresql+asyncpg://."""
+    return re.sub(r"^postgresql\+\w+:", "postgresql:", url)
 
 
 class Settings(BaseSettings):
-    """Each field is read from `MEMSEEK_<NAME>` unless it names other variables."""
+    """Each field is read from `MEMSEEK_<NAME>` unless it names other variables, which must be exported."""
 
     model_config = SettingsConfigDict(env_prefix="MEMSEEK_", env_ignore_empty=True, populate_by_name=True)
 
-    # None means the managed local database: call memseek.local.database_url() for one that always works.
+    # None if none is set: call memseek.local.database_url() for one that always works.
     database_url: str | None = Field(
         default=None, validation_alias=AliasChoices("MEMSEEK_DATABASE_URL", "DATABASE_URL"), repr=False
     )
@@ -64,12 +68,33 @@ class Settings(BaseSettings):
     url: str | None = None
     api_key: str | None = Field(default=None, repr=False)
 
+    _variables: Variables = PrivateAttr(default_factory=Variables)
+    _provider_access: dict[str, dict[str, str]] = PrivateAttr(default_factory=dict)
+
+    @property
+    def variables(self) -> Variables:
+        return self._variables
+
+    @property
+    def provider_access(self) -> dict[str, dict[str, str]]:
+        """A provider's `api_key` and `api_base`, which then beat its usual variables."""
+        return self._provider_access
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: Any,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        # One source for both, so that MEMSEEK_DATABASE_URL in the file beats an exported DATABASE_URL.
+        ours = {name.lower(): value for name, value in Variables().ours().items()}
+        env_settings.env_vars = ours | env_settings.env_vars
+        return init_settings, env_settings
+
     def __init__(self, **values: Any) -> None:
-        try:
-            # Into the environment, not only into this object: litellm reads providers' keys from there.
-            load_dotenv(".env", encoding="utf-8-sig")
-        except (OSError, ValueError) as error:
-            raise MemseekError("settings", f".env cannot be read as UTF-8 text: {error}") from error
         try:
             super().__init__(**values)
         except ValidationError as error:
@@ -86,8 +111,7 @@ class Settings(BaseSettings):
     @field_validator("database_url", "read_database_url")
     @classmethod
     def _without_driver(cls, url: str | None) -> str | None:
-        """An application's own DATABASE_URL is often SQLAlchemy's, as in postgresql+asyncpg://."""
-        return url and re.sub(r"^postgresql\+\w+:", "postgresql:", url)
+        return url and without_driver(url)
 
     @field_validator("home")
     @classmethod

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -24,6 +24,26 @@ def database_url() -> str:
     from memseek import local
 
     return local.database_url()
+
+
+def database_to_install(tell: Callable[[str], None] | None = None) -> str:
+    """`database_url`, for a command that may install or change Memseek there. It says which database that is."""
+    from memseek.database.requirements import server_warning
+    from memseek.local.finding import configured_url, shown_url
+    from memseek.settings import Settings
+
+    tell = tell or (lambda line: say(line, error=True))
+    settings = Settings()
+    url = database_url()
+    if configured_url(settings):
+        tell(f"Database: {shown_url(url)}")
+        if warning := server_warning(url):
+            tell(f"warning: {warning}")
+    else:
+        tell(f"Database: {shown_url(url)} (the local one)")
+        if settings.variables.get("DATABASE_URL"):
+            tell("To install in the DATABASE_URL of .env instead, name it MEMSEEK_DATABASE_URL.")
+    return url
 
 
 def open_client(workspace: str) -> "SyncMemseekClient":

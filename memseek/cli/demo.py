@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from memseek.cli.common import database_url, one_line, say
+from memseek.cli.common import database_to_install, one_line, say
 from memseek.cli.graph import graph
 from memseek.cli.transfer import reporting
 
@@ -32,7 +32,7 @@ def demo() -> None:
     from memseek.importers.workspace import open_workspace
     from memseek.worker.loop import run_worker
 
-    url = database_url()
+    url = database_to_install()
     with open_workspace(url, WORKSPACE) as workspace:
         workspace.client.catalog.publish_files(files=_catalog_without_chat())
         with reporting("Storing") as report:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from memseek.cli.common import AsJson, Workspace, database_url, say, say_json, say_table
+from memseek.cli.common import AsJson, Workspace, database_to_install, database_url, say, say_json, say_table
 
 app = typer.Typer()
 key_commands = typer.Typer(no_args_is_help=True)
@@ -17,7 +17,7 @@ def create_workspace_command(workspace: str) -> None:
     from memseek.database.install import install_workspace
     from memseek.server.keys import create_key
 
-    url = database_url()
+    url = database_to_install()
     if not install_workspace(url, workspace):
         say(f"{workspace} exists already; this is one more key to it", error=True)
     say(create_key(url, workspace))

@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from memseek.cli.common import Workspace, database_url, say
+from memseek.cli.common import Workspace, database_to_install, database_url, say
+from memseek.cli.naming import name_models
 from memseek.errors import MemseekError
 
 app = typer.Typer()
@@ -27,15 +28,18 @@ def up(
     Run it again to apply changed settings.
     """
     from memseek.local.services import Services
-    from memseek.settings import Settings
+    from memseek.settings import DEFAULT_OPENAI_MODEL, Settings
 
-    url = database_url()
+    url = database_to_install()
     _prepare(url, workspace)
+    name_models(url, workspace, own=True)
     settings = Settings()
     _say_addresses(Services(settings.home).start(url, port))
     say(f"  SQL   memseek psql\n  Logs  {settings.home}\n\nStop it with `memseek down`.")
     if not settings.model:
-        say("No chat model is set, so nothing is distilled yet: put OPENAI_API_KEY or MEMSEEK_MODEL in .env.")
+        say(
+            f"No chat model is set. To distil memories, put MEMSEEK_MODEL={DEFAULT_OPENAI_MODEL} or another in .env."
+        )
 
 
 @app.command()
@@ -56,7 +60,7 @@ def setup(
     url: Annotated[str, typer.Option(help="Where the API will be, to print.")] = "http://127.0.0.1:8000",
 ) -> None:
     """Prepare a workspace and its key as `up` does, and start no service."""
-    _prepare(database_url(), workspace)
+    _prepare(database_to_install(), workspace)
     _say_addresses(url)
 
 
@@ -75,6 +79,7 @@ def psql(
 
     from memseek.database.connections import explained_errors
     from memseek.local.binaries import postgres_binaries
+    from memseek.local.finding import configured_url
     from memseek.settings import Settings
 
     with explained_errors():
@@ -82,7 +87,7 @@ def psql(
     # Every user of the machine can read a process's arguments, but not its environment.
     if password := parameters.pop("password", None):
         os.environ["PGPASSWORD"] = str(password)
-    program = (Settings().database_url and shutil.which("psql")) or postgres_binaries() / "psql"
+    program = (configured_url(Settings()) and shutil.which("psql")) or postgres_binaries() / "psql"
     # The engine's call stack would bury each refusal's one line. \errverbose still shows it.
     options = [f"--dbname={make_conninfo('', **parameters)}", "--set=SHOW_CONTEXT=never"]
     os.execv(program, [str(program), *options, *(arguments or [])])

@@ -60,10 +60,12 @@ def _before_any_command(
         bool, typer.Option("--version", callback=_say_version, help="Print the version.")
     ] = False,
 ) -> None:
+    import os
+
     from memseek.settings import Settings
 
-    # This reads .env, which has to happen before a command's options look at the environment.
-    Settings()
+    # Before a command's options look at the environment.
+    os.environ.update(Settings().variables.ours())
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from memseek.cli.common import Workspace, database_url, say
+from memseek.cli.common import Workspace, database_to_install, database_url, say
 
 app = typer.Typer()
 
@@ -19,10 +19,12 @@ def serve_command(
 
     from memseek.database.install import install_shared
     from memseek.settings import Settings
+    from memseek.worker.logs import log_as_json, log_start
 
     settings = Settings()
+    log_as_json(settings.log_level)
     # Here a wrong database URL is one line; in the application's start-up it would be a traceback.
-    install_shared(database_url())
+    install_shared(database_to_install(log_start))
     uvicorn.run(
         "memseek.api:app",
         host=host or settings.api_host,

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memseek.cli.common import Workspace, database_url, say
+from memseek.cli.common import Workspace, database_to_install, database_url, say
+from memseek.cli.naming import name_models
 
 if TYPE_CHECKING:
     from memseek.importers.report import Report
@@ -41,9 +42,13 @@ def import_command(
     from memseek.importers.importing import import_path
     from memseek.importers.workspace import open_workspace
 
-    with open_workspace(database_url(), workspace) as target, reporting("Importing") as report:
+    url = database_to_install()
+    named = name_models(url, workspace)
+    with open_workspace(url, workspace) as target, reporting("Importing") as report:
         import_path(target, path, report, entity=entity, collection=collection, prune=prune)
         status = target.client.status()["status"] if report.written else []
+    # An archive brings its own catalog.
+    name_models(url, workspace, unless=named)
     whose = f" for entity {report.default_entity}" if report.default_entity else ""
     say(f"Imported {_tally(report, 'record')}{whose} into workspace {workspace}{_remainder(report)}")
     if any((row["topic"], row["state"]) == ("worker", "problem") for row in status):

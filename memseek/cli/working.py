@@ -4,7 +4,15 @@ from typing import Annotated
 
 import typer
 
-from memseek.cli.common import AsJson, Workspace, database_url, open_client, say, say_json
+from memseek.cli.common import (
+    AsJson,
+    Workspace,
+    database_to_install,
+    database_url,
+    open_client,
+    say,
+    say_json,
+)
 
 app = typer.Typer()
 
@@ -22,13 +30,13 @@ def worker_command(
     from memseek.database.install import install_shared
     from memseek.settings import Settings
     from memseek.worker.connections import wait_for_recovery
-    from memseek.worker.logs import log_as_json
+    from memseek.worker.logs import log_as_json, log_start
     from memseek.worker.loop import run_worker
 
     settings = Settings()
-    url = database_url()
     log_as_json(settings.log_level)
-    wait_for_recovery(url)
+    wait_for_recovery(database_url())
+    url = database_to_install(log_start)
     # So that a worker may be started before the first catalog is published.
     install_shared(url)
 

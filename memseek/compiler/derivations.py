@@ -1,6 +1,8 @@
 """For work that needs a model: the triggers that note its inputs, and the check of what the model returns."""
 
+import json
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from memseek.catalog import Catalog
 from memseek.catalog.models.derivations import Derivation
@@ -12,6 +14,7 @@ from memseek.compiler.sql import SqlObject, function_body, literal, records_trig
 
 def emit(catalog: Catalog) -> Iterator[SqlObject]:
     yield _output_check(catalog)
+    yield _property_orders(catalog)
     # Triggers fire in name order, so constant scores are in place when a derivation's filter reads them.
     for processor in catalog.processors:
         if processor.source in ("llm", "constant") and processor.kind != "embedding":
@@ -38,18 +41,21 @@ def _trigger(prefix: str, function: str, owner: str, collections: Iterable[str],
     return records_trigger(f"{prefix}_{owner}", source, "insert", "new table as added", function, arguments)
 
 
-def _output_check(catalog: Catalog) -> SqlObject:
-    schemas = {
+def _output_schemas(catalog: Catalog) -> dict[str, Any]:
+    return {
         f"{derivation.name}.{task.id}": task.with_.output_schema
         for derivation in catalog.derivations
         for task in derivation.tasks
         if isinstance(task, LlmTask)
     } | {f"{p.name}.": p.output_schema for p in catalog.processors if p.source == "llm"}
+
+
+def _output_check(catalog: Catalog) -> SqlObject:
     branches = [
         f"    if name || '.' || task = {literal(owner)} then\n"
         f"        return {violation_sql(schema, 'output')};\n"
         "    end if;"
-        for owner, schema in schemas.items()
+        for owner, schema in _output_schemas(catalog).items()
         if schema
     ]
     body = function_body("\n".join(["begin", *branches, "    return null;", "end"]))
@@ -58,3 +64,25 @@ def _output_check(catalog: Catalog) -> SqlObject:
         f"language plpgsql stable as {body}"
     )
     return SqlObject("function", "_output_violation", "the output schemas", (create,))
+
+
+def _property_orders(catalog: Catalog) -> SqlObject:
+    """A model writes properties in the order of its schema, and jsonb forgets that order."""
+    orders: dict[str, list[list[str]]] = {}
+    for owner, schema in _output_schemas(catalog).items():
+        orders.setdefault(owner.rpartition(".")[0], []).extend(_property_lists(schema))
+    body = function_body(f"select {literal(json.dumps(orders))}::jsonb -> $1")
+    create = (
+        f"create or replace function _property_orders(name text) returns jsonb\nlanguage sql stable as {body}"
+    )
+    return SqlObject("function", "_property_orders", "the output schemas", (create,))
+
+
+def _property_lists(schema: Any) -> Iterator[list[str]]:
+    if isinstance(schema, dict):
+        if isinstance(properties := schema.get("properties"), dict) and len(properties) > 1:
+            yield list(properties)
+        schema = list(schema.values())
+    if isinstance(schema, list):
+        for part in schema:
+            yield from _property_lists(part)

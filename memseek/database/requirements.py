@@ -1,5 +1,8 @@
 """What Memseek needs of a server, checked with messages that say what to do."""
 
+import re
+
+import psycopg
 from psycopg import errors
 
 from memseek.database.connections import Connection
@@ -7,6 +10,7 @@ from memseek.errors import MemseekError
 
 OLDEST_POSTGRESQL = 16
 OLDEST_PGVECTOR = (0, 8)
+SOUND_PGVECTOR = (0, 8, 4)
 
 
 def prepare_server(connection: Connection) -> str:
@@ -29,7 +33,7 @@ def prepare_server(connection: Connection) -> str:
         _create_pgvector(connection)
         return prepare_server(connection)
     schema, version, usable, grant = installed
-    if tuple(map(int, version.split(".")[:2])) < OLDEST_PGVECTOR:
+    if _numbers(version) < OLDEST_PGVECTOR:
         raise _unsuitable(
             f"this database has pgvector {version}, and Memseek needs 0.8 or later. Install a newer one on the "
             "server, then run ALTER EXTENSION vector UPDATE"
@@ -39,6 +43,26 @@ def prepare_server(connection: Connection) -> str:
             f"pgvector is in a schema that this user cannot use; ask an administrator to run {grant}"
         )
     return str(schema)
+
+
+def server_warning(url: str) -> str | None:
+    """What is wrong with a server that Memseek can still use. One that does not answer is the caller's to report."""
+    try:
+        with psycopg.connect(url, connect_timeout=5) as connection:
+            query = "select default_version from pg_available_extensions where name = 'vector'"
+            (version,) = connection.execute(query).fetchone() or (None,)
+    except psycopg.Error:
+        return None
+    if version and OLDEST_PGVECTOR <= _numbers(version) < SOUND_PGVECTOR:
+        return (
+            f"this server has pgvector {version}. Before 0.8.4, vacuum can damage an HNSW index, which an entity "
+            "gets at 10,000 vectors. Upgrade pgvector."
+        )
+    return None
+
+
+def _numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", version)))
 
 
 def _create_pgvector(connection: Connection) -> None:

@@ -28,6 +28,11 @@ def plain_json(request: Json) -> tuple[Json, list[str]]:
     return orjson.loads(encoded), cleaned
 
 
+def storable(value: Json) -> Json:
+    """Decoded JSON with each NUL and lone surrogate replaced. Unlike `plain_json`, it keeps integers of any size."""
+    return dict(_clean(value, "", []))
+
+
 def with_embedding_as_text(record: Any) -> Any:
     """As hundreds of JSON numbers, a vector takes PostgreSQL longer to read than the record takes to store."""
     if not isinstance(record, Mapping) or isinstance(record.get("embedding"), str | None):

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from memseek.settings import Settings
 from memseek.worker.connections import WorkspaceCalls
 
 
@@ -11,6 +12,7 @@ class Job:
     """A claimed job. SQL that writes its results passes `id` and `token` to `_hold_job`."""
 
     workspace: WorkspaceCalls
+    settings: Settings
     id: str
     token: str
     kind: str

@@ -11,6 +11,7 @@ from datetime import timedelta
 
 import psycopg
 
+from memseek.settings import Settings
 from memseek.worker.attempt import attempt
 from memseek.worker.connections import Pool, WorkspaceCalls
 from memseek.worker.job import Handler, Job
@@ -28,6 +29,7 @@ class Claimant:
 
     name: str
     pool: Pool
+    settings: Settings
     lease: timedelta
     # How many more jobs may be started.
     allowance: float
@@ -98,7 +100,7 @@ class Lane:
             claim = {"jobs": [], "due_in": None}
         claimant.allowance += room - len(claim["jobs"])
         for fields in claim["jobs"]:
-            job = Job(WorkspaceCalls(claimant.pool, name, self._shares[name]), **fields)
+            job = Job(WorkspaceCalls(claimant.pool, name, self._shares[name]), claimant.settings, **fields)
             task = asyncio.create_task(attempt(self.handler, job))
             self.running[task] = job
             task.add_done_callback(self._ended)

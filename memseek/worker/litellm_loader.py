@@ -4,6 +4,7 @@ import asyncio
 import functools
 import logging
 import os
+import warnings
 from types import ModuleType
 
 
@@ -13,6 +14,8 @@ def _import_litellm() -> ModuleType:
     os.environ.update(
         LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_OFFLINE_MODE="true", LITELLM_MODE="PRODUCTION"
     )
+    # It would write a dozen of these, about its own types, among the worker's JSON lines.
+    warnings.filterwarnings("ignore", "Items? .* on TypedDict class .* `ReadOnly` qualifier")
     import litellm
 
     vars(litellm).update(telemetry=False, suppress_debug_info=True, turn_off_message_logging=True)

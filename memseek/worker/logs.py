@@ -17,6 +17,11 @@ def log(level: int, event: str, **fields: object) -> None:
     _logger.log(level, event, extra={"fields": fields})
 
 
+def log_start(message: str) -> None:
+    """A line that a command would print before it starts."""
+    log(logging.WARNING if message.startswith("warning:") else logging.INFO, "starting", message=message)
+
+
 def describe(error: BaseException) -> str:
     """An exception's class and origin. Its message is left out, as it may quote a record or a key."""
     if isinstance(error, psycopg.Error) and error.sqlstate:

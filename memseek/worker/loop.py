@@ -16,6 +16,7 @@ import psycopg
 from memseek.errors import MemseekError
 from memseek.settings import Settings
 from memseek.worker.connections import WorkspaceCalls, create_pool, is_behind_pooler, is_passing
+from memseek.worker.destinations import destinations, routing
 from memseek.worker.handlers import all_handlers
 from memseek.worker.job import Handler
 from memseek.worker.lane import Claimant, Lane
@@ -48,6 +49,7 @@ async def run_worker(
         claimant = Claimant(
             name=f"{socket.gethostname()}:{os.getpid()}:{secrets.token_hex(2)}",
             pool=pool,
+            settings=settings,
             lease=timedelta(seconds=settings.worker_lease_seconds),
             allowance=math.inf if limit is None else limit,
         )
@@ -77,7 +79,14 @@ class _Worker:
         if pooled := await is_behind_pooler(self._claimant.pool):
             poll_seconds = min(poll_seconds, _POLL_SECONDS_BEHIND_POOLER)
         name = self._claimant.name
-        log(logging.INFO, "worker_started", worker=name, workspaces=len(self._workspaces), listens=not pooled)
+        log(
+            logging.INFO,
+            "worker_started",
+            worker=name,
+            workspaces=len(self._workspaces),
+            listens=not pooled,
+            model=routing(self._settings)["model"],
+        )
         duties: list[Awaitable[object]] = [
             stop.wait(),
             _every(poll_seconds, self._poll),
@@ -121,7 +130,12 @@ class _Worker:
             for name in await self._shared.values("_workspace_names")
             if self._only in (None, name)
         }
-        await _in_each([w for w in self._workspaces.values() if w.name not in known], _resume)
+        await _in_each([w for w in self._workspaces.values() if w.name not in known], self._take_on)
+
+    async def _take_on(self, workspace: WorkspaceCalls) -> None:
+        models = destinations(routing(self._settings), await workspace.value("_declared_models"))
+        log(logging.INFO, "workspace_served", workspace=workspace.name, **models)
+        await workspace.value("_resume_jobs")
 
     async def _listen(self) -> None:
         while True:
@@ -150,7 +164,7 @@ class _Worker:
                 self._lanes[row["kind"]].expect(workspace.name, row["due_in"])
 
     async def _report(self) -> None:
-        await self._shared.value("_report_worker", self._claimant.name, self._only)
+        await self._shared.value("_report_worker", self._claimant.name, self._only, routing(self._settings))
 
     async def _tick(self) -> None:
         await _in_each(list(self._workspaces.values()), lambda workspace: workspace.value("tick"))
@@ -186,10 +200,6 @@ class _Worker:
 
     async def _drain_continues(self, workspace: WorkspaceCalls) -> bool:
         return bool(await workspace.value("_drain_continues", list(self._lanes)))
-
-
-async def _resume(workspace: WorkspaceCalls) -> None:
-    await workspace.value("_resume_jobs")
 
 
 async def _in_each(

@@ -3,13 +3,15 @@
 from functools import partial
 from typing import Any
 
+from psycopg import DataError, IntegrityError
 from psycopg.errors import LockNotAvailable
 from tenacity import retry, retry_if_exception_type, stop_after_attempt
 
-from memseek.sdk.cleaning import plain_json
+from memseek.sdk.cleaning import storable
 from memseek.settings import Settings
 from memseek.worker.chat import Json, ask_model
 from memseek.worker.job import Handler, Job
+from memseek.worker.logs import describe
 
 
 def run_handlers(settings: Settings) -> list[Handler]:
@@ -24,8 +26,15 @@ async def carry_out_run(job: Job, settings: Settings) -> None:
     request = await job.workspace.value("_start_run", job.id, job.token)
     while request:
         reply, words = await ask_model(request, settings)
-        reply, _ = plain_json(reply)
-        following = await _hand_in(job, request, reply)
+        reply = storable(reply)
+        try:
+            following = await _hand_in(job, request, reply)
+        except (DataError, IntegrityError) as error:
+            # As a failure of the job, the same batch would meet it again and again, and hold up all later ones.
+            unreadable = {"unreadable": f"it holds a value that cannot be stored ({describe(error)})"}
+            following = await _hand_in(
+                job, request, {k: v for k, v in reply.items() if k != "output"} | unreadable
+            )
         if following and "correction" in following:
             exchange = [
                 {"role": "assistant", "content": words.encode(errors="replace").decode() or "(nothing)"},

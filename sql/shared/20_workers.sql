@@ -4,10 +4,10 @@ language sql stable as $$
 $$;
 
 -- A worker's heartbeat.
-create or replace function memseek._report_worker(worker text, workspace text) returns void
+create or replace function memseek._report_worker(worker text, workspace text, routing jsonb default null) returns void
 language sql as $$
     delete from memseek.workers where seen_at < now() - interval '1 day';
-    insert into memseek.workers values ($1, $2, now()) on conflict (worker) do update set seen_at = now();
+    insert into memseek.workers values ($1, $2, now(), $3) on conflict (worker) do update set seen_at = now();
 $$;
 
 create or replace function memseek._retire_worker(worker text) returns void
@@ -26,3 +26,8 @@ $$;
 -- A worker reports every ten seconds.
 create or replace view memseek.live_workers as
 select * from memseek.workers where seen_at > statement_timestamp() - interval '35 seconds';
+
+create or replace function memseek._worker_routings(workspace text) returns setof jsonb
+language sql stable as $$
+    select distinct routing from memseek.live_workers w where routing is not null and coalesce(w.workspace, $1) = $1;
+$$;

@@ -67,6 +67,28 @@ begin
     return (select jsonb_object_agg(key, memseek.handle_schema(value, choices, key)) from jsonb_each(schema));
 end $$;
 
+-- The schema as text. Each `properties` is in the order of the list in `orders` that names the same ones, or else
+-- in that of `required`. `listed` is for its own use.
+create or replace function memseek.schema_text(schema jsonb, orders jsonb, listed text[] default null) returns text
+language plpgsql immutable parallel safe as $$
+begin
+    if jsonb_typeof(schema) not in ('object', 'array') or schema = '{}' then
+        return schema::text;
+    elsif listed is null and not schema @? 'lax $.**.properties' then
+        return memseek.inline_text(schema);
+    elsif jsonb_typeof(schema) = 'array' then
+        return (select '[' || string_agg(memseek.schema_text(item, orders), ',' order by place) || ']'
+                from jsonb_array_elements(schema) with ordinality as items(item, place));
+    end if;
+    return (
+        select '{' || string_agg(to_jsonb(key)::text || ':' || memseek.schema_text(value, orders, case
+            when listed is null and key = 'properties' and jsonb_typeof(value) = 'object' then memseek.as_texts(coalesce(
+                (select names from jsonb_array_elements(orders) as declared(names)
+                 where value ?& memseek.as_texts(names) and value - memseek.as_texts(names) = '{}' limit 1),
+                schema -> 'required', '[]')) end), ',' order by array_position(listed, key), place) || '}'
+        from jsonb_each(schema) with ordinality as members(key, value, place));
+end $$;
+
 -- The model's output with ids in place of handles. A citation must be one of `citable`.
 create or replace function memseek.restore_ids(
     value jsonb, handles uuid[], citable uuid[], id_properties text[], property text default null

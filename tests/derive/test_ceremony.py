@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from memseek.worker.providers import litellm_arguments
+from memseek.settings import Settings
+from memseek.worker.providers import catalog_arguments
 from tests.support.chat import rows, said, think
 
 OPENAI = {"base_url": "https://api.openai.com/v1/", "api_key_env": "OPENAI_API_KEY"}
@@ -142,5 +143,7 @@ def test_pages_are_linked_enriched_and_asked_about_again(workspace, server, enti
 
 def test_the_operator_decides_where_openai_is(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "k")
-    assert litellm_arguments("hosted", "m", OPENAI) == {"model": "openai/m", "api_key": "k"}
-    assert "api_base" in litellm_arguments("hosted", "m", OPENAI | {"base_url": "https://models.invalid/v1"})
+    assert catalog_arguments("hosted", "m", OPENAI, Settings()) == {"model": "openai/m"}
+    assert "api_base" in catalog_arguments(
+        "hosted", "m", OPENAI | {"base_url": "https://models.invalid/v1"}, Settings()
+    )

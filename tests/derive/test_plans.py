@@ -1,5 +1,6 @@
 """A worker's connection keeps its plans. Those made while the workspace was tiny must still be right when it is not."""
 
+import json
 from types import SimpleNamespace
 
 import pytest
@@ -13,6 +14,7 @@ select sum(pg_stat_get_xact_blocks_fetched(oid)) from pg_class where relnamespac
 
 def carry_out(workspace, job):
     request = workspace.value("select _start_run(%s, %s)", job["id"], job["token"])
+    request["schema"] = json.loads(request["schema"])
     body = {"messages": request["messages"], "response_format": {"json_schema": request}}
     reply = {"output": parrot(SimpleNamespace(body=body))}
     workspace.sql(

@@ -127,7 +127,7 @@ def test_unreadable_files_are_named_and_the_status_says_so(brain, vault, pages, 
     os.mkfifo(folder / "pipe.md")
     result = brain.cli("import", folder, "--entity", entity)
     assert result.returncode == 1
-    named = [line.split(":")[0].removeprefix("skipped ") for line in result.stderr.splitlines()]
+    named = [line.split(":")[0][8:] for line in result.stderr.splitlines() if line.startswith("skipped ")]
     assert named == ["dangling.md", "good.markdown", "latin.md", "outside.md", "pipe.md", "wide.md"]
     assert "UTF-8 (line 2)" in result.stderr
     assert pages() == {"good": "fine"}

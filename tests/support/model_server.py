@@ -33,6 +33,10 @@ class Reply:
     finish_reason: str = "stop"
     usage: tuple[int, int] | None = None
     headers: dict[str, str] = field(default_factory=dict)
+    # More fields of the chat message, such as `tool_calls`.
+    message: dict = field(default_factory=dict)
+    # The whole response, for a provider with a format of its own.
+    body: Any = None
 
 
 @dataclass
@@ -40,6 +44,7 @@ class Request:
     body: dict
     headers: dict
     received_at: float
+    path: str
 
     @property
     def model(self):
@@ -103,6 +108,8 @@ class ModelServer:
         self._closed.wait(reply.delay)
         while reply.gate and not reply.gate.wait(0.02) and not self._closed.is_set():
             pass
+        if reply.body is not None:
+            return reply, reply.body
         if reply.status != 200:
             return reply, {
                 "error": {"message": reply.content or "scripted error", "type": "scripted", "code": None}
@@ -114,7 +121,7 @@ class ModelServer:
             reply.content if isinstance(reply.content, str) else json.dumps(reply.content, ensure_ascii=False)
         )
         read, written = reply.usage or (len(request.prompt) // 4 + 1, len(text) // 4 + 1)
-        message = {"role": "assistant", "content": text}
+        message = {"role": "assistant", "content": text, **reply.message}
         return {
             "id": "scripted",
             "object": "chat.completion",
@@ -154,7 +161,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        request = Request(body, {name.lower(): value for name, value in self.headers.items()}, monotonic())
+        request = Request(
+            body, {name.lower(): value for name, value in self.headers.items()}, monotonic(), self.path
+        )
         reply, response = self.server.model_server._respond(self.path, request)
         payload = json.dumps(response).encode()
         self.send_response(reply.status)

@@ -7,7 +7,7 @@ import numpy as np
 import psycopg
 import pytest
 
-from memseek.worker.embedding.local import DEFAULT_FILE, model_file
+from memseek.worker.embedding.local import DEFAULT_FILE, LocalModel, model_file
 from memseek.worker.embedding.records import embed_records
 from memseek.worker.job import Handler
 from tests.support.model_server import ModelServer, Reply, word_hash_vector
@@ -329,3 +329,53 @@ def test_a_large_entity_gets_an_index_that_leaves_with_it(publish, server):
     w.sql("select erase(entity => 'ana')")
     drain(w)
     assert w.column(indexes) == []
+
+
+def with_embedding(server, **fields):
+    declared = json.loads(catalog(server))
+    declared["models"]["embedding"] |= fields
+    return json.dumps(declared)
+
+
+def test_a_null_vector_fails_alone(publish, server):
+    server.embed = lambda request: Reply(
+        [None if "void" in t else word_hash_vector(t, 16) for t in request.inputs]
+    )
+    w = publish(catalog(server))
+    w.ingest(note("bees"), note("a void"), note("kites"))
+    drain(w)
+    assert list(vectors(w)) == ["bees", "kites"]
+    assert [job["last_error_kind"] for job in open_jobs(w)] == ["embedding_refused"]
+
+
+@pytest.mark.parametrize(("model", "first"), [("text-embedding-3-small", 8), ("elastic", None)])
+def test_a_wider_model_is_asked_for_the_catalogs_dimensions(publish, server, model, first):
+    server.embed = lambda request: Reply(
+        [word_hash_vector(text, request.body.get("dimensions", 16)) for text in request.inputs]
+    )
+    w = publish(catalog(server, model, dimensions=8))
+    w.ingest(note("bees"))
+    drain(w)
+    asked = [request.body.get("dimensions") for request in server.embedding_requests]
+    assert (asked[0], set(asked[1:]), len(vectors(w)["bees"])) == (first, {8}, 8)
+
+
+def test_prefixes_make_a_new_space_and_a_default_spelt_out_does_not(publish, server):
+    w = publish(with_embedding(server, params={"dimensions": 16}))
+    w.ingest(note("keeps bees"))
+    drain(w)
+    server.embedding_requests.clear()
+    w.publish(with_embedding(server, query_prefix=""))
+    drain(w)
+    assert (sent(server), list(vectors(w))) == ([], ["keeps bees"])
+    w.publish(with_embedding(server, query_prefix="query: ", passage_prefix="passage: "))
+    drain(w)
+    assert sorted(sent(server)) == ["passage: keeps bees", "query: bees", "query: keeps"]
+    assert list(vectors(w)) == ["keeps bees"]
+
+
+def test_last_token_pooling_takes_each_texts_own_last_token():
+    model = LocalModel("Xenova/all-MiniLM-L6-v2", pooling="last_token")
+    # Each token's state is its position.
+    model._session.run = lambda _, given: [np.indices(given["input_ids"].shape)[1][..., None].astype("f")]
+    assert model.embed(["one two three", "one"]).tolist() == [[4], [2]]

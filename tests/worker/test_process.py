@@ -27,7 +27,9 @@ def test_status_names_the_missing_worker_and_the_worker_logs_no_text(publish, tm
     logged = (tmp_path / "log").read_text()
     assert worker.returncode == 0
     assert states(w)["worker"] == "idle"
-    assert [json.loads(line)["event"] for line in logged.splitlines()] == [
+    events = [json.loads(line)["event"] for line in logged.splitlines()]
+    assert [event for event in events if event != "starting"] == [
+        "workspace_served",
         "worker_started",
         "job_ran",
         "job_ran",

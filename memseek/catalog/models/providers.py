@@ -56,6 +56,9 @@ class Embedding(Model):
     batch: Annotated[int, Field(ge=1, le=256)] = 64
     max_text_chars: Positive = 16_000
     params: dict[str, Any] = {}
+    # What models such as e5 expect before a text.
+    query_prefix: str = ""
+    passage_prefix: str = ""
 
     @model_validator(mode="after")
     def _describes_one_model(self) -> Self:

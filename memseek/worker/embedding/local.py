@@ -6,8 +6,10 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import orjson
 
 from memseek.worker.embedding.target import Target, Vectors
 from memseek.worker.job import JobDeferredError
@@ -34,16 +36,24 @@ def model_file(model: str, name: str) -> str:
     return cached if isinstance(cached, str) else hf_hub_download(model, name)
 
 
+def load_tokenizer(path: str) -> Any:
+    """Set up in its JSON, because tokenizers 1.0 has other methods for that than 0.x, which litellm requires."""
+    from tokenizers import Tokenizer
+
+    truncation = {"max_length": _MOST_TOKENS, "direction": "Right", "strategy": "LongestFirst", "stride": 0}
+    definition = orjson.loads(Path(path).read_bytes()) | {"padding": None, "truncation": truncation}
+    tokenizer = Tokenizer.from_str(orjson.dumps(definition).decode())
+    # From 1.0 on, only a compiled one encodes.
+    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+
+
 class LocalModel:
     def __init__(self, model: str, file: str = DEFAULT_FILE, pooling: str = "mean") -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime  # type: ignore[import-untyped]
-        from tokenizers import Tokenizer
 
         self._pooling = pooling
-        self._tokenizer = Tokenizer.from_file(model_file(model, "tokenizer.json"))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_MOST_TOKENS)
+        self._tokenizer = load_tokenizer(model_file(model, "tokenizer.json"))
         options = onnxruntime.SessionOptions()
         # Spinning threads would take the cores that PostgreSQL needs.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
@@ -68,11 +78,18 @@ class LocalModel:
         for row, sequence in enumerate(tokens):
             ids[row, : len(sequence)] = sequence
             mask[row, : len(sequence)] = 1
-        offered = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        offered = {
+            "input_ids": ids,
+            "attention_mask": mask,
+            "token_type_ids": np.zeros_like(ids),
+            "position_ids": mask.cumsum(axis=1) - 1,
+        }
         states = self._session.run(None, {i.name: offered[i.name] for i in self._session.get_inputs()})[0]
         weights = mask.astype(np.float32)
         if self._pooling == "cls":
             weights[:, 1:] = 0
+        elif self._pooling == "last_token":
+            weights[:, :-1] -= mask[:, 1:]
         pooled: Vectors = np.einsum("btd,bt->bd", states, weights / weights.sum(axis=1, keepdims=True))
         return pooled
 

@@ -40,5 +40,10 @@ async def embed(target: Target, texts: Sequence[str]) -> tuple[Vectors, dict[int
     return np.divide(vectors, lengths, out=np.zeros_like(vectors), where=usable), refusals
 
 
+async def embed_query_words(target: Target, words: Sequence[str]) -> tuple[Vectors, dict[int, int]]:
+    """Search makes a query's vector from those of its words, so a word is embedded as a query."""
+    return await embed(target, [target.query_prefix + word for word in words])
+
+
 def as_halfvecs(vectors: Vectors) -> list[HalfVector]:
     return [HalfVector(vector) for vector in vectors]

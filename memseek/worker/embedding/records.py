@@ -23,7 +23,7 @@ class _Chunk(NamedTuple):
 async def in_steps(job: Job, step: Callable[[Target], Awaitable[bool]]) -> None:
     """Call `step` until it finds nothing to do. A long backlog yields to other workspaces now and then."""
     turn_ends = time.monotonic() + _TURN_SECONDS
-    while (target := await read_target(job.workspace)).makes_vectors and await step(target):
+    while (target := await read_target(job)).makes_vectors and await step(target):
         if time.monotonic() > turn_ends:
             await job.workspace.value("_continue_job", job.kind)
             return
@@ -56,7 +56,7 @@ async def _embed_next_records(job: Job, target: Target) -> bool:
 
 
 async def _embed_record_set_aside(job: Job) -> None:
-    target = await read_target(job.workspace)
+    target = await read_target(job)
     for row in await job.workspace.rows("_text_set_aside", job.name):
         embedded = set(row["embedded"])
         missing = [
@@ -83,7 +83,7 @@ async def _embed_and_store(
 ) -> list[int]:
     """Returns the status of each chunk that the model refused."""
     chunks = [chunk for chunk in chunks if chunk.text.strip()]
-    vectors, refusals = await embed(target, [chunk.text for chunk in chunks])
+    vectors, refusals = await embed(target, [target.passage_prefix + chunk.text for chunk in chunks])
     refused = {chunks[position].seq for position in refusals}
     moved = await job.workspace.value(
         "_store_vectors",

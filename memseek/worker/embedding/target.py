@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from memseek.catalog.models.providers import LOCAL_PROVIDER
-from memseek.worker.connections import WorkspaceCalls
+from memseek.settings import Settings
+from memseek.worker.job import Job
 
 # One row for each text.
 Vectors = NDArray[np.float32]
@@ -25,6 +26,9 @@ class Target(BaseModel):
     batch: int
     max_text_chars: int
     params: dict[str, Any]
+    query_prefix: str = ""
+    passage_prefix: str = ""
+    settings: Settings
 
     @property
     def is_local(self) -> bool:
@@ -38,5 +42,5 @@ class Target(BaseModel):
         return local_size if self.is_local else self.batch
 
 
-async def read_target(workspace: WorkspaceCalls) -> Target:
-    return Target.model_validate(await workspace.value("_embedding_target"))
+async def read_target(job: Job) -> Target:
+    return Target(**await job.workspace.value("_embedding_target"), settings=job.settings)

@@ -14,7 +14,7 @@ from platformdirs import user_cache_path
 
 from memseek.catalog.models.providers import Embedding
 from memseek.worker.embedding.local import model_file
-from memseek.worker.embedding.model import embed
+from memseek.worker.embedding.model import embed_query_words
 from memseek.worker.embedding.target import Target, Vectors
 from memseek.worker.job import JobDeferredError
 from memseek.worker.logs import describe
@@ -54,7 +54,7 @@ async def common_word_vectors(target: Target, words: Sequence[str]) -> Vectors:
     with suppress(OSError, ValueError, EOFError):
         cached: Vectors = np.load(path).astype(np.float32)
         return cached
-    vectors, refusals = await embed(target, words)
+    vectors, refusals = await embed_query_words(target, words)
     if not refusals:
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,6 @@
 """The `embed_words` job: vectors for the general vocabulary and for the words of records."""
 
-from memseek.worker.embedding.model import as_halfvecs, embed
+from memseek.worker.embedding.model import as_halfvecs, embed_query_words
 from memseek.worker.embedding.records import in_steps, wait_for_erasure
 from memseek.worker.embedding.target import Target
 from memseek.worker.embedding.vocabulary import common_word_vectors, common_words, vocabulary_size
@@ -55,7 +55,7 @@ async def _embed_next_words(job: Job, target: Target) -> bool:
         end = start + size
         words, seqs = [word for word, _ in pairs[start:end]], [seq for _, seq in pairs[start:end]]
         positions = {word: position for position, word in enumerate(dict.fromkeys(words))}
-        distinct, _ = await embed(target, list(positions))
+        distinct, _ = await embed_query_words(target, list(positions))
         vectors = as_halfvecs(distinct[[positions[word] for word in words]])
         read = unread["batches"] if end >= len(pairs) else []
         if not await job.workspace.value("_store_word_vectors", *fence, read, seqs, words, vectors):

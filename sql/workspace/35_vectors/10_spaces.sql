@@ -10,13 +10,27 @@ select spec, provider,
        provider ->> 'adapter' is distinct from 'fake' as makes_vectors,
        concat_ws(
            ' ', spec ->> 'provider', spec ->> 'model', spec ->> 'dimensions', spec ->> 'space',
-           nullif(spec ->> 'params', '{}'), case when provider ->> 'adapter' = 'fake' then 'fake' end
+           nullif((spec -> 'params') || jsonb_strip_nulls(jsonb_build_object(
+               'query_prefix', nullif(spec ->> 'query_prefix', ''), 'passage_prefix', nullif(spec ->> 'passage_prefix', ''),
+               -- A stored space that says only `"pooling": "last_token"` holds means.
+               'last_token', nullif((spec ->> 'provider', spec #>> '{params,pooling}') = ('local', 'last_token'), false))), '{}'),
+           case when provider ->> 'adapter' = 'fake' then 'fake' end
        ) as space_name
 from (
     select e.spec, m.spec -> 'providers' -> (e.spec ->> 'provider') as provider
     from _definitions e, _definitions m
     where (e.kind, e.name, m.kind, m.name) = ('conf', 'embedding', 'conf', 'models')
 ) as declared;
+
+-- A space's name without the parameters that only spell out a default, and so change no vector.
+create or replace function _space_identity(name text, dimensions integer) returns text
+language sql immutable as $$
+    select case when pg_input_is_valid(params, 'jsonb') then concat_ws(' ', replace(name, ' ' || params, ''), (
+        select jsonb_object_agg(key, value) from jsonb_each(params::jsonb)
+        where not jsonb_build_object('pooling', 'mean', 'file', 'onnx/model_quantized.onnx', 'dimensions', dimensions)
+            @> jsonb_build_object(key, value))) else name end
+    from substring(name from ' (\{".*\})') as params;
+$$;
 
 -- What the worker needs in order to call the model.
 create or replace function _embedding_target() returns jsonb
@@ -82,7 +96,8 @@ begin
     -- The caller has shut out writers. This does the same for workers, so nobody files a vector wrongly.
     lock table _space_progress in share row exclusive mode;
     select space_id into previous from _target_space;
-    select space_id into target from _spaces where name = model.space_name;
+    select space_id into target from _spaces
+    where _space_identity(name, dimensions) = _space_identity(model.space_name, dimensions) order by active desc;
     if target is null then
         insert into _spaces (name, dimensions) values (model.space_name, (model.spec ->> 'dimensions')::integer)
         returning space_id into target;

@@ -16,7 +16,8 @@ begin
         execute format('grant %I to %I', memseek.role_name(current_schema(), 'reader'), role_name);
     end if;
     if not pg_has_role(role_name, 'usage') then
-        execute format('grant %I to current_user with inherit true, set true', role_name);
+        -- By name: the keyword CURRENT_USER in a grant crashes older Supabase servers.
+        execute format('grant %I to %I with inherit true, set true', role_name, current_user);
     end if;
     return role_name;
 end $$;

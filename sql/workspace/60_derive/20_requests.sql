@@ -1,5 +1,9 @@
 -- From what a step asks to what the worker sends.
 
+create or replace function _declared_models() returns jsonb language sql stable set search_path from current as $$
+    select spec from _definitions where (kind, name) = ('conf', 'models')
+$$;
+
 -- Adds to what the run has read. The locks make an erasure wait until that is on record; a record that
 -- cannot be locked is being erased now.
 create or replace function _note_reading(run _runs, seqs bigint[]) returns bigint[] language plpgsql as $$
@@ -33,8 +37,8 @@ begin
     return seconds_left;
 end $$;
 
-create or replace function _answer_format(schema jsonb, has_handles boolean) returns text language sql immutable as $$
-    select 'Reply with one JSON object, and nothing else, that fits this JSON Schema: ' || memseek.inline_text(schema)
+create or replace function _answer_format(schema text, has_handles boolean) returns text language sql immutable as $$
+    select 'Reply with one JSON object, and nothing else, that fits this JSON Schema: ' || schema
         || case when has_handles then E'\nA record''s id is the short label that it is shown with. '
             'Wherever an id or a UUID is asked for, copy that label. Write no labels anywhere else.' else '' end
 $$;
@@ -64,7 +68,8 @@ declare
     prompt record := memseek.shorten_ids(request ->> 'prompt', known, system.handles);
     shown constant uuid[] := array(select id from unnest(prompt.handles) as id where id = any (system.present || prompt.present));
     target constant _definitions := case when step ? 'bound_for' then _definition('collection', step ->> 'bound_for') end;
-    schema constant jsonb := memseek.handle_schema(step #> '{request,schema}', _id_choices(shown, prompt.handles, target.name));
+    schema constant text := memseek.schema_text(
+        memseek.handle_schema(step #> '{request,schema}', _id_choices(shown, prompt.handles, target.name)), _property_orders(run.name));
     instructions constant text := concat_ws(E'\n\n', nullif(system.words, ''), _answer_format(schema, shown <> '{}'));
     tokens constant integer := memseek.tokens(instructions) + memseek.tokens(prompt.words);
 begin

@@ -193,6 +193,12 @@ begin
 end
 $body$;
 
+-- function _property_orders, from the output schemas
+create or replace function _property_orders(name text) returns jsonb
+language sql stable as $body$
+select '{"find_promises": [["text", "content", "citations"]]}'::jsonb -> $1
+$body$;
+
 -- trigger _pend_find_promises, from derivations.yaml
 create or replace trigger "_pend_find_promises" after insert on _records referencing new table as added
 for each statement execute function _note_derivation_inputs('find_promises', 'notes');

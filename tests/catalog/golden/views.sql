@@ -155,3 +155,9 @@ begin
     return null;
 end
 $body$;
+
+-- function _property_orders, from the output schemas
+create or replace function _property_orders(name text) returns jsonb
+language sql stable as $body$
+select '{}'::jsonb -> $1
+$body$;
