@@ -1,6 +1,5 @@
 """Options, connections and output that commands share."""
 
-import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
@@ -59,7 +58,11 @@ def say(text: str = "", *, error: bool = False) -> None:
 
 
 def say_json(value: Any) -> None:
-    say(json.dumps(value, indent=2, ensure_ascii=False, default=str))
+    import orjson
+
+    from memseek.sdk import exact_json
+
+    say(exact_json.write(value, orjson.OPT_INDENT_2).decode())
 
 
 def say_table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

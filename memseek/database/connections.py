@@ -57,6 +57,9 @@ def _explain(error: psycopg.Error) -> MemseekError | None:
         return MemseekError(error.diag.constraint_name or "refused", message, int(state[2:]))
     if isinstance(error, errors.InvalidSchemaName):
         return MemseekError("workspace_not_found", f"{message}; create it with `memseek publish`", 404)
+    if isinstance(error, errors.UndefinedFunction) and not error.diag.context and ".api_" in message:
+        detail = f"{message}: the database is of another release than this program; run `memseek migrate`"
+        return MemseekError("migration_needed", detail, 409)
     if isinstance(error, errors.InsufficientPrivilege):
         return MemseekError("forbidden", message, 403)
     if isinstance(error, errors.ReadOnlySqlTransaction):

@@ -8,6 +8,7 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Generator, Iterable, Iterator
+from decimal import Decimal
 from fnmatch import fnmatch
 from itertools import count
 from pathlib import Path, PurePosixPath
@@ -86,7 +87,11 @@ def _objects(name: str, stream: IO[bytes], report: Report) -> Iterator[Entry]:
 def _array_items(name: str, stream: IO[bytes]) -> Iterable[tuple[str, Any]]:
     number = 0
     try:
-        for number, item in enumerate(_ARRAY_PARSER.items(stream, "item", use_float=True), 1):
+        events = (
+            (prefix, event, exact_json.read_number(str(value)) if isinstance(value, Decimal) else value)
+            for prefix, event, value in _ARRAY_PARSER.parse(stream)
+        )
+        for number, item in enumerate(_ARRAY_PARSER.items(events, "item"), 1):
             yield f"{name}, item {number}", item
     except (ijson.JSONError, ValueError) as error:
         raise _unreadable(f"{name}, item {number + 1}", f"invalid JSON: {error}") from error

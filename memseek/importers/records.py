@@ -35,7 +35,7 @@ def with_dedupe_keys(records: Iterable[Entry], report: Report) -> Generator[Entr
         counts.execute("create table seen (digest text primary key, times integer) without rowid")
         for place, record in records:
             try:
-                canonical = json.dumps(record, sort_keys=True, allow_nan=False)
+                canonical = json.dumps(record, sort_keys=True, allow_nan=False, default=vars)
             except ValueError:
                 report.skip(place, "it holds NaN or an infinite number, which JSON cannot store")
                 continue

@@ -5,12 +5,12 @@ from functools import lru_cache
 from typing import Any
 from uuid import UUID
 
-import orjson
 from psycopg import sql
 
 from memseek.database.install import check_workspace_name
 from memseek.errors import MemseekError
 from memseek.memory.errors import named
+from memseek.sdk import exact_json
 from memseek.sdk.cleaning import plain_json
 from memseek.sdk.postgres import Database
 
@@ -52,7 +52,9 @@ class Store:
                 logger.warning("replaced NUL or a lone surrogate in %s", ", ".join(cleaned))
             values = [_as_text(name, value) for name, value in given.items()]
             query = _query(self.workspace, function, tuple(given))
-            rows: list[Any] = orjson.loads(await self.database.value(query, values, writes=writes) or "[]")
+            rows: list[Any] = exact_json.read_reply(
+                await self.database.value(query, values, writes=writes) or "[]"
+            )
         except MemseekError as error:
             raise named(error) from None
         return rows
@@ -71,11 +73,11 @@ def _as_text(name: str, value: Any) -> str | list[str | None] | None:
                 raise MemseekError(f"{noun}_not_found", f"there is no {noun} {given!r:.80}", 404)
     if isinstance(value, list) and name not in _JSON:
         return [None if item is None else _text(item) for item in value]
-    return orjson.dumps(value).decode() if name in _JSON else _text(value)
+    return exact_json.write(value).decode() if name in _JSON else _text(value)
 
 
 def _text(value: Any) -> str:
-    return value if isinstance(value, str) else orjson.dumps(value).decode()
+    return value if isinstance(value, str) else exact_json.write(value).decode()
 
 
 def is_id(value: Any) -> bool:

@@ -1,12 +1,14 @@
 """Turning what Python callers pass into plain JSON that PostgreSQL can hold."""
 
 import re
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import orjson
 
 from memseek.errors import MemseekError
+from memseek.sdk import exact_json
 from memseek.sdk.operation import Json
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
@@ -14,22 +16,20 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 def plain_json(request: Json) -> tuple[Json, list[str]]:
     """The request as JSON values, and the paths at which a NUL or a lone surrogate was replaced by U+FFFD."""
+    # Walking the request in Python costs ten times as much, so it is done only when there may be a need.
+    with suppress(orjson.JSONEncodeError):
+        encoded = orjson.dumps(request, option=orjson.OPT_SERIALIZE_NUMPY)
+        if b"\\u0000" not in encoded:
+            return orjson.loads(encoded), []
     cleaned: list[str] = []
     try:
-        encoded = _encode(request)
-    except MemseekError:
-        encoded = None
-    # Walking the request in Python costs ten times as much, so it is done only when there may be a need.
-    if encoded is None or b"\\u0000" in encoded:
-        try:
-            encoded = _encode(_clean(request, "", cleaned))
-        except RecursionError:
-            raise MemseekError("request_schema", "the request is nested too deeply") from None
-    return orjson.loads(encoded), cleaned
+        return exact_json.read_input(_encode(_clean(request, "", cleaned)).decode()), cleaned
+    except RecursionError:
+        raise MemseekError("request_schema", "the request is nested too deeply") from None
 
 
 def storable(value: Json) -> Json:
-    """Decoded JSON with each NUL and lone surrogate replaced. Unlike `plain_json`, it keeps integers of any size."""
+    """Decoded JSON with each NUL and lone surrogate replaced."""
     return dict(_clean(value, "", []))
 
 
@@ -42,17 +42,9 @@ def with_embedding_as_text(record: Any) -> Any:
 
 def _encode(request: Any) -> bytes:
     try:
-        return orjson.dumps(request, default=_as_json, option=orjson.OPT_SERIALIZE_NUMPY)
+        return exact_json.write(request)
     except orjson.JSONEncodeError as error:
         raise MemseekError("request_schema", f"the request cannot be written as JSON: {error}") from error
-
-
-def _as_json(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return dict(value)
-    if isinstance(value, Set):
-        return list(value)
-    raise TypeError
 
 
 def _clean(value: Any, path: str, cleaned: list[str]) -> Any:

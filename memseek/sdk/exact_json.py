@@ -2,7 +2,10 @@
 
 import json
 import re
+import secrets
+import sys
 from collections.abc import Callable, Mapping, Set
+from contextlib import suppress
 from decimal import Decimal
 from itertools import accumulate
 from typing import Any, Self
@@ -11,6 +14,7 @@ import orjson
 
 # Deeper than any reply around a record of 100 levels, and within what orjson and pydantic can write.
 _DEEPEST = 120
+_MOST_DIGITS = sys.int_info.default_max_str_digits
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[{]}"))
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.DOTALL)
@@ -39,7 +43,12 @@ class Unparsed:
 
 def read_input(text: str, **options: Any) -> Any:
     """For what is on its way to the database, where 19.90 is not quite 19.9. Options are those of json.loads."""
-    return _read(text, _as_written, options)
+    return _read(text, read_number, options)
+
+
+def read_number(written: str) -> float:
+    number = float(written)
+    return number if repr(number) == written else ExactNumber(written)
 
 
 def read_reply(text: str) -> Any:
@@ -57,15 +66,12 @@ def write(value: Any, option: int = 0) -> bytes:
         return orjson.dumps(_with_long_integers(value), _as_json, option)
 
 
-def _as_written(written: str) -> float:
-    number = float(written)
-    return number if repr(number) == written else ExactNumber(written)
-
-
 def _by_value(written: str) -> float:
-    number = _as_written(written)
+    number = float(written)
     return (
-        float(number) if type(number) is float or Decimal(written) == Decimal(repr(float(number))) else number
+        number
+        if repr(number) == written or Decimal(repr(number)) == Decimal(written)
+        else ExactNumber(written)
     )
 
 
@@ -73,16 +79,17 @@ def _read(text: str, number: Callable[[str], float], options: dict[str, Any]) ->
     # Brackets inside strings make this a guess, but a quick one.
     steps = text.encode(errors="replace").translate(_STEPS, _NOT_BRACKETS)
     if len(steps) <= _DEEPEST or max(accumulate(memoryview(steps).cast("b"))) <= _DEEPEST:
-        try:
+        with suppress(RecursionError, ValueError):
             return json.loads(text, parse_float=number, **options)
-        except RecursionError:
-            pass
     # Each part that is too deep gives way to a number that no one writes, and comes back in its place.
-    marker = f"0.{hash(text) % 10**18}e-9"
-    shallow, parts = _without_deep_parts(text, marker)
+    marker = f"0.{secrets.randbits(64)}"
+    shallow, parts = _without_deep_parts(text, f" {marker} ")
     remaining = iter(parts)
     return json.loads(
-        shallow, parse_float=lambda n: Unparsed(next(remaining)) if n == marker else number(n), **options
+        shallow,
+        parse_float=lambda written: Unparsed(next(remaining)) if written == marker else number(written),
+        parse_int=lambda written: int(written) if len(written) < _MOST_DIGITS else ExactNumber(written),
+        **options,
     )
 
 
@@ -98,7 +105,7 @@ def _without_deep_parts(text: str, marker: str) -> tuple[str, list[str]]:
             parts.append(text[start : token.end()])
             start = token.end()
     if len(kept) > len(parts):
-        raise json.JSONDecodeError("Unclosed bracket", text, start)
+        raise json.JSONDecodeError("A deeply nested bracket is never closed", text, start)
     return marker.join([*kept, text[start:]]), parts
 
 

@@ -4,9 +4,9 @@ from typing import Any
 from urllib.parse import quote
 
 import httpx
-import orjson
 
 from memseek.errors import MemseekError
+from memseek.sdk import exact_json
 from memseek.sdk.operation import Json, Operation
 
 WORKSPACE_HEADER = "Memseek-Workspace"
@@ -67,7 +67,7 @@ class HttpTransport:
         )
         if operation.rest:
             fields = fields.get(operation.rest, {})
-        carried: Json = {"content": orjson.dumps(fields)}
+        carried: Json = {"content": exact_json.write(fields)}
         if operation.method == "GET":
             carried = {"params": {name: _query_text(value) for name, value in fields.items()}}
         return self._client.build_request(
@@ -81,8 +81,8 @@ def _query_text(value: Any) -> Any:
 
 def _result(response: httpx.Response) -> Json:
     try:
-        body = orjson.loads(response.content)
-    except orjson.JSONDecodeError:
+        body = exact_json.read_reply(response.text)
+    except ValueError:
         body = None
     match body:
         case dict() if response.is_success:

@@ -10,6 +10,7 @@ from typing import Any
 from uuid import UUID
 
 from memseek.errors import MemseekError
+from memseek.sdk.exact_json import ExactNumber
 
 Json = dict[str, Any]
 
@@ -58,7 +59,7 @@ ID = Kind("uuid", {"type": "string", "format": "uuid"}, "an id (a UUID)", _uuid,
 IDS = Kind("uuid[]", {"type": "array", "items": ID.schema}, "a list of ids", _list_of(_uuid), "invalid_id")
 INTEGER = Kind("integer", {"type": "integer"}, "a whole number", _exactly(int))
 SEQUENCE = Kind("bigint", INTEGER.schema, INTEGER.expected, INTEGER.read)
-NUMBER = Kind("double precision", {"type": "number"}, "a number", _exactly(int, float))
+NUMBER = Kind("double precision", {"type": "number"}, "a number", _exactly(int, float, ExactNumber))
 BOOLEAN = Kind("boolean", {"type": "boolean"}, "true or false", _exactly(bool))
 TIME = Kind("timestamptz", {"type": "string", "format": "date-time"}, "an ISO 8601 time with a zone", _time)
 OBJECT = Kind("jsonb", {"type": "object"}, "an object", _exactly(dict))

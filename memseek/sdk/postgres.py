@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-import orjson
 import psycopg
 from psycopg import sql
 
 from memseek.database.connections import RETRYABLE, explained_errors
 from memseek.database.install import check_workspace_name
 from memseek.errors import MemseekError
+from memseek.sdk import exact_json
 from memseek.sdk.operation import ID, Json, Operation
 from memseek.sdk.pools import AsyncPool, BlockingPool, DroppedWhileIdleError, Pool, is_disconnection
 
@@ -83,11 +83,13 @@ class PostgresTransport:
     async def _call_function(self, operation: Operation, arguments: Json) -> Json:
         types = tuple((name, operation.fields[name].sql) for name in arguments)
         values = [
-            orjson.dumps(value).decode() if sql_type == "jsonb" else value
+            exact_json.write(value).decode() if sql_type == "jsonb" else value
             for (_, sql_type), value in zip(types, arguments.values(), strict=True)
         ]
         query = _query(self._workspace, operation.name, types)
-        result: Json = orjson.loads(await self._database.value(query, values, writes=operation.writes))
+        result: Json = exact_json.read_reply(
+            await self._database.value(query, values, writes=operation.writes)
+        )
         return result
 
     def _publish(self, files: Json, package: str | None = None, dry_run: bool = False) -> Json:

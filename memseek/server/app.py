@@ -1,12 +1,12 @@
 """The HTTP application: a route for each operation, and /mcp, /health and /metrics."""
 
+import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from http import HTTPStatus
 from importlib.metadata import version
 from typing import Any
 
-import orjson
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
@@ -16,7 +16,7 @@ from starlette.middleware.cors import CORSMiddleware
 from memseek import local
 from memseek.database.install import install_shared
 from memseek.errors import MemseekError
-from memseek.sdk import MemseekClient
+from memseek.sdk import MemseekClient, exact_json
 from memseek.sdk.operation import Json, Operation
 from memseek.sdk.operations import OPERATIONS
 from memseek.server import openapi
@@ -24,6 +24,9 @@ from memseek.server.gate import Gate
 from memseek.server.mcp import McpEndpoint
 from memseek.server.requests import read_fields
 from memseek.settings import Settings
+
+# A write that takes less than this is finished, even if nobody waits for its reply.
+_ABANDONED_SECONDS = 1
 
 
 def create_app(settings: Settings) -> FastAPI:
@@ -92,9 +95,31 @@ def _endpoint(operation: Operation, max_body_bytes: int) -> Callable[[Request], 
         # The key comes first, so that no stranger's body is ever read.
         client = MemseekClient(await request.app.state.gate.admit(request.headers))
         fields = await read_fields(operation, request, max_body_bytes)
-        return _json(await client.call(operation.name, **fields), operation.status)
+        async with _while_wanted(request) if operation.writes else nullcontext():
+            return _json(await client.call(operation.name, **fields), operation.status)
 
     return serve
+
+
+@asynccontextmanager
+async def _while_wanted(request: Request) -> AsyncIterator[None]:
+    """A write that waits for a lock would keep its connection long after its client has given up and tried again."""
+
+    async def watch() -> None:
+        await asyncio.sleep(_ABANDONED_SECONDS)
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+        limit.reschedule(0)
+
+    try:
+        async with asyncio.timeout(None) as limit:
+            watcher = asyncio.create_task(watch())
+            try:
+                yield
+            finally:
+                watcher.cancel()
+    except TimeoutError:
+        raise MemseekError("timeout", "cancelled, because the client had gone", 504) from None
 
 
 async def _refusal(request: Request, error: Any) -> Response:
@@ -110,4 +135,4 @@ async def _routing_refusal(request: Request, error: Any) -> Response:
 
 
 def _json(body: Json, status: int, headers: Mapping[str, str] | None = None) -> Response:
-    return Response(orjson.dumps(body), status, headers, "application/json")
+    return Response(exact_json.write(body), status, headers, "application/json")

@@ -14,6 +14,7 @@ from memseek.sdk.operation import Json, Operation
 from memseek.sdk.postgres import Database, PostgresTransport
 from memseek.server.keys import key_hash
 from memseek.server.metrics import RequestMetrics
+from memseek.server.shares import Share
 from memseek.settings import Settings
 from memseek.worker.logs import describe
 
@@ -21,8 +22,6 @@ _logger = logging.getLogger("memseek.server")
 _HEALTH_SECONDS = 2
 # An answer waits for a model and a publish for locks, each under a limit of its own.
 _SELF_LIMITED = ("answer", "publish")
-# Fewer than the pool has, so that a workspace whose requests wait for a lock cannot shut the others out.
-_CONNECTIONS_PER_WORKSPACE = 7
 
 
 class Gate:
@@ -32,9 +31,7 @@ class Gate:
         self._control = Database(url)
         self._settings = settings
         self._metrics: dict[str, RequestMetrics] = defaultdict(RequestMetrics)
-        self._shares: dict[str, asyncio.Semaphore] = defaultdict(
-            lambda: asyncio.Semaphore(_CONNECTIONS_PER_WORKSPACE)
-        )
+        self._shares: dict[str, Share] = defaultdict(Share)
 
     async def admit(self, headers: Headers) -> "KeyedTransport":
         scheme, _, key = headers.get("authorization", "").partition(" ")
@@ -75,7 +72,7 @@ class KeyedTransport:
     workspace: PostgresTransport
     read_only: bool
     seconds: float
-    share: asyncio.Semaphore
+    share: Share
     metrics: RequestMetrics
 
     async def call(self, operation: Operation, arguments: Json) -> Json:
@@ -103,7 +100,7 @@ class KeyedTransport:
             if operation.name in _SELF_LIMITED:
                 return await self.workspace.call(operation, arguments)
             # psycopg cancels the statement with the task. statement_timeout would not pass through PgBouncer.
-            async with asyncio.timeout(self.seconds), self.share:
+            async with asyncio.timeout(self.seconds), self.share.turn(operation, arguments):
                 return await self.workspace.call(operation, arguments)
         except TimeoutError:
             detail = f"cancelled after {self.seconds:g} s, the server's MEMSEEK_REQUEST_SECONDS"

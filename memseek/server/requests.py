@@ -1,6 +1,5 @@
 """Reading an HTTP request as an operation's fields."""
 
-import json
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -8,6 +7,7 @@ from starlette.datastructures import QueryParams
 from starlette.requests import ClientDisconnect, Request
 
 from memseek.errors import MemseekError
+from memseek.sdk import exact_json
 from memseek.sdk.operation import Json, Kind, Operation
 
 
@@ -39,7 +39,7 @@ def _query_value(name: str, texts: list[str], kind: Kind | None) -> Any:
         # What cannot be read stays text, for the operation's own check to refuse by name.
         with suppress(MemseekError):
             # Lower case, because Python's HTTP libraries write True.
-            return _json(texts[0].lower())
+            return _json(texts[0].lower().encode())
     return texts[0]
 
 
@@ -65,14 +65,14 @@ def _parsed(body: bytearray) -> Json:
     return fields
 
 
-def _json(text: str | bytearray) -> Any:
-    # Not orjson, which would refuse a whole batch for one lone surrogate that the client then cleans.
+def _json(body: bytes | bytearray) -> Any:
+    # A lone surrogate is let through, for the client to clean: it should not cost a whole batch.
     try:
-        return json.loads(text, parse_constant=_refuse_constant)
+        return exact_json.read_input(
+            body.decode("utf-8-sig", "surrogatepass"), parse_constant=_refuse_constant
+        )
     except ValueError as error:
         raise MemseekError("invalid_json", f"the body is not JSON: {error}") from None
-    except RecursionError:
-        raise MemseekError("invalid_json", "the body is nested too deeply") from None
 
 
 def _refuse_constant(name: str) -> NoReturn:

@@ -13,6 +13,7 @@ from typing import Any
 
 import psycopg
 
+from memseek.database.release import RELEASE
 from memseek.errors import MemseekError
 from memseek.settings import Settings
 from memseek.worker.connections import WorkspaceCalls, create_pool, is_behind_pooler, is_passing
@@ -47,7 +48,7 @@ async def run_worker(
     settings = settings or Settings()
     async with await create_pool(url) as pool:
         claimant = Claimant(
-            name=f"{socket.gethostname()}:{os.getpid()}:{secrets.token_hex(2)}",
+            name=f"{socket.gethostname()}:{os.getpid()}:{secrets.token_hex(2)}@{RELEASE}",
             pool=pool,
             settings=settings,
             lease=timedelta(seconds=settings.worker_lease_seconds),

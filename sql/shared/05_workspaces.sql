@@ -43,8 +43,9 @@ begin
     loop
         execute format('grant usage on schema %I to %I', needed.nspname, reader);
     end loop;
-    insert into memseek.workspaces (name, reader_role, writer_role) values (workspace, reader, writer)
-    on conflict (name) do update set reader_role = reader, writer_role = writer;
+    insert into memseek.workspaces (name, reader_role, writer_role, release)
+    select workspace, reader, writer, release from memseek._installed
+    on conflict (name) do update set reader_role = reader, writer_role = writer, release = excluded.release;
 end $$;
 
 -- Access follows from what an object is: a leading underscore is the owner's alone, a function that cannot

@@ -1,11 +1,30 @@
 create or replace function memseek._workspace_names() returns setof text
 language sql stable as $$
-    select name from memseek.workspaces join pg_namespace on nspname = name order by name;
+    select name from memseek.workspaces join pg_namespace on nspname = name
+    -- One that a migration has left behind waits for the next.
+    where release = (select release from memseek._installed) order by name;
 $$;
+
+-- A worker that was started before an upgrade would misread the new release's jobs. Its name ends with its release,
+-- unless that is the first.
+create or replace function memseek._require_same_release(worker text) returns void
+language plpgsql stable as $$
+declare
+    theirs constant text := coalesce(substring(worker from '@([^@:]+)$'), '0.1.0');
+    ours constant text := (select release from memseek._installed);
+begin
+    if theirs <> ours and current_setting('application_name') = 'memseek worker' then
+        -- A worker logs the text of a warning, but only the code of an error.
+        raise warning 'This worker is of Memseek %, and the database now of %. It gets no work; start one of % instead.',
+            theirs, ours, ours;
+        perform memseek.fail(409, 'database_newer', format('this worker is of Memseek %s, and the database of %s', theirs, ours));
+    end if;
+end $$;
 
 -- A worker's heartbeat.
 create or replace function memseek._report_worker(worker text, workspace text, routing jsonb default null) returns void
 language sql as $$
+    select memseek._require_same_release($1);
     delete from memseek.workers where seen_at < now() - interval '1 day';
     insert into memseek.workers values ($1, $2, now(), $3) on conflict (worker) do update set seen_at = now();
 $$;

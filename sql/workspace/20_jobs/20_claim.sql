@@ -39,6 +39,7 @@ declare
     job record;
     claimed jsonb := '[]';
 begin
+    perform memseek._require_same_release(worker);
     -- A claim that a crash undoes is harmless, since its token goes with it.
     perform set_config('synchronous_commit', 'off', true);
     perform _gather_jobs();

@@ -1,11 +1,30 @@
 -- Rebuilding, from the records, all that is kept only to make reads fast. Each feature has a _reindex_* hook.
 
+-- As in a publish, writers wait and readers go on. New writers queue behind a waiting lock, so this asks for it in
+-- short turns: otherwise one idle transaction would stop them all.
+create or replace function _hold_writers_in_a_lull() returns void
+language plpgsql set lock_timeout = '200ms' as $$
+declare
+    deadline constant timestamptz := clock_timestamp() + interval '1 minute';
+begin
+    while clock_timestamp() < deadline loop
+        begin
+            lock table _catalog in exclusive mode;
+            lock table _space_progress, _records in share row exclusive mode;
+            lock table _posted in exclusive mode;
+            return;
+        exception when lock_not_available then
+            perform pg_sleep(0.5 + random() / 2);
+        end;
+    end loop;
+    perform memseek.fail(409, 'busy', format(
+        'a long transaction is writing to workspace %s; try again when it has ended', current_schema()));
+end $$;
+
 create or replace function reindex(since_seq bigint default null, reset boolean default false) returns void
 language plpgsql security definer set search_path from current as $$
 begin
-    -- As in a publish, writers wait and readers go on.
-    lock table _catalog in exclusive mode;
-    lock table _space_progress in share row exclusive mode;
+    perform _hold_writers_in_a_lull();
     perform _require_catalog();
     perform _run_hooks('_reindex_');
     if not (select makes_vectors from _embedding_model) then
