@@ -31,8 +31,15 @@ def _by_name(definitions: Iterable[Definition]) -> dict[tuple[str, str], Spec]:
     return {(d.kind, f"{d.name}@{d.version}" if "active" in d.spec else d.name): d.spec for d in definitions}
 
 
+def follows_table(before: Spec, after: Spec) -> bool:
+    """Its records are copies, which are made again from the table in whatever shape the catalog asks for."""
+    return bool(before.get("source") or after.get("source"))
+
+
 def reinterpretations(before: Spec, after: Spec) -> Iterator[str]:
     """Each edit of a collection version under which its stored records might not have been admitted as they are."""
+    if follows_table(before, after):
+        return
     if after["mode"] not in (before["mode"], "mixed"):
         yield f"its mode changes from {before['mode']} to {after['mode']}"
     if before["text_projection"] != after["text_projection"]:
@@ -49,6 +56,8 @@ def reinterpretations(before: Spec, after: Spec) -> Iterator[str]:
 
 
 def changed_properties(before: Spec, after: Spec) -> list[str]:
+    if follows_table(before, after):
+        return []
     old = before["schema"]["properties"]
     return [name for name, schema in after["schema"]["properties"].items() if old.get(name) != schema]
 

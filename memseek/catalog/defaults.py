@@ -37,6 +37,9 @@ def complete(catalog: Catalog) -> None:
     for retention in catalog.retentions:
         collection = resolve(retention, "collection", retention.collection, catalog.collections, "collection")
         retention.collection = collection.reference
+        if collection.source and "max_pages" not in retention.model_fields_set:
+            # An application deletes rows by the thousand, where a person deletes a few pages.
+            retention.max_pages = 10_000
     _complete_tools(catalog)
 
 

@@ -6,11 +6,13 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from memseek.catalog.checks import check
+from memseek.catalog.checks.tables import take_shapes
 from memseek.catalog.defaults import complete
 from memseek.catalog.errors import CatalogError, Place, shown, suggestion
 from memseek.catalog.layout import gather
 from memseek.catalog.models.catalog import Catalog
 from memseek.catalog.models.packages import Package
+from memseek.catalog.models.tables import SHAPES_FILE
 from memseek.catalog.untrusted import confine
 from memseek.catalog.validation import validated
 from memseek.resources import CATALOGS, bundled_catalogs
@@ -70,8 +72,9 @@ def parse_catalog(files: Mapping[str, str], *, trusted: bool, package: str | Non
     `trusted` says that it is the operator's, and so may hold SQL and say where model calls go.
     `package` (name@version) picks among the packages in the files, or names a catalog that has none.
     """
-    _check_limits(files)
-    document = gather(files)
+    written_files = {path: text for path, text in files.items() if path != SHAPES_FILE}
+    _check_limits(written_files)
+    document = gather(written_files)
     packages = [validated(Package, written) for written in document.pop("packages", [])]
     catalog = validated(Catalog, document)
     catalog.package = _choose_package(packages, package)
@@ -81,6 +84,8 @@ def parse_catalog(files: Mapping[str, str], *, trusted: bool, package: str | Non
         raise CatalogError("schema", "a catalog needs at least one collection, under `collections:`", place)
     if not trusted:
         confine(catalog, Settings().upload_providers.replace(",", " ").split())
+    if SHAPES_FILE in files:
+        take_shapes(catalog, files[SHAPES_FILE])
     complete(catalog)
     check(catalog)
     return catalog

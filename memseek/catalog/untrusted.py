@@ -18,7 +18,10 @@ _WAY_FORWARD = "the operator can publish it with `memseek publish`"
 
 
 def confine(catalog: Catalog, allowed_providers: Collection[str]) -> None:
-    """Refuse SQL, and leave the catalog able only to name providers that the operator allows."""
+    """Refuse SQL and tables, and leave the catalog able only to name providers that the operator allows."""
+    for collection in catalog.collections:
+        if collection.source:
+            _refuse(collection, "follow a table", "source")
     for view in catalog.views:
         if view.kind == "sql":
             _refuse(view, "hold SQL", "sql")

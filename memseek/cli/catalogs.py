@@ -1,10 +1,12 @@
 """Commands that compile, publish and migrate."""
 
+from contextlib import nullcontext
 from typing import Annotated, Any
 
 import typer
 
 from memseek.cli.common import AsJson, Workspace, database_url, say, say_json
+from memseek.cli.transfer import reporting
 
 app = typer.Typer()
 Source = Annotated[str, typer.Argument(metavar="CATALOG", help="A bundled name, a folder or one YAML file.")]
@@ -31,7 +33,11 @@ def publish_command(
     from memseek.database.publish import publish
 
     catalog = load_catalog(source)
-    result = publish(database_url(), workspace, catalog, dry_run=dry_run)
+    url = database_url()
+    with reporting("Taking existing rows") if catalog.followed else nullcontext() as report:
+        result = publish(
+            url, workspace, catalog, dry_run=dry_run, progress=report.show_progress if report else None
+        )
     if as_json:
         say_json(result)
     else:

@@ -18,6 +18,7 @@ from memseek.cli import (
     local,
     reading,
     serving,
+    tables,
     transfer,
     working,
 )
@@ -35,6 +36,7 @@ app = typer.Typer(
 app.add_typer(demo.app)
 app.add_typer(local.app)
 app.add_typer(catalogs.app)
+app.add_typer(tables.app)
 app.add_typer(transfer.app)
 app.add_typer(reading.app)
 app.add_typer(asking.app)

@@ -13,6 +13,7 @@ from memseek.compiler import (
     memory_library,
     parameters,
     sql_views,
+    tables,
     views,
 )
 from memseek.compiler.sql import SqlObject, identifier
@@ -29,6 +30,7 @@ _PASSES = (
     graph.emit_derivations,
     derivations.emit,
     memory_library.emit,
+    tables.emit,
 )
 
 

@@ -102,6 +102,7 @@ def apply_catalog(
             Jsonb(documents),
         )
         blockers = call("_replace_compiled", Jsonb(objects))
+        blockers += call("_table_faults") if catalog.followed and not upgrading else []
         for change in edited:
             if change.name in stored:
                 blockers += _blockers(call, change, stored[change.name])

@@ -16,15 +16,19 @@ from memseek.database.schemas import (
     is_installed,
     waiting_for,
 )
+from memseek.database.tables import Progress, take_existing_rows, with_live_tables
 from memseek.database.upgrade import migrate
 from memseek.errors import MemseekError
 
 __all__ = ["migrate", "publish"]
 
 
-def publish(url: str, workspace: str, catalog: Catalog, *, dry_run: bool = False) -> Report:
+def publish(
+    url: str, workspace: str, catalog: Catalog, *, dry_run: bool = False, progress: Progress | None = None
+) -> Report:
     """Create the workspace if it is missing. A dry run does all the same checks, and keeps nothing."""
     check_workspace_name(workspace)
+    catalog = with_live_tables(url, catalog)
     # First, as what cannot be compiled should not leave an empty workspace behind.
     engine = resources.declared_names(engine_scripts(workspace, taken_names(catalog)).values())
     if not dry_run:
@@ -47,4 +51,6 @@ def publish(url: str, workspace: str, catalog: Catalog, *, dry_run: bool = False
                 report = publish_with_engine(url, workspace, catalog, dry_run=dry_run)
     if report["blockers"] and not dry_run:
         raise MemseekError("catalog_incompatible", "\n".join(report["blockers"]), 409, compatibility=report)
+    if catalog.followed and not dry_run:
+        take_existing_rows(url, workspace, progress)
     return report

@@ -193,7 +193,8 @@ def _lock_tables(connection: Connection) -> None:
     connection.execute("set local lock_timeout = '400ms'")
     tables = connection.execute(
         "select quote_ident(tablename) from pg_tables where schemaname = current_schema() "
-        "and (tablename ~ '^_' or schemaname = 'memseek') "
+        # Where the triggers on an application's tables leave their rows meanwhile.
+        "and (tablename ~ '^_' or schemaname = 'memseek') and tablename <> '_waiting_rows' "
         "order by array_position('{_catalog, _definitions, _entities, _records}', tablename), tablename"
     )
     run_all(connection, [f"lock table {', '.join(name for (name,) in tables)}"])

@@ -8,7 +8,7 @@ from typing import Any
 
 from pgvector import HalfVector
 from pgvector.psycopg.halfvec import register_halfvec_info
-from psycopg import AsyncConnection, OperationalError, pq, sql
+from psycopg import AsyncConnection, IsolationLevel, OperationalError, pq, sql
 from psycopg.rows import DictRow, dict_row
 from psycopg.types import TypeInfo
 from psycopg.types.json import Jsonb
@@ -32,10 +32,14 @@ async def create_pool(url: str) -> Pool:
     # On a connection of its own, because the pool would keep a wrong URL to itself and try for ever.
     async with await AsyncConnection.connect(url) as first:
         (halfvec,) = await (await first.execute("select * from memseek._halfvec_type()")).fetchall()
+        isolation = await (await first.execute("show default_transaction_isolation")).fetchone()
 
     async def configure(connection: AsyncConnection[DictRow]) -> None:
         connection.add_notice_handler(log_notice)
         register_halfvec_info(connection, TypeInfo("halfvec", *halfvec))
+        if isolation != ("read committed",):
+            # Under an application's stricter default, the worker's reads could fail that application's transactions.
+            await connection.set_isolation_level(IsolationLevel.READ_COMMITTED)
 
     return AsyncConnectionPool(
         url,
@@ -89,7 +93,11 @@ class WorkspaceCalls:
         query = sql.SQL("select * from {}({})").format(
             sql.Identifier(self.name, function), sql.SQL(", ").join(map(_placeholder, arguments))
         )
-        async with self.share, self.pool.connection() as connection:
+        async with (
+            self.share,
+            self.pool.connection() as connection,
+            connection.transaction() if connection.isolation_level else nullcontext(),
+        ):
             cursor = await connection.execute(
                 query, [Jsonb(a) if isinstance(a, dict) else a for a in arguments]
             )

@@ -8,6 +8,7 @@ from memseek.worker.embedding.records import embed_records
 from memseek.worker.embedding.words import embed_words
 from memseek.worker.job import Handler
 from memseek.worker.runs import run_handlers
+from memseek.worker.tables import catch_up
 
 
 def all_handlers(settings: Settings) -> list[Handler]:
@@ -17,5 +18,6 @@ def all_handlers(settings: Settings) -> list[Handler]:
             "embed_words", partial(embed_words, wanted_vocabulary=settings.vocabulary_size), concurrency=2
         ),
         Handler("vector_index", build_indexes, concurrency=1),
+        Handler("follow", catch_up, concurrency=1),
         *run_handlers(settings),
     ]

@@ -1,5 +1,6 @@
 """Collections and the processors that they bind."""
 
+from memseek.catalog.checks import tables
 from memseek.catalog.checks.templates import check_templates
 from memseek.catalog.errors import nearest, shown
 from memseek.catalog.json_schema import check_schema
@@ -20,6 +21,7 @@ def check(catalog: Catalog) -> None:
     for collection in catalog.collections:
         _check_content(collection)
         _check_bindings(catalog, collection)
+    tables.check(catalog)
     scores: set[str] = set()
     for processor in catalog.processors:
         _check_processor(catalog, processor)
@@ -33,7 +35,8 @@ def _check_content(collection: Collection) -> None:
     check_schema(collection.schema_, collection, "schema")
     _check_properties(collection)
     values = dict.fromkeys([*collection.properties, "key"])
-    check_templates(collection, collection.text_projection, values, "text_projection")
+    if not collection.source:
+        check_templates(collection, collection.text_projection, values, "text_projection")
     check_templates(collection, collection.defaults, values, "defaults")
     for name, templates in collection.defaults.items():
         collection.require_known("property", name, collection.properties, "defaults", name)

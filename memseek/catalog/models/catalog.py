@@ -15,6 +15,7 @@ from memseek.catalog.models.packages import McpInterface, Package, Retention
 from memseek.catalog.models.processors import Processor
 from memseek.catalog.models.providers import Models
 from memseek.catalog.models.search import Rank, SearchProfile, SearchSettings
+from memseek.catalog.models.tables import TableSource
 from memseek.catalog.models.triggers import Trigger
 from memseek.catalog.models.views import View
 
@@ -74,6 +75,11 @@ class Catalog(Model):
         return [collection.name for collection in self.collections]
 
     @property
+    def followed(self) -> list[tuple[Collection, TableSource]]:
+        """The collections that follow a table. Of several versions, only the active one does."""
+        return [(c, c.source) for c in self.collections if c.source and c.active]
+
+    @property
     def score_names(self) -> list[str]:
         return [name for processor in self.processors for name in processor.score_names]
 
@@ -110,6 +116,10 @@ class Catalog(Model):
         for kind, parts in versioned.items():
             for part in parts:
                 yield Definition(kind, part.name, part.version, part.active, part.spec())
+        for collection, source in self.followed:
+            schema, name = source.schema_and_name
+            table = {"schema": schema, "name": name, "functions": collection.table_functions}
+            yield Definition("table", collection.name, 1, True, {**table, **(collection.table_shape or {})})
         for interface in self.mcp:
             offered = interface.reference == self.package.mcp
             yield Definition("mcp", interface.name, interface.version, offered, interface.spec())

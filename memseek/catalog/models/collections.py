@@ -1,12 +1,14 @@
 """Collections: what a record may hold."""
 
+import hashlib
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
 from memseek.catalog.errors import shown
 from memseek.catalog.json_schema import SHORTHANDS, TYPES
 from memseek.catalog.models.base import Identifier, JsonSchema, Model, Name, Versioned
+from memseek.catalog.models.tables import ColumnReference, TableShape, TableSource, projection_pieces, reading
 
 ScalarType = Literal["string", "number", "integer", "boolean", "datetime"]
 FieldType = ScalarType | Annotated[list[ScalarType], Field(min_length=1, max_length=1)]
@@ -41,6 +43,7 @@ class Collection(Versioned):
     # Property -> templates over content and `key`; the first whose values are all present is used.
     defaults: dict[str, str | list[str]] = {}
     text_projection: str | None = None
+    source: TableSource | None = None
     required_processors: list[Identifier] = []
     optional_processors: list[Identifier] = []
     searchable: bool = True
@@ -53,6 +56,10 @@ class Collection(Versioned):
     search_profile: Name | None = None
     allowed_search_profiles: list[Name] = []
 
+    # Known once the database has been asked, as it is for a publish.
+    _table_shape: TableShape | None = PrivateAttr(default=None)
+    _fields_as_written: dict[str, CollectionField] = PrivateAttr(default_factory=dict)
+
     @property
     def properties(self) -> dict[str, Any]:
         """The schema of each content property, `text` included."""
@@ -64,6 +71,8 @@ class Collection(Versioned):
         if self.default_type in RESERVED_TYPES:
             self.fail("schema", f"the record type {shown(self.default_type)} is reserved", "default_type")
         self._complete_schema()
+        if self.source:
+            self._complete_source()
         self._complete_fields()
         if self.mask_secrets is None:
             self.mask_secrets = bool(self.context) or ("role" in self.properties and self.mode != "keyed")
@@ -85,6 +94,62 @@ class Collection(Versioned):
             self.fail("schema", "the property `text` is always a string", "schema", "properties", "text")
         schema["properties"] = {"text": text} | properties
         schema["required"] = required if "text" in required else ["text", *required]
+
+    def _complete_source(self) -> None:
+        if self.mode != "keyed" and "mode" in self.model_fields_set:
+            self.fail("schema", "a collection that follows a table is keyed, by the primary key", "mode")
+        self.mode = "keyed"
+        self.text_projection = self.text_projection or "{{text}}"
+        for name in self.copied_columns:
+            self.properties.setdefault(name, {})
+        # A field's type may be its column's, and until that is known no filter can be held to it.
+        self._fields_as_written = {name: field.model_copy() for name, field in self.fields.items()}
+        self.fields = {name: field for name, field in self.fields.items() if "type" in field.model_fields_set}
+
+    @property
+    def copied_columns(self) -> dict[str, tuple[str | int, ...]]:
+        """The table's columns that become properties, each with the place that names it."""
+        return {name: path for name, path in self._content_columns().items() if name != "text"}
+
+    @property
+    def named_columns(self) -> dict[str, tuple[str | int, ...]]:
+        roles = ("entity", "occurred_at")
+        named = {name: ("source", role) for role in roles if (name := getattr(self.source, role, None))}
+        return {**named, **self._content_columns()}
+
+    def _content_columns(self) -> dict[str, tuple[str | int, ...]]:
+        columns: dict[str, tuple[str | int, ...]] = {
+            name: ("source", "columns", at)
+            for at, name in enumerate(self.source.columns if self.source else [])
+        }
+        for piece in projection_pieces(self.text_projection or ""):
+            if isinstance(piece, ColumnReference):
+                columns.setdefault(piece.column, ("text_projection",))
+        for name in self.properties:
+            if name not in (*self.defaults, "text"):
+                columns.setdefault(name, ("schema", "properties", name))
+        return columns
+
+    @property
+    def table_shape(self) -> TableShape | None:
+        return self._table_shape
+
+    def take_shape(self, shape: TableShape) -> None:
+        """Give each property whose schema states no type that of its column."""
+        self._table_shape = shape
+        for name in self.copied_columns:
+            if isinstance(stated := self.properties[name], dict) and "type" not in stated:
+                self.properties[name] = reading(shape["columns"][name]).schema | stated
+        self.fields = {name: field.model_copy() for name, field in self._fields_as_written.items()}
+        self._complete_fields()
+
+    @property
+    def table_functions(self) -> dict[str, str]:
+        """Their names change with the table, so that the triggers on the old one fall with them."""
+        assert self.source
+        digest = hashlib.sha256(repr((self.name, self.source.schema_and_name)).encode()).hexdigest()[:6]
+        stem = f"{self.name[:40]}_{digest}"
+        return {"trigger": f"_follow_{stem}", "rows": f"_rows_of_{stem}", "keys": f"_keys_of_{stem}"}
 
     def _complete_fields(self) -> None:
         for name, field in self.fields.items():

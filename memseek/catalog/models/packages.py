@@ -53,7 +53,7 @@ class Retention(Model):
     collection: Reference
     after_days: Annotated[int, Field(ge=1, le=3650)]
     cron: Cron = "0 3 * * *"
-    max_pages: Annotated[int, Field(ge=1, le=100)] = 25
+    max_pages: Annotated[int, Field(ge=1, le=100_000)] = 25
 
 
 class Package(Model):

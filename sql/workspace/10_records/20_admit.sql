@@ -77,6 +77,18 @@ begin
     return content;
 end $$;
 
+-- Whatever else was written to such a collection would make it differ from its table.
+create or replace function _require_unfollowed(collection text, place text) returns void
+language plpgsql stable as $$
+declare
+    followed constant jsonb := (select spec from _definitions where kind = 'table' and name = collection);
+begin
+    if followed is not null then
+        perform memseek.fail(409, 'follows_table', format('%s: collection %s follows the table %I.%I; change the row there',
+            place, collection, followed ->> 'schema', followed ->> 'name'));
+    end if;
+end $$;
+
 -- With no collection named, a catalog's only one is meant, or else the one called main.
 create or replace function _admit_collection(given jsonb, place text) returns _definitions
 language plpgsql stable as $$
@@ -96,6 +108,7 @@ begin
             case when given ->> 'collection' is null then 'is required' else 'none is named ' || memseek.shown(reference) end,
             _known_names('collection')), 'collection');
     end if;
+    perform _require_unfollowed(collection.name, place);
     return collection;
 end $$;
 

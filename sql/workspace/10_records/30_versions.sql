@@ -95,7 +95,10 @@ begin
 
     select coalesce(max(revision), 0) + 1 into r.revision
     from _records where entity = r.entity and collection = r.collection and key = r.key;
-    if takes_head then
+    if incoming.followed and head.seq is not null then
+        -- A row changes when it is written, whatever date it carries.
+        r.effective_at := greatest(r.created_at, head.effective_at, head.valid_until);
+    elsif takes_head then
         r.effective_at := greatest(r.effective_at, head.effective_at, head.valid_until);
     end if;
 
@@ -128,7 +131,7 @@ declare
     target record;
 begin
     for target in
-        select wanted, old.seq, old.occurred_at, old.valid_until, old.superseded_by
+        select wanted, old.seq, old.collection, old.occurred_at, old.valid_until, old.superseded_by
         from unnest(incoming.supersedes) as wanted
         left join lateral (select * from _records where id = wanted offset 0) old on old.entity = r.entity
     loop
@@ -139,6 +142,7 @@ begin
             perform memseek.fail(409, 'revision_conflict', format(
                 '%s.supersedes: %s is already superseded%s', incoming.place, target.wanted, ' by ' || target.superseded_by));
         end if;
+        perform _require_unfollowed(target.collection, incoming.place || '.supersedes');
         if r.derived_by is null and r.key is null and r.occurred_at = target.occurred_at then
             r.effective_at := r.created_at;
         end if;

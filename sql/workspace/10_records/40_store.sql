@@ -10,6 +10,7 @@ declare
     cited uuid[] := '{}';
 begin
     foreach incoming in array batch loop
+        continue when incoming.followed;
         if (incoming.record).key is not null or coalesce(incoming.supersedes, incoming.derived_from) is not null then
             names := array_append(names, (incoming.record).entity);
             cited := cited || incoming.derived_from;

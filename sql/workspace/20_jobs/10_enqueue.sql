@@ -2,7 +2,7 @@
 
 create or replace function _wake_workers(kind text) returns void
 language sql as $$
-    select pg_notify('memseek_jobs', current_schema() || ' ' || $1);
+    select pg_notify('memseek_jobs', current_schema() || ' ' || $1) where current_setting('memseek.silent', true) is distinct from 'on';
 $$;
 
 -- For triggers and other writers: one INSERT, which waits for nobody. The job is due at the earliest

@@ -90,6 +90,9 @@ select topic, state, count, since, detail, fix from (
     select 5, 'view ' || name, 'problem', null, refreshed_at, 'Its query fails, so its rows are old: ' || error,
            'memseek publish MENDED_CATALOG' || w.option
     from _materialized, _this_workspace w where error is not null
+
+    union all
+    select 6, topic, state, count, since, detail, command || w.option from _table_findings, _this_workspace w
 ) as findings
 order by position, topic, state;
 

@@ -1,0 +1,189 @@
+"""For each collection that follows a table: the function of its triggers, and the two that read it."""
+
+from collections.abc import Iterator
+
+from memseek.catalog import Catalog
+from memseek.catalog.models.collections import Collection
+from memseek.catalog.models.tables import Column, TableShape, TableSource, projection_pieces, reading
+from memseek.compiler.sql import DEFINER, SqlObject, function_body, identifier, literal
+
+# A value has to read the same whatever the application's session has set.
+_SAME_TEXT = (
+    "set timezone = 'UTC' set datestyle = 'ISO' set intervalstyle = 'postgres' "
+    "set extra_float_digits = 1 set bytea_output = 'hex'"
+)
+_UNSEEN = Column(declared="", base="pg_catalog.jsonb", is_array=False)
+_UNSEEN_KEY = "<primary key>"
+
+
+def emit(catalog: Catalog) -> Iterator[SqlObject]:
+    for collection, source in catalog.followed:
+        table = _Table(collection, source)
+        note = (
+            "" if collection.table_shape else "-- Publishing looks up the key and the types of the columns.\n"
+        )
+        for duty, definition in (
+            ("rows", table.rows()),
+            ("keys", table.keys()),
+            ("trigger", table.trigger()),
+        ):
+            name = collection.table_functions[duty]
+            create = f"{note}create or replace function {identifier(name)}{definition}"
+            yield SqlObject("function", name, collection.source_file, (create,))
+
+
+class _Table:
+    def __init__(self, collection: Collection, source: TableSource) -> None:
+        self._collection = collection
+        self._source = source
+        self._name = ".".join(map(identifier, source.schema_and_name))
+        shape = collection.table_shape or TableShape(
+            key=[_UNSEEN_KEY], columns={_UNSEEN_KEY: _UNSEEN | {"base": "pg_catalog.text"}}
+        )
+        self._key = shape["key"]
+        self._columns = dict.fromkeys(collection.named_columns, _UNSEEN) | shape["columns"]
+
+    def rows(self) -> str:
+        source = self._source
+        properties = "\n                || ".join(
+            f"jsonb_build_object({literal(name)}, {self._value(name)})"
+            for name in self._collection.copied_columns
+        )
+        fields = {
+            "key": "wanted.key",
+            "entity": f"t.{identifier(source.entity)}::text"
+            if source.entity
+            else literal(self._collection.name),
+            **(
+                {"occurred_at": f"t.{identifier(source.occurred_at)}::timestamptz"}
+                if source.occurred_at
+                else {}
+            ),
+            "text": self._text(),
+            "content": f"memseek.without_nulls({properties})" if properties else "null",
+        }
+        pairs = ",\n            ".join(f"{literal(field)}, {value}" for field, value in fields.items())
+        body = f"""\
+-- The record for each key, or null where {self._comment_name} has no such row.
+begin
+    return array(select (
+        select jsonb_build_object(
+            {pairs})
+        from {self._name} t
+        where {self._key_columns("t")} = {self._key_values("wanted.key", "wanted.parts")}
+            and {self._key_text("t")} = wanted.key
+    ) from ({self._wanted()}) as wanted);
+end"""
+        return f"(text[]) returns jsonb[]\n{self._reader_options()} as {function_body(body)}"
+
+    def keys(self) -> str:
+        order = ", ".join(f"t.{identifier(name)}" for name in self._key)
+        select = f"return query select {self._key_text('t')} from {self._name} t"
+        after = f"{self._key_columns('t')} > {self._key_values('$1', 'memseek.key_parts($1)')}"
+        body = f"""\
+-- The next $2 keys after $1, in the order of the primary key.
+begin
+    if $1 is null then
+        {select} order by {order} limit $2;
+    else
+        {select} where {after} order by {order} limit $2;
+    end if;
+end"""
+        return f"(text, integer) returns setof text\n{self._reader_options()} as {function_body(body)}"
+
+    def trigger(self) -> str:
+        collection = literal(self._collection.name)
+        old, new = self._key_text("o"), self._key_text("n")
+        old_values, new_values = (
+            ", ".join(f"{row}.{identifier(name)}" for name in self._columns) for row in ("o", "n")
+        )
+        row_keys = literal(f"select array[{self._key_text('($1)')}, {self._key_text('($2)')}]")
+        body = f"""\
+declare
+    keys text[];
+begin
+    if tg_level = 'ROW' then
+        -- It only stands in for a partition's own statement triggers.
+        if exists (select from pg_trigger where tgrelid = tg_relid and tgname = tg_argv[0]::name) then
+            return null;
+        end if;
+    end if;
+    begin
+        if tg_level = 'ROW' then
+            execute {row_keys} into keys using coalesce(old, new), coalesce(new, old);
+        elsif tg_op = 'INSERT' then
+            keys := array(select {new} from new_rows n);
+        elsif tg_op = 'DELETE' then
+            keys := array(select {old} from old_rows o);
+        elsif tg_op = 'UPDATE' then
+            keys := array(
+                select coalesce(n.key, o.key)
+                from (select {old} as key, row({old_values}) as copied from old_rows o) as o
+                full join (select {new} as key, row({new_values}) as copied from new_rows n) as n on n.key = o.key
+                where record_image_eq(o.copied, n.copied) is not true);
+        else
+            keys := _truncated_keys({collection});
+        end if;
+        if keys <> '{{}}' then
+            perform _follow_rows({collection}, keys);
+        end if;
+    exception when others then
+        -- The table has changed shape, say. The write goes on, and all rows will be compared.
+        insert into _waiting_rows (collection) values ({collection});
+    end;
+    return null;
+end"""
+        return f"() returns trigger\nlanguage plpgsql {DEFINER} set jit = off\n{_SAME_TEXT} as {function_body(body)}"
+
+    @property
+    def _comment_name(self) -> str:
+        return " ".join(self._name.split())
+
+    def _reader_options(self) -> str:
+        # The operators of a key's type, such as citext, are in that type's schema.
+        schemas = dict.fromkeys(
+            ["pg_catalog", *(self._columns[name]["base"].rpartition(".")[0] for name in self._key), "pg_temp"]
+        )
+        return (
+            f"language plpgsql stable set search_path = {', '.join(schemas)} set row_security = off "
+            f"set lock_timeout = '10ms'\n{_SAME_TEXT}"
+        )
+
+    def _wanted(self) -> str:
+        parts = ", memseek.key_parts(key) as parts" if len(self._key) > 1 else ""
+        return f"select key{parts} from unnest($1) as key offset 0"
+
+    def _key_columns(self, row: str) -> str:
+        columns = ", ".join(f"{row}.{identifier(name)}" for name in self._key)
+        return f"({columns})" if len(self._key) > 1 else columns
+
+    def _key_text(self, row: str) -> str:
+        return f'{self._key_columns(row)}::text collate "C"'
+
+    def _key_values(self, key: str, parts: str) -> str:
+        types = [_key_type(self._columns[name]) for name in self._key]
+        if len(types) == 1:
+            return f"{key}::{types[0]}"
+        return f"({', '.join(f'({parts})[{at}]::{kind}' for at, kind in enumerate(types, 1))})"
+
+    def _value(self, name: str) -> str:
+        cast = reading(self._columns[name]).cast
+        return f"t.{identifier(name)}" + (f"::{cast}" if cast else "")
+
+    def _text(self) -> str:
+        """A null column adds nothing, where in other collections it would void the template."""
+        parts = []
+        for piece in projection_pieces(self._collection.text_projection or ""):
+            if isinstance(piece, str):
+                parts.append(literal(piece))
+            elif self._columns[piece.column]["is_array"] and not piece.path:
+                parts.append(f"array_to_string(t.{identifier(piece.column)}, ', ')")
+            else:
+                path = ", ".join(map(literal, piece.path))
+                parts.append(f"to_jsonb({self._value(piece.column)}) #>> array[{path}]::text[]")
+        return f"btrim(array_to_string(array[{', '.join(parts)}], ''), E' \\t\\r\\n')"
+
+
+def _key_type(column: Column) -> str:
+    kind = "bigint" if reading(column).cast == "bigint" else column["base"]
+    return kind + "[]" * column["is_array"]
