@@ -47,3 +47,23 @@ def test_requests_do_not_pile_up_where_only_tick_runs(w):
     assert w.value("select count(*) from _job_requests") == 0
     assert sorted(w.column("select kind from jobs")) == waiting != []
     assert fix(w, "worker") == ["memseek worker"]
+
+
+def test_a_scheduled_step_that_fails(w):
+    shown = "select topic, detail from status where state = 'problem' and topic ~ '^tick'"
+    step = (
+        "create or replace function _tick_sums() returns void language plpgsql as 'begin perform 1 / %s; end'"
+    )
+    w.sql(f"{step % 0}; select tick()")
+    assert w.sql(shown) == [{"topic": "tick sums", "detail": "This scheduled step fails: division by zero"}]
+    w.sql(f"{step % 1}; select tick()")
+    assert w.sql(shown) == []
+
+
+def test_stems_of_another_server_are_made_again_with_no_command(w):
+    w.sql("insert into sales (entity, text, units) values ('south', 'Added a bellows', 1)")
+    w.sql("update _indexed set terms = '{}'; update _indexed_with set server = server - 1")
+    found = "select text from search('added', 'south', mode => 'text')"
+    assert (fix(w, "stems"), w.column(found)) == (["memseek migrate"], [])
+    w.sql("select tick(); select tick()")
+    assert (fix(w, "stems"), fix(w, "release"), w.column(found)) == ([], [], ["Added a bellows"])

@@ -23,7 +23,8 @@ select 'routine ' || p.oid::regprocedure,
 from pg_proc p, space where pronamespace = space.id
 union all
 select 'relation ' || relname,
-    concat(relkind, reloptions, relispopulated, obj_description(oid), array(select unnest(relacl)::text order by 1),
+    concat(relkind, reloptions, relispopulated, obj_description(oid),
+        array(select unnest(coalesce(relacl, acldefault('r', relowner)))::text order by 1),
         case when relkind = 'i' then pg_get_indexdef(oid) else pg_get_viewdef(oid) end)
 from relation
 union all
