@@ -43,7 +43,7 @@ def test_a_catalog_takes_every_new_name_and_gives_them_back(publish, entity):
     assert w.column("select n from forget(n => 3)") == [3]
     (note,) = w.ingest({"collection": "notes", "entity": entity, "text": "I keep wasps"})
     corrected = w.value("select memseek_correct(%s, 'I keep bees')", note)
-    w.client.call("forget", id=corrected)
+    w.sql("select memseek_forget(%s)", corrected)
     w.sql("select tick()")
     assert w.sql("select from notes") == w.sql("select from status where topic ~ '^tick'") == []
     assert w.publish(PLAIN, dry_run=True)["publishable"] and w.value("select n from forget(n => 3)") == 3
