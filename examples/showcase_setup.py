@@ -68,7 +68,7 @@ def let_it_think(client: SyncMemseekClient, entity: str, seconds: float = 180) -
                 reported.add(run["id"])
                 say(f"  {run['processor']} wrote {run['output_count']} cited record(s)")
         if any(entry["waiting_for"] == "no_model" for entry in freshness):
-            say("  No model is set, so what needs one waits. Set OPENAI_API_KEY or MEMSEEK_MODEL to see it.")
+            say("  No model is set, so what needs one waits. Set MEMSEEK_MODEL to see it.")
             return
         if all(entry["job"] in (None, "dead") or entry["waiting_for"] in LONG_WAITS for entry in freshness):
             break

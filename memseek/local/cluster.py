@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from memseek.errors import MemseekError
-from memseek.local.binaries import postgres_binaries
+from memseek.local.binaries import postgres_binaries, renew_binaries
 from memseek.local.process import LOOPBACK, Daemon, exclusive, free_port, is_listening
 
 DATABASE = "memseek"
@@ -96,6 +96,7 @@ class Cluster:
         return is_listening(self._port())
 
     def _launch(self) -> None:
+        renew_binaries()
         binaries = postgres_binaries()
         if not self.data.exists():
             self._create(binaries)

@@ -114,3 +114,29 @@ def test_a_failed_download_says_what_to_do_and_is_tried_again(tmp_path, monkeypa
         with pytest.raises(MemseekError, match=r"(?s)could not fetch PostgreSQL.*MEMSEEK_DATABASE_URL"):
             binaries.postgres_binaries()
     assert [path.name for path in tmp_path.iterdir()] == ["download.lock"]
+
+
+def test_old_programs_are_renewed_beside_themselves_and_kept_if_that_fails(tmp_path, monkeypatch):
+    def download(prefix, present):
+        asked.append(present.name)
+        prefix.mkdir()
+        if len(asked) == 1:
+            raise MemseekError("download_failed", "offline")
+        (prefix / ".complete").touch()
+
+    asked = []
+    monkeypatch.setattr(binaries, "_cache", lambda: tmp_path)
+    monkeypatch.setattr(binaries, "_download", download)
+    old = tmp_path / "postgresql-18"
+    old.mkdir()
+    (old / ".complete").touch()
+    os.utime(old / ".complete", (0, 0))
+    binaries.renew_binaries()
+    binaries.renew_binaries()
+    assert (asked, binaries.postgres_binaries()) == (["postgresql-18"], old / "bin")
+
+    next(tmp_path.glob("postgresql-18-*")).rmdir()
+    os.utime(old / ".complete", (0, 0))
+    binaries.renew_binaries()
+    assert binaries.postgres_binaries().parent.name.startswith("postgresql-18-")
+    assert old.exists()

@@ -379,3 +379,23 @@ def test_last_token_pooling_takes_each_texts_own_last_token():
     # Each token's state is its position.
     model._session.run = lambda _, given: [np.indices(given["input_ids"].shape)[1][..., None].astype("f")]
     assert model.embed(["one two three", "one"]).tolist() == [[4], [2]]
+
+
+@pytest.mark.parametrize(
+    ("stored", "pooling", "kept"),
+    [
+        ("", "mean", True),
+        ("max", "mean", True),
+        ("cls", "cls", True),
+        ("", "cls", False),
+        ("last_token", "last_token", False),
+    ],
+)
+def test_stored_vectors_stay_unless_they_were_pooled_otherwise(publish, stored, pooling, kept):
+    w = publish("collections: {notes: {}}")
+    w.ingest(note("bees", embedding=[1] * 384))
+    w.sql("update _spaces set name = name || %s", stored and f' {{"pooling": "{stored}"}}')
+    w.publish(
+        json.dumps({"collections": {"notes": {}}, "models": {"embedding": {"params": {"pooling": pooling}}}})
+    )
+    assert (w.value("select count(*) from _unembedded") == 0) == kept

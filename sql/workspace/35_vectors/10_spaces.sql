@@ -12,7 +12,7 @@ select spec, provider,
            ' ', spec ->> 'provider', spec ->> 'model', spec ->> 'dimensions', spec ->> 'space',
            nullif((spec -> 'params') || jsonb_strip_nulls(jsonb_build_object(
                'query_prefix', nullif(spec ->> 'query_prefix', ''), 'passage_prefix', nullif(spec ->> 'passage_prefix', ''),
-               -- A stored space that says only `"pooling": "last_token"` holds means.
+               -- Without this mark, a stored space holds means, whatever its `pooling` other than cls.
                'last_token', nullif((spec ->> 'provider', spec #>> '{params,pooling}') = ('local', 'last_token'), false))), '{}'),
            case when provider ->> 'adapter' = 'fake' then 'fake' end
        ) as space_name
@@ -27,8 +27,10 @@ create or replace function _space_identity(name text, dimensions integer) return
 language sql immutable as $$
     select case when pg_input_is_valid(params, 'jsonb') then concat_ws(' ', replace(name, ' ' || params, ''), (
         select jsonb_object_agg(key, value) from jsonb_each(params::jsonb)
-        where not jsonb_build_object('pooling', 'mean', 'file', 'onnx/model_quantized.onnx', 'dimensions', dimensions)
-            @> jsonb_build_object(key, value))) else name end
+        where not case key
+            when 'pooling' then starts_with(name, 'local ') and value <> '"cls"'
+            when 'file' then value = '"onnx/model_quantized.onnx"'
+            else (key, value) = ('dimensions', to_jsonb(dimensions)) end)) else name end
     from substring(name from ' (\{".*\})') as params;
 $$;
 
