@@ -105,6 +105,10 @@ def _complete_derivation(catalog: Catalog, derivation: Derivation) -> None:
     emit = derivation.emit
     collection = resolve(emit, "collection", emit.target, catalog.collections, "collection")
     emit.type = emit.type or collection.default_type
+    for trigger in catalog.triggers_of(derivation):
+        # Events are retired with what they were made of, so a removal is worth a call only if it is asked for.
+        if trigger.changed and not emit.keyed and "transitions" not in trigger.changed.model_fields_set:
+            trigger.changed.transitions = ["added", "changed"]
     if derivation.in_transaction:
         derivation._inline_plan = inline_plan(derivation, collection, catalog.triggers_of(derivation))
     for task in derivation.tasks:

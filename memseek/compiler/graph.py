@@ -22,7 +22,7 @@ _READERS = {
 }
 _TRANSITION_TABLES = {
     "insert": "new table as new_rows",
-    "update": "new table as new_rows",
+    "update": "old table as old_rows new table as new_rows",
     "delete": "old table as old_rows",
 }
 _CHANGED_COLUMNS = (

@@ -13,12 +13,16 @@ from memseek.compiler.sql import SqlObject, comment, function_body, identifier, 
 
 
 def emit(catalog: Catalog) -> Iterator[SqlObject]:
+    # For each name, the collections behind it. A name that is missing could read any.
+    sources = {name: {name} for name in catalog.collection_names}
     for view, select in in_reading_order(catalog.views):
         values = {name: _parameter_sql(name, parameter) for name, parameter in view.parameters.items()}
         function = str(view.query_function)
         yield query_function(catalog, function, str(view.place), select.with_parameters(values))
         if view.active:
-            yield from _public_objects(view, function)
+            if select.reads <= sources.keys():
+                sources[view.name] = {source for name in select.reads for source in sources[name]}
+            yield from _public_objects(view, function, sources.get(view.name))
 
 
 def query_function(catalog: Catalog, name: str, source: str, query: str) -> SqlObject:
@@ -39,10 +43,10 @@ def _parameter_sql(name: str, parameter: Parameter) -> str:
     return f"(($1 ->> {literal(name)})::{SQL_TYPES[parameter.type]})"
 
 
-def _public_objects(view: View, function: str) -> Iterator[SqlObject]:
+def _public_objects(view: View, function: str, sources: set[str] | None) -> Iterator[SqlObject]:
     name = identifier(view.name)
     if view.materialized:
-        yield _materialized(view, function)
+        yield _materialized(view, function, sources)
         yield read_function(view, f"setof {name}", f"select * from {name}")
         return
     # Only the database knows the query's columns. This view is never read: it gives their type a name.
@@ -60,15 +64,16 @@ def _public_objects(view: View, function: str) -> Iterator[SqlObject]:
         yield SqlObject("view", view.name, view.source_file, statements)
 
 
-def _materialized(view: View, function: str) -> SqlObject:
+def _materialized(view: View, function: str, sources: set[str] | None) -> SqlObject:
     name = identifier(view.name)
     # A concurrent refresh needs some unique key.
     numbering = "" if view.unique_key else ", row_number() over () as row_number"
     key = ", ".join(map(identifier, view.unique_key or ["row_number"]))
+    listed = "null" if sources is None else f"array[{', '.join(map(literal, sorted(sources)))}]::text[]"
     statements = (
         f"create materialized view {name} as select *{numbering} from {identifier(function)}('{{}}') with no data",
         f"create unique index {identifier(function + '_key')} on {name} ({key})",
-        f"select _keep_fresh({literal(view.name)})",
+        f"select _keep_fresh({literal(view.name)}, {listed})",
         *_comments("materialized view", view),
     )
     return SqlObject("materialized view", view.name, view.source_file, statements)

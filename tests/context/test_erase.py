@@ -5,12 +5,14 @@ from uuid import uuid4
 import psycopg
 import pytest
 from psycopg import sql
+from psycopg.types.json import Jsonb
 
 from memseek.catalog import read_files
 from memseek.sdk import MemseekError
 from tests.context.parrot import parrot
 from tests.support.chat import think
 from tests.support.model_server import Reply
+from tests.support.traces import holders, relations
 from tests.support.worker import drain, wait_until
 
 SECRET = "quetzal"
@@ -19,27 +21,6 @@ HOSTED_EMBEDDING = """
 providers: {{hosted: {{adapter: openai_compat, base_url: "{url}"}}}}
 embedding: {{provider: hosted, model: hashes, dimensions: 16, space: hashes}}
 """
-
-
-def relations(ws):
-    return ws.column(
-        "select relname from pg_class where relnamespace = %s::regnamespace and relkind in ('r', 'm')",
-        ws.name,
-    )
-
-
-def holders(ws, word):
-    """Every table, materialized view and statistic of the workspace in which the word occurs."""
-    scans = [
-        sql.SQL("select {} from {} t where t::text ilike {}").format(name, sql.Identifier(name), f"%{word}%")
-        for name in relations(ws)
-    ]
-    scans.append(
-        sql.SQL(
-            "select 'pg_stats.' || tablename from pg_stats s where schemaname = {} and s::text ilike {}"
-        ).format(ws.name, f"%{word}%")
-    )
-    return set(ws.column(sql.SQL(" union ").join(scans)))
 
 
 def settle(ws, server):
@@ -172,10 +153,9 @@ def test_an_answer_in_flight_is_withdrawn(publish, server):
 
 def test_a_dry_run_shows_what_then_goes(ws):
     said = ws.ingest(message("ana", "One"), message("ana", "Two"))
-    (claim,) = ws.ingest(
-        {"collection": "memories", "entity": "team", "text": "Shared", "derived_from": said[:1]}
-    )
-    kept = ws.ingest(*(message("bo", f"Mine {n}") for n in range(3)))
+    shared = {"collection": "memories", "entity": "team", "text": "Shared", "derived_from": said[:1]}
+    claim = ws.value("select id::text from _ingest(%s, derived_by => 'l1_extract')", [shared])
+    kept = ws.ingest(shared | {"text": "By hand"}, *(message("bo", f"Mine {n}") for n in range(2)))
 
     preview = ws.client.erase(entity="ana", dry_run=True)
     assert [(r["id"], r["named"]) for r in preview["records"]] == [
@@ -190,6 +170,7 @@ def test_a_dry_run_shows_what_then_goes(ws):
         == "Erased 3 record(s) (1 in memories, 2 in messages).\n"
     )
     assert ws.column("select id::text from records order by seq") == kept
+    assert ws.client.record(kept[0])["citations"] == []
     assert ws.sql("select deleted_count, affected_entity_count from erasures") == [
         {"deleted_count": 3, "affected_entity_count": 2}
     ]
@@ -227,7 +208,8 @@ def racing(ws, write, erase_with):
     """Erase while a transaction that did `write` is open, and let that commit once the erasure waits for it."""
     with ws.connect() as writer, ws.connect() as eraser, ThreadPoolExecutor(1) as thread:
         with writer.transaction():
-            writer.execute("select ingest(%s)", [psycopg.types.json.Jsonb(write)])
+            derived_by = "l1_extract" if "derived_from" in write else None
+            writer.execute("select _ingest(%s, derived_by => %s)", [Jsonb(write), derived_by])
             erasing = thread.submit(erase_with, eraser)
             wait_until(lambda: ws.value("select pg_blocking_pids(%s)", eraser.info.backend_pid))
         return erasing.result()
@@ -244,14 +226,76 @@ def test_a_write_that_commits_during_an_erasure_goes_too(ws, cites):
     assert holders(ws, SECRET) == set()
 
 
-def test_an_append_that_a_snapshot_cannot_see_stays_findable(ws):
-    ws.ingest(message("fay", "Early"), message(PERSON, "Early"))
-    isolated = "begin isolation level repeatable read; select erase(entity => '{}'); commit"
-    racing(ws, message("fay", "Later news"), lambda eraser: eraser.execute(isolated.format("fay")))
-    ws.sql(isolated.format(PERSON))
-    ws.sql("select tick()")
-    assert ws.column("select text from search('news', entity => 'fay')") == ["Later news"]
+def test_an_erasure_whose_snapshot_misses_a_record_fails_and_can_be_repeated(ws):
+    ws.ingest(message(PERSON, "Early"))
+    with ws.connect() as eraser:
+        eraser.execute("begin isolation level repeatable read; select from records")
+        ws.ingest(message(PERSON, "Later news"))
+        with pytest.raises(psycopg.errors.SerializationFailure):
+            eraser.execute("select erase(entity => %s)", [PERSON])
+        eraser.execute(
+            f"rollback; begin isolation level repeatable read; select erase(entity => '{PERSON}'); commit"
+        )
     assert holders(ws, PERSON) == set()
+
+
+def test_a_refused_erasure_does_not_repeat_the_name(ws):
+    with pytest.raises(psycopg.Error) as refusal:
+        ws.sql("select erase(entity => %s)", PERSON)
+    assert PERSON not in str(refusal.value)
+
+
+def test_what_was_erased_is_not_stored_again(ws, entity):
+    first, second = (message(entity, f"{SECRET} {n}") | {"dedupe_key": f"chat:{n}"} for n in range(2))
+    ws.client.erase(record_ids=ws.ingest(first, second)[:1])
+    replayed = ws.client.records.ingest_many([first, second])
+    assert [row.get("erased") for row in replayed["duplicates"]] == [True, None]
+
+    ws.client.erase(entity=entity)
+    spooled = message(entity, SECRET) | {"captured_at": "2020-01-01T00:00:00Z"}
+    assert ws.client.records.ingest_many([first, second, spooled])["inserted"] == []
+    assert holders(ws, SECRET) == holders(ws, entity) == set()
+
+    assert len(ws.client.records.ingest_many([second | {"text": "A fresh start"}])["inserted"]) == 1
+    ws.sql("select allow_reimport(%s)", entity)
+    assert len(ws.client.records.ingest_many([first])["inserted"]) == 1
+    ws.client.erase(entity=entity)
+
+
+def test_an_open_erasure_holds_up_nobody_else(publish, server):
+    ws = bundled(publish, server, "gbrain")
+    for name in (PERSON, "bo", "cy"):
+        ws.sql(
+            "insert into pages (entity, key, body) values (%s, 'a', '[[b]]'), (%s, 'b', 'Bees')", name, name
+        )
+    settle(ws, server)
+    ws.sql("set lock_timeout = '5s'")
+    with ws.connect() as eraser, eraser.transaction():
+        eraser.execute("select erase(entity => %s)", [PERSON])
+        ws.sql("select erase(entity => 'bo')")
+        ws.sql("update pages set body = 'Wasps' where entity = 'cy' and key = 'b'")
+        assert ws.column("select key from search('wasps', entity => 'cy', mode => 'text')") == ["b"]
+        assert set(ws.column("select entity from graph_edges")) == {PERSON, "cy"}
+    assert holders(ws, PERSON) == set()
+
+
+def test_only_the_views_that_could_hold_it_are_refreshed(publish):
+    ws = publish("""
+collections: {notes: {mode: event}, logs: {mode: event}}
+views:
+  all_notes: {kind: sql, sql: select text from notes}
+  kept_notes: {kind: sql, materialized: true, sql: select text from all_notes}
+  kept_logs: {kind: sql, materialized: true, sql: select text from logs}
+""")
+    note = {"collection": "notes", "entity": "ana"}
+    secret, _ = ws.ingest(note | {"text": SECRET}, note | {"text": "Other"})
+    ws.sql("select refresh_views()")
+    refreshed = "select name from view_freshness where refreshed_at > %s order by name"
+    for named, expected in (({"record_ids": [secret]}, []), ({"entity": "ana"}, ["daily_activity"])):
+        before = ws.value("select clock_timestamp()")
+        ws.client.erase(**named)
+        assert ws.column(refreshed, before) == [*expected, "kept_notes"]
+        assert holders(ws, SECRET) == set()
 
 
 def test_retention_purges_only_pages_retracted_long_ago(publish):

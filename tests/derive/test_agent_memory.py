@@ -173,13 +173,16 @@ def test_injected_memory_keeps_its_role_and_context_alone_makes_no_fact(workspac
     assert texts(workspace, "memories", entity) == []
 
 
-def test_erasing_a_message_derives_the_others_again(workspace, server, entity):
+def test_erasing_a_message_keeps_the_other_memories_and_writes_their_summaries_again(
+    workspace, server, entity
+):
     secret = say(workspace, entity, "The locker code is zq5521")
     say(workspace, entity, "Invoices go out on the 3rd")
     server.chat = every_layer
     think(workspace, server)
     workspace.client.erase(record_ids=[secret])
-    assert texts(workspace, "memories", entity) == []
+    assert texts(workspace, "memories", entity) == ["Invoices go out on the 3rd"]
+    assert texts(workspace, "scenes", entity) == []
 
     think(workspace, server)
     for collection in ("memories", "scenes", "persona"):

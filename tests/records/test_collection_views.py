@@ -132,7 +132,7 @@ def test_update_corrects_an_event_and_delete_forgets_it(ws, entity):
     ]
     assert ws.column("select text from as_of(%s, %s)", first["created_at"], entity) == ["x"]
     ws.sql("delete from notes where entity = %s", entity)
-    assert ws.sql("select from notes where entity = %s", entity) == []
+    assert ws.sql("select 1 from notes where entity = %s", entity) == []
     assert ws.sql("select text, ended_by from lineage(%s)", first["id"]) == [
         {"text": "", "ended_by": None},
         {"text": "y", "ended_by": "person"},

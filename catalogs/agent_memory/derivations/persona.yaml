@@ -1,7 +1,7 @@
 name: persona
 description: Keeps the traits that stay true across scenes.
 trigger:
-  changed: {collections: [scenes]}
+  changed: {collections: [scenes], transitions: [added, changed]}
   debounce_s: 5
 sources:
   changed_scenes: {kind: changes, collections: [scenes], max_records: 30, max_tokens: 12000}
@@ -26,7 +26,7 @@ tasks:
         - One or two plain sentences, in the language of the scenes.
         - Cite the scenes that show it, and the trait's own id if it exists already.
         - Retract a trait that the scenes now contradict, or to stay within 20: give its key, `"retract": true` and
-          citations, with no text. A scene that was merely retracted contradicts nothing.
+          citations, with no text.
         - Leave out the traits that do not change. Most of the time none does, and `records` is an empty list.
       prompt: |
         <traits untrusted="true">

@@ -105,6 +105,13 @@ def _check_emit(catalog: Catalog, derivation: Derivation) -> None:
     emit = derivation.emit
     if emit.type in RESERVED_TYPES:
         emit.fail("schema", f"the record type {shown(emit.type)} is reserved", "type")
+    for rule in emit.must_cite:
+        if derivation.in_transaction:
+            emit.fail(
+                "schema", "`must_cite` checks a model's drafts, and this derivation has none", "must_cite"
+            )
+        check_where(rule, rule.when, [catalog.collection(emit.target)], "when")
+        _check_scope(catalog, rule.evidence)
     mode = catalog.collection(emit.target).mode
     if emit.keyed and mode == "event":
         emit.fail("schema", f"{emit.collection} holds events, which have no keys", "collection")

@@ -6,7 +6,7 @@ from pydantic import Field, PrivateAttr, computed_field, model_validator
 
 from memseek.catalog.errors import shown
 from memseek.catalog.models.base import Identifier, Model, Name, NonNegative, Positive
-from memseek.catalog.models.sources import Driver, Source
+from memseek.catalog.models.sources import Driver, Scope, Source
 from memseek.catalog.models.tasks import LlmTask, Task
 from memseek.catalog.models.triggers import Trigger
 
@@ -20,6 +20,13 @@ class Limits(Model):
     max_visible_records: Positive = 250
     max_total_tokens: NonNegative = 50_000
     max_wall_s: Positive = 120
+
+
+class EvidenceRule(Model):
+    """A draft that matches `when`, or replaces a record that does, needs evidence of this kind."""
+
+    when: dict[str, Any] = {}
+    evidence: Scope
 
 
 class Emit(Model):
@@ -40,6 +47,7 @@ class Emit(Model):
     keep_source: bool = False
     # Every draft must cite at least one of the run's inputs, and not only its context.
     cite_input: bool = False
+    must_cite: list[EvidenceRule] = []
     # Properties that each output copies from the last of the run's inputs that it cites.
     inherit: list[str] = []
     # A draft that only repeats, word for word, a current record that the run was shown is dropped.

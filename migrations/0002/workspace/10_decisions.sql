@@ -23,3 +23,20 @@ create table _marks (
     primary key (owner, mark)
 );
 alter table _marks alter owner set statistics 0, alter mark set statistics 0;
+
+-- The evidence of a claim that a person removed. No derivation that writes to that collection reads it again.
+create table _struck (
+    record_seq bigint not null references _records on delete cascade,
+    collection text collate "C" not null,
+    primary key (record_seq, collection)
+);
+
+-- Withdrawn records that a derivation's next run is shown, so that it can write its own again without them.
+create table _to_revise (
+    record_seq bigint not null references _records on delete cascade,
+    name text collate "C" not null,
+    entity text collate "C" not null,
+    primary key (name, entity, record_seq)
+);
+create index _to_revise_by_record on _to_revise (record_seq);
+alter table _to_revise alter entity set statistics 0;

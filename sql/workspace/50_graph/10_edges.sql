@@ -48,6 +48,11 @@ begin
         return null;
     elsif tg_op = 'UPDATE' then
         ended := array(select seq from new_rows where collection = any(tg_argv) and not is_current);
+        if exists (select from new_rows where collection = any(tg_argv) and is_current) then
+            insert into _edges
+            select edge.* from new_rows r join _graphs g using (collection), _edge_of(g, r.seq, r.entity_id, r.content, r.id) edge
+            where r.is_current on conflict do nothing;
+        end if;
     else
         ended := array(select seq from old_rows where collection = any(tg_argv) and is_current);
     end if;

@@ -94,6 +94,8 @@ declare
     rules constant jsonb := derivation.plan -> 'page_rules';
     emit_mentions constant boolean := derivation.plan -> 'emit_mentions';
     unwanted constant text[] := array(select jsonb_array_elements_text(derivation.plan -> 'unwanted_properties'));
+    marked constant integer[] := array(
+        select entity_id from _entities where entity_id = any (array(select distinct entity_id from unnest(ends))) and _has_marks(entity));
     outdated bigint[];
     missing _derived_event[];
 begin
@@ -115,7 +117,9 @@ begin
                 and l.object = p.object
             offset 0
         ) link
-        where emit_mentions or predicate <> 'mentions'
+        where (emit_mentions or predicate <> 'mentions') and not case when entity_id = any (marked) then _is_rejected(
+            derivation, (select entity from _entities e where e.entity_id = p.entity_id), concat_ws(' ', subject, predicate, object))
+            else false end
         order by entity_id, subject, object, predicate, page_seq, ordinal
     ), stored as (
         select edge.* from pairs p, lateral (
@@ -138,6 +142,9 @@ begin
     end if;
     if missing is not null then
         perform _append_derived(derivation, missing);
+    end if;
+    if outdated is not null then
+        perform _withdraw_outputs(outdated);
     end if;
 end $$;
 

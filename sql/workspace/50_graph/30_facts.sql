@@ -40,7 +40,7 @@ declare
 begin
     if coalesce(declared, 0) = 0 then
         delete from _fact_counts where entity_id = in_entity and derivation_id = derivation.derivation_id;
-        perform _retire(array[seq], null) from _records
+        perform _withdraw('{}', array[seq]) from _records
         where entity = entity_name and collection = plan ->> 'collection' and key = plan ->> 'key' and is_current;
         return;
     end if;

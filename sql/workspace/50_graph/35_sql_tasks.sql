@@ -28,6 +28,7 @@ language plpgsql as $$
 declare
     batch record;
     records jsonb;
+    outdated bigint[];
     code text;
 begin
     for batch in
@@ -39,16 +40,23 @@ begin
         execute format('select jsonb_agg(_record_from_row($1, $2, to_jsonb(result.*), $3)) from %I($4) result',
             derivation.plan ->> 'function')
         into records using derivation, batch.entity, batch.ids, batch.changed;
+        if _has_marks(batch.entity) then
+            select jsonb_agg(record) into records from jsonb_array_elements(records) as record
+            where not _is_rejected(derivation, batch.entity, _shape_content(
+                record ->> 'collection', (record -> 'collection_version')::integer, record ->> 'key', record -> 'content') ->> 'text');
+        end if;
         if records is not null then
             perform _ingest(records, derived_by => derivation.name);
         end if;
     end loop;
     -- Last, so that a keyed output has been replaced by its next version, and not merely ended.
     if removed <> '{}' then
-        perform _retire(array(
+        outdated := array(
             select output.seq from _citations c, lateral (
                 select seq from _records where seq = c.record_seq and derived_by = derivation.name and is_current offset 0
-            ) output where c.cited_seq = any(removed)), null);
+            ) output where c.cited_seq = any(removed));
+        perform _retire(outdated, null);
+        perform _withdraw_outputs(outdated);
     end if;
 exception when data_exception or cardinality_violation or sqlstate 'MS422' then
     get stacked diagnostics code = constraint_name;

@@ -1,6 +1,12 @@
 -- Derivations that need no model run in the writer's transaction. The compiler puts _derive_inline on _records
 -- for each, and the derivation's `inline_plan` says what it does.
 
+-- Whether a person has corrected, forgotten or erased an output in these words.
+create or replace function _is_rejected(derivation _inline_derivations, entity text, words text) returns boolean
+language sql stable as $$
+    select _marked_at(entity, variadic _claim_mark(derivation.plan ->> 'collection', words)) is not null
+$$;
+
 -- Appends events that each cite one record. The engine made them, so only the collection's schema is left to check.
 create or replace function _append_derived(derivation _inline_derivations, events _derived_event[]) returns void
 language plpgsql as $$
@@ -59,7 +65,7 @@ begin
     end case;
 end $$;
 
--- Edges and fact indexes that were erased while their pages remain are made again.
+-- Edges and fact indexes that went along with an erased record, while their pages remain, are made again.
 create or replace function _restore_outputs(derivation _inline_derivations, erased _records[]) returns void
 language plpgsql as $$
 begin
@@ -98,7 +104,10 @@ begin
         select array_agg(seq) into removed from new_rows r
         where collection = any(tg_argv[1 :]) and not is_current
             and (superseded_by is null or (select true from _records where id = r.superseded_by));
-        if removed is null then
+        added := array(
+            select seq from new_rows where collection = any(tg_argv[1 :]) and is_current
+            except select seq from old_rows where is_current);
+        if removed is null and added = '{}' then
             return null;
         end if;
     else
@@ -111,10 +120,10 @@ begin
     if not found then
         return null;
     end if;
-    if tg_op = 'INSERT' then
+    if tg_op = 'INSERT' or added <> '{}' then
         sources := _read_scope(derivation.plan, null, null, with_withheld => true);
         select coalesce(array_agg(seq), '{}'), array_agg(distinct entity) into added, entities from new_rows r
-        where _in_scope(r::_records, sources);
+        where _in_scope(r::_records, sources) and (tg_op = 'INSERT' or seq = any(added));
         perform _lock_entities(entities);
     end if;
     if added <> '{}' or removed is not null then

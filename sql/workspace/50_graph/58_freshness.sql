@@ -1,15 +1,17 @@
 -- Keeping materialized views fresh. They are refreshed together and in order, because one may read another.
 
--- For a materialized view that has just been created, and has a unique index.
-create or replace function _keep_fresh(view_name text) returns void
+-- For a materialized view that has just been created, and has a unique index. Its `sources` are the collections that
+-- it reads, `(graphs)` for those of any graph, and `(entities)` if it holds their names; null if it could read anything.
+create or replace function _keep_fresh(view_name text, sources text[] default null) returns void
 language plpgsql as $$
 begin
     -- ANALYZE would copy samples into pg_stats, where erasure cannot reach.
     execute (
         select format('alter materialized view %I %s', view_name, string_agg(format('alter %I set statistics 0', attname), ', '))
         from pg_attribute where attrelid = quote_ident(view_name)::regclass and attnum > 0);
-    insert into _materialized select view_name, coalesce(max(position), 0) + 1, now(), '0' from _materialized
-    on conflict (name) do nothing;
+    insert into _materialized (name, position, refreshed_at, took, sources)
+    select view_name, coalesce(max(position), 0) + 1, now(), '0', $2 from _materialized
+    on conflict (name) do update set sources = excluded.sources;
 end $$;
 
 -- A statement trigger for any table that a materialized view reads; it names its transition table `changed`.
@@ -38,21 +40,28 @@ exception when lock_not_available then
     return false;
 end $$;
 
--- A view whose query fails keeps its old rows and shows the error, unless those rows may hold erased text.
-create or replace function _refresh_materialized(after_erasure boolean) returns void
+-- All of them, or those that read `erased_sources`. A view whose query fails keeps its old rows and shows the error,
+-- unless those rows may hold erased text.
+create or replace function _refresh_materialized(erased_sources text[] default null) returns void
 language plpgsql set jit = off set work_mem = '64MB' as $$
 declare
+    after_erasure constant boolean := erased_sources is not null;
+    -- One that is older than the catalog may have read other collections than it does now.
+    due constant text[] := array(
+        select name from _materialized
+        where coalesce(sources && erased_sources, true)
+            or '(graphs)' = any (sources) and refreshed_at < (select published_at from _catalog) and exists (select from graph_nodes));
     view record;
     started timestamptz;
     failure text;
 begin
     -- An UPDATE orders two refreshes, and stops one whose REPEATABLE READ snapshot is older than the last.
-    update _materialized set took = took;
+    update _materialized set took = took where name in (select name from _materialized where name = any (due) order by position for update);
     -- Before the refresh takes its snapshot, so that a change it does not see stays noted.
-    delete from _unreported_changes;
+    delete from _unreported_changes where not after_erasure;
     for view in
         select m.name, c.relispopulated from _materialized m join pg_class c on c.oid = to_regclass(quote_ident(m.name))
-        order by m.position
+        where m.name = any (due) order by m.position
     loop
         started := clock_timestamp();
         failure := null;
@@ -81,7 +90,7 @@ begin
     if not force and not exists (select from view_freshness where stale) then
         return false;
     end if;
-    perform _refresh_materialized(after_erasure => false);
+    perform _refresh_materialized();
     return true;
 end $$;
 comment on function refresh_views is 'Refreshes the materialized views now if they are stale, and says whether it did.';
@@ -100,7 +109,7 @@ begin
         insert into _unreported_changes select from _records limit 1;
         return;
     end if;
-    perform _refresh_materialized(after_erasure => false);
+    perform _refresh_materialized();
     for failed in select * from _materialized where error is not null loop
         perform memseek.fail(422, 'definition', format('view %s: %s', failed.name, failed.error));
     end loop;
@@ -114,15 +123,42 @@ begin
         and (select max(refreshed_at) + 20 * sum(took) - interval '5 seconds' <= clock_timestamp() from _materialized)
         and exists (select from _materialized where position = 1 for update skip locked)
     then
-        perform _refresh_materialized(after_erasure => false);
+        perform _refresh_materialized();
     end if;
 end $$;
 
--- Returns the materialized views of other people that read this workspace, and so may still hold what was erased.
-create or replace function _refresh_after_erasure() returns text[]
-language plpgsql as $$
+-- A refresh holds its view until the commit, so it is left until then: an open erasure holds up no other erasure and
+-- no reader, and many in one transaction pay for one refresh.
+create or replace function _refresh_at_commit(collections text[], entities_went boolean) returns void
+language sql as $$
+    insert into _erased_sources
+    select collections || array_remove(array[
+        case when entities_went then '(entities)' end,
+        case when exists (select from _declared_graphs where collection || nodes && collections) then '(graphs)' end], null);
+$$;
+
+create or replace function _refresh_erased_sources() returns trigger
+language plpgsql security definer set search_path from current as $$
+declare
+    erased text[];
 begin
-    perform _refresh_materialized(after_erasure => true);
+    with taken as (delete from _erased_sources returning sources)
+    select array_agg(distinct source) into erased from taken, unnest(sources) as source;
+    if erased is not null then
+        perform _refresh_materialized(erased);
+    end if;
+    return null;
+end $$;
+
+-- CREATE OR REPLACE takes no constraint trigger.
+drop trigger if exists refresh_at_commit on _erased_sources;
+create constraint trigger refresh_at_commit after insert on _erased_sources deferrable initially deferred
+for each row execute function _refresh_erased_sources();
+
+-- The materialized views of other people that read this workspace, and so may still hold what was erased.
+create or replace function _users_materialized_views() returns text[]
+language plpgsql stable as $$
+begin
     return array(
         with recursive reading (catalog, id) as (
             select 'pg_class'::regclass, oid from pg_class

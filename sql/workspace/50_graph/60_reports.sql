@@ -64,4 +64,4 @@ comment on column daily_activity.derived is 'Records that derivations made.';
 comment on column daily_activity.retracted is 'Retractions.';
 comment on column daily_activity.still_current is 'How many of that day''s records are current now.';
 
-select _keep_fresh('graph_edges'), _keep_fresh('graph_nodes'), _keep_fresh('daily_activity');
+select _keep_fresh('graph_edges', '{(graphs)}'), _keep_fresh('graph_nodes', '{(graphs)}'), _keep_fresh('daily_activity', '{(entities)}');

@@ -36,24 +36,32 @@ begin
         order by seq);
 end $$;
 
--- Heads that cite a keyed record which has a newer version. Their own earlier versions do not count.
+-- A slot's last version, which was withdrawn with its evidence and has not been written again.
+create or replace function _awaits_repair(r _records) returns boolean language sql stable as $$
+    select case when r.ended_by = 'evidence' and r.key is not null and not r.tombstone
+        then (_slot_head(r.entity, r.collection, r.key)).seq = r.seq else false end
+$$;
+
+-- Those, and the heads that cite a keyed record which has a newer version. Their own earlier versions do not count.
 create or replace function _stale_heads(scope jsonb, entity text) returns setof _records language plpgsql stable as $$
 declare
-    live constant _scope := _source_scope(scope);
+    live constant _scope := _change_scope(scope);
 begin
     return query
     select r.* from _records r
-    where r.entity = $2 and r.collection = any (live.collections) and r.key is not null and r.is_current
-        and _in_scope(r, live)
-        and exists (
+    where r.entity = $2 and r.collection = any (live.collections) and r.key is not null and _in_scope(r, live)
+        and (_awaits_repair(r) or r.is_current and exists (
             select from _citations c, _record_at(c.cited_seq) as cited
             where c.record_seq = r.seq and cited.key is not null and cited.valid_until is not null
-                and (cited.entity, cited.collection, cited.key) <> (r.entity, r.collection, r.key));
+                and (cited.entity, cited.collection, cited.key) <> (r.entity, r.collection, r.key)));
 end $$;
 
 create or replace function _driver(derivation jsonb) returns jsonb language sql immutable as $$
     select derivation -> 'sources' -> (derivation ->> 'driver_name')
 $$;
+
+create or replace view _worker_derivations as
+select name, spec, _driver(spec) as driver from _definitions where kind = 'derivation' and spec -> 'inline_plan' = 'null';
 
 -- The leading records whose rows fit the budget whole. Sizes are summed first, so that a long list of long
 -- texts is never rendered.

@@ -67,18 +67,28 @@ declare
     ignored_writer constant text := case when definition #> '{emit,driver_key}' = 'true' then derivation_name else '' end;
     conditions constant _conditions[] := array(
         select c from _conditions c where c.derivation = derivation_name and c.kind <> 'cron');
+    -- What was made of a retracted record goes with it, so a retraction is worth a call only if the catalog says so.
+    takes_retractions constant boolean := exists (
+        select from unnest(conditions) where kind = 'retraction' or kind = 'changed' and spec -> 'transitions' ? 'removed');
     asked record;
 begin
     for asked in
         with tests as materialized (
             select label, kind, spec, _change_scope(spec) as scope from unnest(conditions) where not counts
         ), written as (
-            select r.seq, r.entity, _in_scope(r, inputs) as is_input,
+            select r.seq, r.id, r.entity, r.tombstone, _in_scope(r, inputs) and (takes_retractions or not r.tombstone) as is_input,
                 array(select label from tests where _meets_condition(r, kind, spec, scope)) as fired_by
             from _records r where r.seq = any (seqs) and r.derived_by is distinct from ignored_writer
         ), noted as (
             insert into _pending (name, entity, record_seq, fired_by)
             select derivation_name, entity, seq, fired_by from written where is_input and driver ->> 'kind' <> 'stale_citations'
+            on conflict do nothing
+        ), explained as (
+            insert into _to_revise (name, entity, record_seq)
+            select derivation_name, entity, retracted.seq
+            from written, lateral (select seq from _records where superseded_by = written.id and not tombstone offset 0) as retracted
+            where is_input and tombstone and driver ->> 'kind' = 'changes'
+            on conflict do nothing
         )
         select distinct place, entity
         from generate_subscripts(conditions, 1) as place, written

@@ -1,8 +1,17 @@
 -- Pending inputs: which of them a run takes, and what becomes of them when it succeeds.
 
+-- Whether a pending input has nothing left to give: it has been replaced, or a person removed what was drawn from it.
+create or replace function _is_spent(record_seq bigint, derivation jsonb) returns boolean language plpgsql stable as $$
+begin
+    return (
+        select r.valid_until is not null and not (_awaits_repair(r) and _driver(derivation) ->> 'kind' = 'stale_citations' is true)
+            or _is_struck(r.seq, derivation #>> '{emit,collection}')
+        from _records r where r.seq = record_seq);
+end $$;
+
 -- The next batch, in order. It stops before a record whose required processors have not finished, and it is
--- no larger than the failures of its members allow. Inputs that have been superseded meanwhile are dropped.
-create or replace function _next_inputs(job _jobs, most integer) returns bigint[] language plpgsql as $$
+-- no larger than the failures of its members allow. Spent inputs are dropped.
+create or replace function _next_inputs(job _jobs, most integer, derivation jsonb default null) returns bigint[] language plpgsql as $$
 declare
     waits_for_processors constant boolean := job.kind = 'derive' and exists (
         select from _definitions where kind = 'collection' and spec -> 'required_processors' <> '[]');
@@ -12,12 +21,11 @@ declare
     blocked boolean := false;
 begin
     for input in
-        select p.record_seq as seq, p.batch_limit, (select valid_until is not null from _records where seq = p.record_seq) as ended
-        from _pending p
+        select p.record_seq as seq, p.batch_limit from _pending p
         where p.name = job.name and p.entity = job.entity and p.failed_job is null and p.stalled_at is null
         order by p.record_seq
     loop
-        if input.ended then
+        if _is_spent(input.seq, derivation) then
             outdated := outdated || input.seq;
             continue;
         end if;
@@ -32,7 +40,7 @@ begin
     end if;
     if batch = '{}' and not blocked then
         delete from _pending p
-        where p.name = job.name and p.entity = job.entity and (select valid_until is not null from _record_at(p.record_seq));
+        where p.name = job.name and p.entity = job.entity and _is_spent(p.record_seq, derivation);
         batch := array(
             select record_seq from _pending where name = job.name and entity = job.entity and failed_job is null
             order by stalled_at limit 1);
@@ -84,6 +92,8 @@ create or replace function _queue_the_rest(job _jobs) returns void language plpg
 begin
     if exists (select from _pending where name = job.name and entity = job.entity and released and failed_job is null) then
         perform _enqueue(job.kind, job.name, job.entity, 'continued');
+    elsif job.reasons && '{revision,continued,retry}' then
+        perform _wake_revisions(job.entity);
     end if;
 end $$;
 

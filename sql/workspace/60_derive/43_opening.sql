@@ -25,7 +25,9 @@ declare
     empty boolean;
     run _runs;
 begin
-    if driver ->> 'kind' = 'stale_citations' then
+    if not forced and 'revision' = any (job.reasons) and _waits_for_revision(definition, job.entity) then
+        return null;
+    elsif driver ->> 'kind' = 'stale_citations' then
         insert into _pending (name, entity, record_seq, released)
         select job.name, job.entity, seq, true from _stale_heads(driver, job.entity) where job.reasons <> '{continued}'
         on conflict do nothing;
@@ -47,7 +49,7 @@ begin
     end if;
 
     if driver ->> 'kind' = 'snapshot' then
-        inputs := _next_inputs(job, 2147483647);
+        inputs := _next_inputs(job, 2147483647, definition);
         if cardinality(inputs) < (
             select count(*) from _pending p where p.name = job.name and p.entity = job.entity and p.failed_job is null)
         then
@@ -56,7 +58,7 @@ begin
         empty := _live_in_scope(job.entity, driver, 1) = '{}';
     else
         inputs := _next_inputs(job, least((driver ->> 'max_records')::integer, (definition #>> '{limits,max_visible_records}')::integer,
-            case when definition #> '{emit,driver_key}' = 'true' then 1 end));
+            case when definition #> '{emit,driver_key}' = 'true' then 1 end), definition);
         if inputs <> '{}' then
             fitting := cardinality((_whole_rows(inputs, (driver ->> 'max_tokens')::integer, null)).seqs);
             -- One that can be read neither whole nor in parts is taken all the same, to fail where that is seen.
@@ -72,7 +74,8 @@ begin
     if inputs is null or inputs = '{}' and not forced then
         return null;
     end if;
-    run := _new_run(job, inputs, reasons, driver ->> 'kind', _run_limits(definition), jsonb_build_object('part', part));
+    run := _new_run(job, inputs, reasons, driver ->> 'kind', _run_limits(definition), jsonb_build_object(
+        'part', part, 'revising', _has_revision(job.name, job.entity)));
     if not upper_inf(part) then
         update _runs set stopped_at_char = upper(part) where seq = run.seq;
     end if;

@@ -46,9 +46,10 @@ begin
             and coalesce(r.collection_version = (source ->> 'collection_version')::integer, true));
 end $$;
 
--- `room` is how many more records the run may see. `rendered` and `records` are what templates can name.
+-- `room` is how many more records the run may see, and `target` the collection that it writes.
+-- `rendered` and `records` are what templates can name.
 create or replace function _read_source(
-    name text, source jsonb, scope jsonb, inputs bigint[], room integer, with_records boolean,
+    name text, source jsonb, scope jsonb, inputs bigint[], room integer, with_records boolean, target text,
     out seqs bigint[], out value jsonb
 ) language plpgsql stable as $$
 declare
@@ -73,6 +74,9 @@ begin
     else
         wanted := _whole_source(entity, source);
     end if;
+    if kind in ('recent', 'related', 'view', 'snapshot') then
+        wanted := _fit_for_context(wanted, target);
+    end if;
     fitted := _whole_rows(wanted, (source ->> 'max_tokens')::integer, case when kind in ('view', 'recent', 'related') then 2000 end);
     if kind in ('changes', 'stale_citations') and fitted.seqs <> wanted then
         perform memseek.fail(422, 'input_too_large', format(
@@ -90,17 +94,17 @@ begin
     seqs := fitted.seqs;
     value := jsonb_build_object('rendered', fitted.rendered, 'records', case
         when not with_records then null
-        when kind = 'view' and response -> 'hits' <> '[]' then _leading(response -> 'hits', cardinality(seqs))
+        when kind = 'view' and response -> 'hits' <> '[]' then _hits_among(response -> 'hits', seqs)
         else _source_records(seqs) end);
 end $$;
 
-create or replace function _leading(items jsonb, size integer) returns jsonb language sql immutable as $$
-    select coalesce(jsonb_agg(item order by place), '[]')
-    from jsonb_array_elements(items) with ordinality as listed(item, place) where place <= size
+create or replace function _hits_among(hits jsonb, seqs bigint[]) returns jsonb language sql stable as $$
+    select coalesce(jsonb_agg(hit order by place), '[]')
+    from jsonb_array_elements(hits) with ordinality as listed(hit, place) where (hit ->> 'id')::uuid in (select unnest(_record_ids(seqs)))
 $$;
 
--- The run's state with every source read: `scope` for templates, `read`, and `held`, the reads that must
--- still be true when it commits.
+-- The run's state with every source read: `scope` for templates; `read`, and those of them that had `ended`
+-- already; and `held`, the reads that must still be true when it commits.
 create or replace function _read_sources(definition jsonb, state jsonb) returns jsonb language plpgsql stable as $$
 declare
     inputs constant bigint[] := memseek.as_texts(state -> 'inputs');
@@ -113,6 +117,7 @@ declare
     source record;
     result record;
     driving bigint[] := inputs;
+    withdrawn constant record := _withdrawn_rows(definition, state ->> 'entity');
 begin
     for source in
         select key as name, value as spec, value ->> 'kind' as kind from jsonb_each(definition -> 'sources')
@@ -124,7 +129,12 @@ begin
         else
             result := _read_source(source.name, source.spec, scope, driving,
                 (definition #>> '{limits,max_visible_records}')::integer - cardinality(read),
-                strpos(templates, source.name) > 0 and templates ~ (source.name || '(\.records|\s*\}\})'));
+                strpos(templates, source.name) > 0 and templates ~ (source.name || '(\.records|\s*\}\})'),
+                definition #>> '{emit,collection}');
+        end if;
+        if source.name = definition ->> 'driver_name' and withdrawn.rendered is not null then
+            result.value := jsonb_set(result.value, '{rendered}',
+                to_jsonb(concat_ws(E'\n', withdrawn.rendered, nullif(result.value ->> 'rendered', ''))));
         end if;
         scope := scope || jsonb_build_object(source.name, result.value);
         read := array(select unnest(read) union select unnest(result.seqs));
@@ -137,6 +147,8 @@ begin
             held := held || jsonb_build_object(source.name, result.seqs);
         end if;
     end loop;
+    read := array(select unnest(read) union select unnest(withdrawn.retracted || withdrawn.outdated));
     return state || jsonb_build_object(
+        'retracted', withdrawn.retracted, 'outdated', withdrawn.outdated, 'ended', _ended_among(read),
         'scope', scope, 'read', read, 'driving', driving, 'held', held, 'checkpoint', checkpoint, 'task', 0, 'retrieved', 0);
 end $$;

@@ -1,9 +1,10 @@
 -- A derivation's run: its sources, then its tasks in order, then what it emits.
 
 -- One query for each item. A spec that names no entity searches the run's own.
-create or replace function _search_task(task jsonb, limits jsonb, inout state jsonb, out value jsonb) language plpgsql stable as $$
+create or replace function _search_task(task jsonb, definition jsonb, inout state jsonb, out value jsonb) language plpgsql stable as $$
 declare
     config constant jsonb := task -> 'with';
+    limits constant jsonb := definition -> 'limits';
     scope constant jsonb := state -> 'scope';
     items constant jsonb := case when config ->> 'foreach' is null
         then jsonb_build_array(memseek.render_text(config ->> 'q', scope)) else memseek.render_json(config -> 'foreach', scope) end;
@@ -27,8 +28,8 @@ begin
             spec := spec || jsonb_build_object('scope',
                 coalesce(spec -> 'scope', '{}') || jsonb_build_object('entities', array[scope ->> 'entity']));
         end if;
-        hits := case when spec ->> 'q' ~ '\S' then _spec_response(_checked_spec(spec), with_withheld => true) -> 'hits' else '[]' end;
-        seqs := _seqs_of(jsonb_path_query_array(hits, '$[*].id'));
+        hits := case when spec ->> 'q' ~ '\S' then _spec_response(_checked_spec(spec)) -> 'hits' else '[]' end;
+        seqs := _fit_for_context(_seqs_of(jsonb_path_query_array(hits, '$[*].id')), definition #>> '{emit,collection}');
         room := least((limits -> 'max_retrieved_records')::integer - retrieved, (limits -> 'max_visible_records')::integer - cardinality(read));
         fitted := _whole_rows(array(
             select seq from (
@@ -37,9 +38,10 @@ begin
             where unseen <= greatest(room, 0) order by place), (config -> 'max_tokens')::integer, 2000);
         seqs := array(select unnest(fitted.seqs) except select unnest(read));
         read := read || seqs;
+        state := jsonb_set(state, '{ended}', (state -> 'ended') || to_jsonb(_ended_among(seqs)));
         retrieved := retrieved + cardinality(seqs);
         value := value || jsonb_build_object(
-            'item', items -> index, 'hits', _leading(hits, cardinality(fitted.seqs)), 'rendered', fitted.rendered,
+            'item', items -> index, 'hits', _hits_among(hits, fitted.seqs), 'rendered', fitted.rendered,
             'omitted_count', jsonb_array_length(hits) - cardinality(fitted.seqs),
             'truncated', jsonb_array_length(hits) > cardinality(fitted.seqs));
     end loop;
@@ -101,7 +103,7 @@ begin
         when 'template' then
             value := to_jsonb(memseek.render_text(task #>> '{with,template}', state -> 'scope', _laid_out(definition)));
         when 'search' then
-            select * into state, value from _search_task(task, definition -> 'limits', state);
+            select * into state, value from _search_task(task, definition, state);
         when 'llm' then
             if output is null then
                 return jsonb_build_object('request', _llm_request(definition, task -> 'with', state -> 'scope'), 'read', state -> 'read',

@@ -66,8 +66,8 @@ language plpgsql stable as $$
 declare
     entity constant text := state ->> 'entity';
     read constant bigint[] := memseek.as_texts(state -> 'read');
-    cited constant _records[] := _draft_references(draft, 'citations', read, place);
-    replaced constant _records[] := case when draft ? 'supersedes' then _draft_references(draft, 'supersedes', read, place)
+    cited _records[] := _draft_references(draft, 'citations', read, place);
+    replaced _records[] := case when draft ? 'supersedes' then _draft_references(draft, 'supersedes', read, place)
         else _superseded_by_content(draft -> 'content', entity, emit ->> 'collection', read) end;
     key constant text := _draft_key(draft, emit, source, place);
     head constant _records := case when key is not null then _slot_head(entity, emit ->> 'collection', key) end;
@@ -93,13 +93,28 @@ begin
         perform _refuse_draft(place, 'citations must include one of the new records, and not only their context');
     elsif exists (select from unnest(replaced) as r where r.entity <> state ->> 'entity' or r.collection <> emit ->> 'collection') then
         perform _refuse_draft(place, format('supersedes can name only records of %s, never their evidence', emit ->> 'collection'));
-    elsif head.seq > (state -> 'checkpoint')::bigint or exists (select from unnest(replaced) as r where r.valid_until is not null) then
+    end if;
+    if cited <> '{}' then
+        cited := _standing_citations(cited, state, emit ->> 'collection');
+        replaced := array(select r from unnest(replaced) as r where not (state -> 'ended') @> to_jsonb(r.seq));
+        if cited = '{}' and not retracts then
+            return null;
+        end if;
+    end if;
+    if head.seq > (state -> 'checkpoint')::bigint or exists (select from unnest(replaced) as r where r.valid_until is not null) then
         perform memseek.fail(409, 'stale', 'a record that the run would replace was changed meanwhile');
     elsif retracts and head.is_current is not true then
         return null;
     elsif emit -> 'skip_repeats' = 'true' and replaced = '{}' and exists (
         select from _records r
         where r.seq = any (read) and r.collection = emit ->> 'collection' and r.is_current and to_jsonb(r.text) = words)
+    then
+        return null;
+    -- An input that is read again, for a record that was lost, still has its other outputs.
+    elsif key is null and replaced = '{}' and exists (
+        select from unnest(cited) as input, _citations c, _record_at(c.record_seq) as r
+        where c.cited_seq = input.seq and r.derived_by = state ->> 'name' and r.is_current and to_jsonb(r.text) = words
+            and state -> 'revising' = 'true')
     then
         return null;
     end if;
@@ -136,6 +151,35 @@ begin
     where to_jsonb(_whole_source(state ->> 'entity', definition -> 'sources' -> held.key)) <> held.value;
 end $$;
 
+-- Checks the records against what was withdrawn during the run, and against what it was shown as retracted. A model
+-- that repeats the latter is asked again without it: the result is false, and the run keeps its inputs pending.
+create or replace function _finish_revising(run_id uuid, state jsonb, records jsonb) returns boolean language plpgsql as $$
+declare
+    retracted constant bigint[] := memseek.as_texts(state -> 'retracted');
+    meanwhile constant bigint[] := array(
+        select r.seq from unnest(_without(memseek.as_texts(state -> 'read')::bigint[], memseek.as_texts(state -> 'ended')::bigint[])) as given (seq),
+            _record_at(given.seq) as r
+        where r.ended_by is not null);
+begin
+    if _repeats_removed(records, meanwhile, state) then
+        perform memseek.fail(409, 'stale', 'a record that the run repeats was withdrawn meanwhile');
+    elsif retracted = '{}' and state -> 'outdated' = '[]' then
+        return true;
+    end if;
+    -- A derivation that asks for retractions is meant to speak of them.
+    if not exists (select from _conditions where derivation = state ->> 'name' and kind = 'retraction')
+        and _repeats_removed(records, retracted, state)
+    then
+        delete from _to_revise where name = state ->> 'name' and entity = state ->> 'entity';
+        update _runs set input_seqs = '{}', stopped_at_char = null where id = run_id;
+        return false;
+    end if;
+    delete from _to_revise
+    where name = state ->> 'name' and entity = state ->> 'entity'
+        and record_seq = any (retracted || memseek.as_texts(state -> 'outdated')::bigint[]);
+    return true;
+end $$;
+
 -- How a keyed run's records compare with the heads that they are to replace.
 create or replace function _candidate_set(emit jsonb, entity text, records jsonb) returns jsonb language sql stable as $$
     select jsonb_build_object(
@@ -162,6 +206,7 @@ declare
     records jsonb := '[]';
     keys text[] := '{}';
     summary jsonb := '{"effect": "append", "status": "active"}';
+    guarded record;
     live_keys integer;
 begin
     perform _check_held_reads(definition, state);
@@ -170,7 +215,7 @@ begin
     end if;
     if emit -> 'driver_key' = 'true' then
         select * into source from _records where seq = (state #> '{driving,0}')::bigint;
-        if source.valid_until is not null then
+        if source.valid_until is not null and not _awaits_repair(source) then
             perform memseek.fail(409, 'stale', 'the record being rewritten was changed meanwhile');
         end if;
     end if;
@@ -188,8 +233,13 @@ begin
     end loop;
     if emit -> 'complete' = 'true' and cardinality(keys) < jsonb_array_length(emit -> 'keys') then
         perform _refuse_draft('records', 'there must be exactly one for each of the keys ' || (emit ->> 'keys'));
-    elsif records = '[]' then
-        return null;
+    elsif not _finish_revising(run_id, state, records) then
+        return '{"repeated": true}';
+    end if;
+    guarded := _guard_records(run_id, emit, state, records);
+    records := guarded.kept;
+    if records = '[]' then
+        return nullif(jsonb_build_object('dropped', guarded.dropped), '{"dropped": []}');
     elsif records #>> '{0,key}' is not null then
         summary := _candidate_set(emit, state ->> 'entity', records);
     end if;
@@ -203,5 +253,5 @@ begin
                 live_keys, emit -> 'max_active_keys'));
         end if;
     end if;
-    return jsonb_build_object('candidate_set', summary);
+    return jsonb_strip_nulls(jsonb_build_object('dropped', nullif(guarded.dropped, '{}'))) || jsonb_build_object('candidate_set', summary);
 end $$;

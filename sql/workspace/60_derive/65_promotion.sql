@@ -30,7 +30,10 @@ begin
     end if;
     foreach draft in array drafts loop
         head := _slot_head(draft.entity, draft.collection, draft.key);
-        if head.seq > draft.seq then
+        if draft.ended_by is not null then
+            perform memseek.fail(409, 'promotion_stale', format(
+                'the draft of %s rests on a record that has been withdrawn; run %s again', memseek.shown(draft.key), draft.derived_by));
+        elsif head.seq > draft.seq then
             perform memseek.fail(409, 'promotion_stale', format(
                 '%s has changed since run %s drafted it; run %s again', memseek.shown(draft.key), source_run_id, draft.derived_by));
         end if;

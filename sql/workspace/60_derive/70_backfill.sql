@@ -1,8 +1,5 @@
 -- Records that were stored before a derivation or a processor was published.
 
-create or replace view _worker_derivations as
-select name, spec, _driver(spec) as driver from _definitions where kind = 'derivation' and spec -> 'inline_plan' = 'null';
-
 -- Writers wait while a catalog is published, so every later record meets the new triggers.
 create or replace function _published_derivations() returns void language plpgsql as $$
 declare
@@ -13,6 +10,7 @@ begin
     delete from _pending where name <> all (names);
     delete from _progress where name <> all (names);
     delete from _backfilled where name <> all (names);
+    delete from _to_revise where name <> all (names);
     delete from _pending p using _worker_derivations d, _change_scope(d.driver) as scope, _records r
     where p.name = d.name and r.seq = p.record_seq and _in_scope(r, scope) is not true;
     delete from _coverage c

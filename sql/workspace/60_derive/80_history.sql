@@ -7,7 +7,9 @@ select id, seq, entity, name as processor, operation, status, source_kind, reaso
     array(select r.id from _records r where r.seq = any (read_seqs) order by r.seq) as read_ids,
     output_ids, model, calls, prompt_tokens, completion_tokens, estimated, cost, error_kind, error, created_at, completed_at,
     round(extract(epoch from completed_at - created_at) * 1000)::bigint as ms
-from _runs;
+from _runs
+-- The runs of an erased entity wait under no name for their costs to be added up.
+where entity is distinct from '';
 
 comment on view runs is 'The recent runs of derivations, processors and answers: inputs, outputs, tokens and cost in US dollars.';
 
@@ -47,7 +49,7 @@ comment on column run_costs.calls is 'Model calls that were answered, correction
 comment on column run_costs.prompt_tokens is 'Tokens sent.';
 comment on column run_costs.completion_tokens is 'Tokens received.';
 comment on column run_costs.cost is 'US dollars at litellm''s list prices; 0 for a model that it has no price for.';
-select _keep_fresh('run_costs');
+select _keep_fresh('run_costs', '{}');
 
 -- A run's state goes when the run ends.
 create or replace trigger note_ended_run after delete on _run_states
@@ -79,6 +81,7 @@ begin
         select r.id from _run_states s join _runs r on r.id = s.run_id
         where r.status = 'running' and not exists (select from _jobs j where j.id = r.job_id and j.state in ('waiting', 'running'))
         for update of r skip locked), 'interrupted', 'the job ended before the run did');
+    perform _prune_runs(array(select seq from _runs where entity = ''));
     if (select seq <= too_many or created_at < too_old from _runs order by seq limit 1) then
         perform _prune_runs(array(
             select seq from _runs where (seq <= too_many or created_at < too_old) and completed_at is not null));

@@ -31,7 +31,8 @@ declare
 begin
     if snapshot.text is distinct from rendered then
         select id into stored from _ingest(jsonb_build_array(
-            slot || jsonb_build_object('text', rendered, 'derived_from', manifest -> 'input_record_ids')));
+            slot || jsonb_build_object('text', rendered, 'derived_from', manifest -> 'input_record_ids')),
+            derived_by => case when manifest -> 'input_record_ids' <> '[]' then 'snapshot' end);
         snapshot := _record(stored);
     end if;
     return snapshot;
@@ -70,6 +71,7 @@ declare
     cited constant jsonb := to_jsonb(_cited_ids(snapshot.seq));
     inputs constant jsonb := rendering.manifest -> 'input_record_ids';
     reason constant text := case
+        when (_slot_head(slot ->> 'entity', slot ->> 'collection', slot ->> 'key')).ended_by = 'evidence' then 'inputs_changed'
         when snapshot.id is null then 'no_snapshot'
         when not (cited @> inputs and inputs @> cited) then 'inputs_changed'
         when snapshot.text <> rendering.rendered then 'rendering_changed' end;

@@ -121,7 +121,12 @@ declare
     query text;
     result jsonb;
 begin
-    if output is null and state -> 'rewrite' = 'true' then
+    -- The answer could repeat what a person has removed since the model was asked, so it is asked again.
+    if output is not null and exists (
+        select from unnest(_seqs_of(state -> 'input_ids')) as given (seq), _record_at(given.seq) as r where r.ended_by is not null or r.withheld)
+    then
+        return _step_answer(run_id, state - 'input_ids', jsonb_build_object('query', state -> 'retrieval_query'));
+    elsif output is null and state -> 'rewrite' = 'true' then
         return jsonb_build_object('request', _rewrite_request(question), 'read', '[]'::jsonb, 'state', state);
     elsif not state ? 'input_ids' then
         query := coalesce(nullif(btrim(left(output ->> 'query', 1000)), ''), question);

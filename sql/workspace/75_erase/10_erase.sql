@@ -1,4 +1,11 @@
--- Erasure: deleting records for good, with everything that their text could have reached.
+-- Erasure: deleting records for good, with the derived records that hold their words.
+
+-- With the feedback on prompts that were rendered for them.
+create or replace function _records_of(names text[]) returns bigint[] language plpgsql stable as $$
+begin
+    return case when names = '{}' then '{}' else array(
+        select seq from _records where entity = any (names) union select record_seq from _feedback where entities && names) end;
+end $$;
 
 -- What the caller named. A name that matches nothing is an error, so that a typo cannot pass for an erasure.
 create or replace function _named_for_erasure(entity text, ids uuid[]) returns bigint[] language plpgsql stable as $$
@@ -17,57 +24,34 @@ begin
         return array(select seq from _records where id = any (ids));
     elsif not (
         exists (select from _entities e where e.entity = $1)
-        or exists (select from _artifact_uses where $1 = any (entities))
+        or exists (select from _artifact_uses where entities @> array[$1])
         or exists (select from _feedback where $1 = any (entities))
     ) then
-        perform memseek.fail(404, 'entity_not_found', format('there is no entity %s, so nothing was erased', to_jsonb(entity)));
+        -- Errors go to the server's log, so this one leaves the name out.
+        perform memseek.fail(404, 'entity_not_found', 'there is no entity of that name, so nothing was erased');
     end if;
-    return array(select seq from _records r where r.entity = $1 union select record_seq from _feedback where $1 = any (entities));
-end $$;
-
--- `seqs`, and in any entity whatever cites one of them, was written by a model that had read one, is feedback
--- on a prompt that showed one, or is a link that spells one's key. And so on from those.
-create or replace function _reached_from(seqs bigint[]) returns bigint[]
-language plpgsql stable set plan_cache_mode = force_custom_plan set jit = off as $$
-declare
-    frontier bigint[] := seqs;
-begin
-    while frontier <> '{}' loop
-        frontier := array(
-            select record_seq from _citations where cited_seq = any (frontier)
-            union select _written_after_reading(frontier)
-            union select f.record_seq from _records r join _feedback f on f.quotable_ids @> array[r.id] where r.seq = any (frontier)
-            except select unnest(seqs));
-        if frontier = '{}' then
-            frontier := array(select _edges_naming(seqs) except select unnest(seqs));
-        end if;
-        seqs := seqs || frontier;
-    end loop;
-    return seqs;
+    return _records_of(array[entity]);
 end $$;
 
 -- What `_reached_from` gives once no one can add to it. Writers who got in before the locks are seen by the
 -- next look; those who come after find their evidence gone.
-create or replace function _hold_for_erasure(entity text, seqs bigint[]) returns bigint[] language plpgsql as $$
+create or replace function _hold_for_erasure(whole text[], named bigint[]) returns bigint[] language plpgsql as $$
 declare
+    seqs bigint[] := _reached_from(named, erasing => true);
     held bigint[];
+    owners text[];
 begin
-    seqs := _reached_from(seqs);
     loop
         held := seqs;
+        owners := whole || array(select distinct r.entity from _records r where r.seq = any (held));
         -- FOR UPDATE also waits for plain appends, which _lock_entities lets by.
-        perform _lock_entities(array(
-            select e.entity from _entities e
-            where e.entity in (select r.entity from _records r where r.seq = any (held) union select $1)
-            order by e.entity for update));
-        delete from _artifact_uses where $1 = any (entities) or id in (
-            select use.id from _artifact_uses use, unnest(use.input_ids || use.snapshot_id) as shown(id)
-            where shown.id in (select r.id from _records r where r.seq = any (held)));
-        seqs := _reached_from(array(
-            select unnest(held)
-            union select seq from _records r where r.entity = $1
-            union select record_seq from _feedback where $1 = any (entities)));
-        exit when cardinality(seqs) = cardinality(held);
+        perform _lock_entities(array(select e.entity from _entities e where e.entity = any (owners) order by e.entity for update));
+        delete from _artifact_uses use
+        where use.entities && owners and (use.entities && whole or exists (
+            select from unnest(use.input_ids || use.snapshot_id) as shown(id)
+            where shown.id in (select r.id from _records r where r.seq = any (held))));
+        seqs := _reached_from(array(select unnest(named) union select unnest(_records_of(whole))), erasing => true);
+        exit when _without(seqs, held) = '{}';
     end loop;
     return seqs;
 end $$;
@@ -83,45 +67,67 @@ create or replace function _erasure_summary(seqs bigint[]) returns jsonb languag
         'erasure_record_id', null, 'views_to_refresh', '[]'::jsonb)
 $$;
 
--- An entity with no records left goes too, since its name may be personal. A transaction above READ COMMITTED
--- cannot see an append that it waited for, so there this is left to the next tick.
-create or replace function _tick_emptied_entities() returns void language plpgsql as $$
-declare
-    numbers integer[];
+-- So that no import and no replay brings them back. Retention only finishes what a retraction began, and a file that
+-- was pruned may well return.
+create or replace function _mark_erased(whole text[], named bigint[], with_files boolean) returns void language plpgsql as $$
 begin
-    if current_setting('transaction_isolation') = 'read committed' and exists (select from _erased_from) then
-        with noted as (delete from _erased_from returning entity_id) select array_agg(entity_id) into numbers from noted;
-        perform from _entities where entity_id = any (numbers) order by entity for update;
-        delete from _entities e where entity_id = any (numbers) and not exists (select from _records r where r.entity = e.entity);
-    end if;
+    insert into _marks (owner, mark)
+    select _salted(r.entity), _salted(variadic r.entity || _replay_mark(r, r.entity = any (whole)))
+    from _records r where r.seq = any (named) and r.derived_by is null
+    on conflict do nothing;
+    perform _mark_file(r) from _records r where with_files and r.seq = any (named) and r.derived_by is null;
+    perform _leave_mark(name, 'entity') from unnest(whole) as name;
 end $$;
 
--- Tables that are not tied to _records by a key or a trigger clean up in a function _erase_<topic>(entities, ids).
-create or replace function _run_erasure(entity text, named bigint[], retention text default null) returns jsonb
+-- An entity with no records left goes too, since its name may be personal. Above READ COMMITTED, only the foreign key
+-- sees the records that were committed since the snapshot. Returns whether any went.
+create or replace function _drop_emptied_entities(names text[], whole text[]) returns boolean language plpgsql as $$
+begin
+    delete from _entities e where e.entity = any (names) and not exists (select from _records r where r.entity = e.entity);
+    return found;
+exception when foreign_key_violation then
+    if whole <> '{}' then
+        raise serialization_failure using message = 'the entity was written to after this transaction began; erase it again';
+    end if;
+    return false;
+end $$;
+
+-- Erases the `whole` entities and the `named` records. Tables that are not tied to _records by a key or a trigger
+-- clean up in a function _erase_<topic>(entities, ids).
+create or replace function _run_erasure(whole text[], named bigint[], retention text default null) returns jsonb
 language plpgsql set plan_cache_mode = force_custom_plan set jit = off as $$
 declare
-    seqs constant bigint[] := _hold_for_erasure(entity, named);
+    seqs constant bigint[] := _hold_for_erasure(whole, named);
     summary constant jsonb := _erasure_summary(seqs);
-    rewritten constant bigint[] := _forget_readings(seqs, named);
+    of_whole constant bigint[] := _records_of(whole);
+    claims constant bigint[] := _without(named, of_whole);
+    lost constant bigint[] := _holding(_without(seqs, claims || of_whole));
+    revived constant bigint[] := _replaced_by_lost(lost, seqs, claims || of_whole);
+    quoting constant bigint[] := _strike(claims);
     entities text[];
     ids uuid[];
     cleanup regproc;
     erasure uuid;
 begin
-    select array_remove(array_agg(distinct r.entity) || $1, null), coalesce(array_agg(r.id), '{}') into entities, ids
+    perform _mark_erased(whole, claims || of_whole, with_files => retention is null);
+    perform _forget_readings(seqs);
+    perform _queue_revisions(lost, _holding(claims) || lost, seqs, revived, erasing => true);
+    select array_agg(distinct r.entity) || whole, coalesce(array_agg(r.id), '{}') into entities, ids
     from _records r where r.seq = any (seqs);
+    -- A record that a person wrote stays, and loses its citation.
+    delete from _citations where cited_seq = any (seqs);
     -- One statement, so that the triggers which rebuild links and indexes see only what is left.
     delete from _records where seq = any (seqs);
     for cleanup in select _hooks('_erase_', 2) loop
         execute format('select %s($1, $2)', cleanup) using entities, ids;
     end loop;
-    perform _restore_rewritten(rewritten);
-    insert into _erased_from select entity_id from _entities e where e.entity = any (entities);
-    perform _tick_emptied_entities();
+    perform _revive(revived);
+    perform _withdraw('{}', _without(quoting, seqs));
+    perform _refresh_at_commit(array(select jsonb_object_keys(summary -> 'collections')), _drop_emptied_entities(entities, whole));
     insert into _erasures (deleted_count, affected_entity_count, retention)
     values ((summary -> 'deleted_count')::bigint, (summary -> 'affected_entity_count')::integer, retention)
     returning id into erasure;
-    return summary || jsonb_build_object('erasure_record_id', erasure, 'views_to_refresh', _refresh_after_erasure());
+    return summary || jsonb_build_object('erasure_record_id', erasure, 'views_to_refresh', _users_materialized_views());
 end $$;
 
 create or replace function erasure_preview(entity text default null, ids uuid[] default null)
@@ -129,17 +135,17 @@ returns table (id uuid, owner text, collection text, key text, text text, named 
 language plpgsql stable security definer set search_path from current as $$
 declare
     asked constant bigint[] := _named_for_erasure(entity, ids);
-    seqs constant bigint[] := _reached_from(asked);
+    seqs constant bigint[] := _reached_from(asked, erasing => true);
 begin
     return query
     select r.id, r.entity collate "default", r.collection collate "default", r.key collate "default", r.text,
-        going.place <= cardinality(asked)
-    from unnest(seqs) with ordinality as going(seq, place) join _records r using (seq)
-    order by going.place > cardinality(asked), r.seq;
+        r.seq in (select unnest(asked))
+    from unnest(seqs) as going(seq) join _records r using (seq)
+    order by 6 desc, r.seq;
 end $$;
 
 comment on function erasure_preview is
-    'The records that erase would delete: those named, then those that their text could have reached.';
+    'The records that erase would delete: those named, then the derived records that hold their words.';
 
 create or replace function api_erase(entity text default null, record_ids uuid[] default null, dry_run boolean default false)
 returns jsonb language plpgsql security definer set search_path from current as $$
@@ -151,9 +157,9 @@ begin
     if dry_run is null then
         perform memseek.fail(422, 'request_schema', 'dry_run: must be true or false');
     elsif not dry_run then
-        return _run_erasure(entity, named) || '{"dry_run": false, "index_delete_job_id": null}';
+        return _run_erasure(array_remove(array[entity], null), named) || '{"dry_run": false, "index_delete_job_id": null}';
     end if;
-    summary := _erasure_summary(_reached_from(named));
+    summary := _erasure_summary(_reached_from(named, erasing => true));
     return summary || jsonb_build_object(
         'dry_run', true, 'truncated', (summary -> 'deleted_count')::bigint > most_listed,
         'records', array(
@@ -172,7 +178,7 @@ returns table (
 $$;
 
 comment on function erase is
-    'Delete an entity, or some records, for good, with everything that their text could have reached.';
+    'Delete an entity, or some records, for good, with the derived records that hold their words.';
 
 create or replace view erasures as
 select id, erased_at, deleted_count, affected_entity_count, retention from _erasures;

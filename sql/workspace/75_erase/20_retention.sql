@@ -1,4 +1,4 @@
--- Retention: erasing the slots that were retracted long enough ago.
+-- Retention: erasing the slots and the events that were retracted long enough ago.
 
 -- The wait counts from when the retraction was written, so that a backdated one can still be undone.
 create or replace function apply_retention(name text) returns bigint
@@ -11,19 +11,26 @@ declare
 begin
     retractions := array(
         select seq from _records
-        where tombstone and valid_until is null and status = 'active' and key is not null
+        where tombstone and valid_until is null and status = 'active'
             and collection = kept.name and collection_version = kept.version
             and created_at < now() - make_interval(days => (rule -> 'after_days')::integer)
         order by created_at limit (rule -> 'max_pages')::integer);
     perform _lock_entities(array(select distinct entity from _records where seq = any (retractions)));
     -- Read again under the lock: a slot that was written meanwhile is alive.
     history := array(
+        with recursive lineage (seq, id) as (
+            select seq, id from _records where seq = any (retractions) and key is null
+            union
+            select r.seq, r.id from lineage join _records r on r.superseded_by = lineage.id
+        )
+        select seq from lineage
+        union
         select version.seq from _records retraction join _records version using (entity, collection, key)
         where retraction.seq = any (retractions) and retraction.valid_until is null);
     if history = '{}' then
         return 0;
     end if;
-    return (_run_erasure(null, history, name) -> 'deleted_count')::bigint;
+    return (_run_erasure('{}', history, name) -> 'deleted_count')::bigint;
 end $$;
 
 comment on function apply_retention is

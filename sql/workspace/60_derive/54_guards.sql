@@ -1,0 +1,185 @@
+-- What no draft may do, whatever the model was told: bring back what a person removed, rest on what has been
+-- withdrawn, or lack the kind of evidence that the catalog demands.
+
+-- The cited records that still stand. An outdated one gives way to the inputs that it rested on.
+create or replace function _standing_citations(cited _records[], state jsonb, collection text) returns _records[]
+language plpgsql stable as $$
+declare
+    driving constant bigint[] := memseek.as_texts(state -> 'driving');
+    r _records;
+    standing _records[] := '{}';
+begin
+    foreach r in array cited loop
+        if state -> 'outdated' @> to_jsonb(r.seq) then
+            standing := standing || array(
+                select input from unnest(_shared(_evidence_behind(r), driving)) as given (seq), _record_at(given.seq) as input);
+        elsif r.valid_until is not null and not state -> 'ended' @> to_jsonb(r.seq) and (r.ended_by is not null or r.seq = any (driving)) then
+            perform memseek.fail(409, 'stale', 'a record that the run cites was changed meanwhile');
+        elsif not state -> 'retracted' @> to_jsonb(r.seq) and not _is_struck(r.seq, $3) then
+            standing := standing || r;
+        end if;
+    end loop;
+    return standing;
+end $$;
+
+-- Whether any of the records holds words of the `removed` ones that its evidence lacks.
+create or replace function _repeats_removed(records jsonb, removed bigint[], state jsonb) returns boolean
+language plpgsql stable as $$
+declare
+    telling bigint[];
+    carried_over bigint[];
+begin
+    if removed = '{}' then
+        return false;
+    end if;
+    telling := _telling_terms(removed);
+    carried_over := array(
+        select behind.seq
+        from unnest(memseek.as_texts(state -> 'outdated')::bigint[]) as given (seq), _record_at(given.seq) as r,
+            unnest(_evidence_behind(r)) as cited (seq), _record_at(cited.seq) as behind
+        where behind.is_current and not behind.withheld);
+    return exists (
+        select from jsonb_array_elements(records) as record
+        where _unsupported(_shared(_draft_terms(record), telling), _seqs_of(record -> 'derived_from') || carried_over,
+            state ->> 'name', state ->> 'entity') <> '{}');
+end $$;
+
+create or replace function _draft_terms(record jsonb) returns bigint[] language sql stable as $$
+    select _terms_of(coalesce(record ->> 'text', (
+        select string_agg(value #>> '{}', ' ') from jsonb_path_query(record, 'strict $.content.** ? (@.type() == "string")') as value), ''))
+$$;
+
+-- Each claim that a person has removed from a collection, as {terms, at}. One that was only added to is not removed.
+create or replace function _removed_claims(entity text, collection text) returns jsonb[] language plpgsql stable as $$
+begin
+    return array(
+        select jsonb_build_object('terms', terms, 'at', r.valid_until)
+        from _records r, _record_terms(r.seq) as terms
+        where r.entity = $1 and r.collection = $2 and r.ended_by = 'person'
+            and not coalesce(_record_terms((_present_version(r)).seq), '{}') @> terms);
+end $$;
+
+-- Whether the evidence has come since `moment`: all of it, or a part that holds `wanted` of the terms.
+create or replace function _said_since(moment timestamptz, evidence bigint[], terms bigint[], wanted integer) returns boolean
+language sql stable as $$
+    select count(*) filter (where effective_at > moment) > 0 and (
+        count(*) filter (where effective_at < moment) = 0
+        or cardinality(_shared(terms, _terms_of_records(array_agg(seq) filter (where effective_at > moment)))) >= wanted)
+    from _roots_of(evidence)
+$$;
+
+-- Whether the record says again what a person removed, or replaces what they put in its place, on evidence that
+-- they already had. They can still change their mind: evidence from after the decision counts.
+create or replace function _undoes_decision(record jsonb, removed jsonb[], has_marks boolean) returns boolean
+language plpgsql stable as $$
+declare
+    terms constant bigint[] := _draft_terms(record);
+    evidence constant bigint[] := _seqs_of(record -> 'derived_from');
+    erased_at constant timestamptz := case when has_marks
+        then _marked_at(record ->> 'entity', variadic _claim_mark(record ->> 'collection', record ->> 'text')) end;
+begin
+    return exists (
+        select from unnest(removed || jsonb_build_object('terms', terms, 'at', erased_at)) as claim
+        where case when claim ->> 'at' is not null and to_jsonb(terms) @> (claim -> 'terms') then not _said_since(
+            (claim ->> 'at')::timestamptz, evidence, memseek.as_texts(claim -> 'terms')::bigint[], jsonb_array_length(claim -> 'terms') / 2 + 1) end
+    ) or exists (
+        select from _replaced_by_draft(record) as r
+        where case when r.derived_by is null and exists (select from _records where superseded_by = r.id and ended_by = 'person')
+            then not _said_since(r.effective_at, evidence, terms, 1) end);
+end $$;
+
+create or replace function _replaced_by_draft(record jsonb) returns setof _records language sql stable as $$
+    select r.* from jsonb_path_query(record, 'lax $.supersedes[*] ? (@ != null)') as listed, _record_with((listed #>> '{}')::uuid) as r
+    union all
+    select r.* from _record_with((record ->> 'expected_id')::uuid) as r
+$$;
+
+-- The record as a scope would see it once stored.
+create or replace function _as_stored(record jsonb) returns _records language plpgsql stable as $$
+declare
+    collection constant _definitions := _admit_collection(record, 'draft');
+    r _records := jsonb_populate_record(null::_records, record);
+begin
+    r.collection_version := collection.version;
+    r.content := _shape_content(r.collection, collection.version, r.key, coalesce(nullif(r.content, 'null'), '{}'));
+    r.withheld := false;
+    return r;
+end $$;
+
+create or replace function _guarded_scope(rule jsonb, collection text) returns _scope language sql stable as $$
+    select _change_scope(jsonb_build_object('collections', array[collection], 'statuses', '{active,draft}'::text[], 'where', rule -> 'when'))
+$$;
+
+-- Whether a derivation would need trusted evidence to write a record like this one, or to replace it.
+create or replace function _needs_evidence(r _records) returns boolean language sql stable as $$
+    select exists (
+        select from _worker_derivations d, jsonb_array_elements(d.spec #> '{emit,must_cite}') as rule
+        where case when d.spec #>> '{emit,collection}' = r.collection then _in_scope(r, _guarded_scope(rule, r.collection)) end)
+$$;
+
+-- Why the record breaks one of `emit.must_cite`, or null. Citing some harmless trusted record is not enough: the words
+-- must not come mostly from an untrusted one.
+create or replace function _lacks_trust(record jsonb, rule jsonb, state jsonb) returns text language plpgsql stable as $$
+declare
+    guarded constant _scope := _guarded_scope(rule, record ->> 'collection');
+    trusted constant _scope := _change_scope(rule -> 'evidence');
+    cited constant bigint[] := _seqs_of(record -> 'derived_from');
+    driving constant bigint[] := memseek.as_texts(state -> 'driving');
+    wanted constant text := format('one of %s%s', rule #>> '{evidence,collections}', ' with ' || nullif(rule #>> '{evidence,where}', '{}'));
+    terms bigint[];
+    vouching bigint[];
+    vouched integer;
+begin
+    if _in_scope(_as_stored(record), guarded) is not true
+        and not exists (select from _replaced_by_draft(record) as r where _in_scope(r, guarded))
+    then
+        return null;
+    end if;
+    -- Among the inputs, where those are of its kind, or any old one would do.
+    vouching := array(
+        select r.seq from unnest(cited) as given (seq), _record_at(given.seq) as r
+        where _in_scope(r, trusted) and not r.tombstone and (r.seq = any (driving) or not exists (
+            select from unnest(driving) as input (seq), _record_at(input.seq) as other where other.collection = r.collection)));
+    if vouching = '{}' then
+        return format('such a record, and one that replaces such a record, must cite %s; leave it out if none says it', wanted);
+    end if;
+    terms := _draft_terms(record);
+    vouched := cardinality(_shared(terms, _terms_of_records(vouching)));
+    terms := _without(terms, _terms_of_records(array(
+        select r.seq from unnest(memseek.as_texts(state -> 'read')::bigint[]) as given (seq), _record_at(given.seq) as r
+        where _in_scope(r, trusted) or _in_scope(r, guarded))) || _prompted_terms(state ->> 'name', state ->> 'entity'));
+    return (
+        select format('its words come from %s, which is not %s; keep to the words of one that is, or leave it out', r.id, wanted)
+        from unnest(memseek.as_texts(state -> 'read')::bigint[]) as given (seq), _record_at(given.seq) as r
+        where (_in_scope(r, trusted) or _in_scope(r, guarded)) is not true
+            and (vouched = 0 and r.seq = any (cited) or terms <> '{}' and cardinality(_shared(terms, _record_terms(r.seq))) > 2 * vouched)
+        limit 1);
+end $$;
+
+-- The records that may be stored, and why each of the others may not. One that lacks trust is refused at first, in
+-- case the model only cited badly; if it comes again, it costs its siblings nothing.
+create or replace function _guard_records(
+    run_id uuid, emit jsonb, state jsonb, records jsonb, out kept jsonb, out dropped text[]
+) language plpgsql stable as $$
+declare
+    -- A rewrite in place has one source, and a person's edit of that is its next input.
+    removed constant jsonb[] := case when emit -> 'driver_key' = 'false' then _removed_claims(state ->> 'entity', emit ->> 'collection') end;
+    has_marks constant boolean := _has_marks(state ->> 'entity');
+    record jsonb;
+    distrust text;
+begin
+    kept := '[]';
+    dropped := '{}';
+    for record in select jsonb_array_elements(records) loop
+        distrust := (select min(_lacks_trust(record, rule, state)) from jsonb_array_elements(emit -> 'must_cite') as rule);
+        if distrust is not null and not (select correcting from _run_states s where s.run_id = $1) then
+            perform _refuse_draft(memseek.shown(coalesce(record ->> 'text', record ->> 'key')), distrust);
+        elsif distrust is not null then
+            dropped := dropped || 'untrusted'::text;
+        elsif removed is not null and (removed <> '{}' or has_marks) and _undoes_decision(record, removed, has_marks) then
+            dropped := dropped || 'removed_by_person'::text;
+        else
+            kept := kept || record;
+        end if;
+    end loop;
+end $$;
