@@ -1,7 +1,11 @@
 """The environment and `.env`, kept apart: the file in the current folder may be another program's."""
 
+import functools
+import io
 import os
+import zlib
 from collections.abc import Mapping
+from pathlib import Path
 
 from dotenv import dotenv_values
 
@@ -14,10 +18,11 @@ _LENT = "MEMSEEK_LENT_VARIABLES"
 class Variables:
     def __init__(self) -> None:
         try:
-            written = dotenv_values(".env", encoding="utf-8-sig")
+            self.dotenv = _parsed(Path(".env").read_text("utf-8-sig"))
+        except (FileNotFoundError, IsADirectoryError):
+            self.dotenv = {}
         except (OSError, ValueError) as error:
             raise MemseekError("settings", f".env cannot be read as UTF-8 text: {error}") from error
-        self.dotenv = {name: value for name, value in written.items() if value}
 
     def exported(self, name: str) -> str | None:
         return None if name in _lent() else os.environ.get(name) or None
@@ -42,8 +47,22 @@ class Variables:
 def lend(variables: Mapping[str, str]) -> None:
     """Put variables of `.env` where a library that reads only the environment finds them."""
     if any(os.environ.get(name) != value for name, value in variables.items()):
-        os.environ.update({_LENT: " ".join(sorted({*_lent(), *variables})), **variables})
+        marks = {*os.environ.get(_LENT, "").split(), *map(_mark, variables.items())}
+        os.environ.update({_LENT: " ".join(sorted(marks)), **variables})
 
 
-def _lent() -> list[str]:
-    return os.environ.get(_LENT, "").split()
+def _lent() -> set[str]:
+    """One that has been given another value since is no longer the file's."""
+    marks = os.environ.get(_LENT, "").split()
+    names = (mark.partition(":")[0] for mark in marks)
+    return {name for name in names if _mark((name, os.environ.get(name, ""))) in marks}
+
+
+def _mark(variable: tuple[str, str]) -> str:
+    return f"{variable[0]}:{zlib.crc32(os.fsencode(variable[1])):x}"
+
+
+# So that a line which cannot be parsed is complained of once.
+@functools.lru_cache(1)
+def _parsed(text: str) -> dict[str, str]:
+    return {name: value for name, value in dotenv_values(stream=io.StringIO(text)).items() if value}

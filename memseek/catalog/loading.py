@@ -66,11 +66,14 @@ def _read(path: Path) -> str:
         raise CatalogError("yaml", "is not UTF-8; save the file with that encoding", place) from None
 
 
-def parse_catalog(files: Mapping[str, str], *, trusted: bool, package: str | None = None) -> Catalog:
+def parse_catalog(
+    files: Mapping[str, str], *, trusted: bool, package: str | None = None, vetted: bool = False
+) -> Catalog:
     """Check a catalog given as YAML text by path.
 
     `trusted` says that it is the operator's, and so may hold SQL and say where model calls go.
     `package` (name@version) picks among the packages in the files, or names a catalog that has none.
+    `vetted` says that an earlier publish took it, so that no check added since stops an upgrade or a restore.
     """
     written_files = {path: text for path, text in files.items() if path != SHAPES_FILE}
     _check_limits(written_files)
@@ -88,6 +91,8 @@ def parse_catalog(files: Mapping[str, str], *, trusted: bool, package: str | Non
         take_shapes(catalog, files[SHAPES_FILE])
     complete(catalog)
     check(catalog)
+    if not vetted:
+        catalog.models.embedding.check_pooling()
     return catalog
 
 

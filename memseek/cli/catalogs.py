@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from memseek.cli.common import AsJson, Workspace, database_url, say, say_json
+from memseek.cli.common import AsJson, Workspace, database_to_install, say, say_json
 from memseek.cli.transfer import reporting
 
 app = typer.Typer()
@@ -33,7 +33,7 @@ def publish_command(
     from memseek.database.publish import publish
 
     catalog = load_catalog(source)
-    url = database_url()
+    url = database_to_install()
     with reporting("Taking existing rows") if catalog.followed else nullcontext() as report:
         result = publish(
             url, workspace, catalog, dry_run=dry_run, progress=report.show_progress if report else None
@@ -68,5 +68,5 @@ def migrate_command() -> None:
     """Bring the database and every workspace up to this release."""
     from memseek.database.publish import migrate
 
-    migrated = migrate(database_url())
+    migrated = migrate(database_to_install())
     say(f"Migrated {', '.join(migrated)}" if migrated else "The database is up to date")

@@ -32,11 +32,11 @@ def up(
 
     url = database_to_install()
     _prepare(url, workspace)
-    name_models(url, workspace, own=True)
+    models = name_models(url, workspace, own=True)
     settings = Settings()
     _say_addresses(Services(settings.home).start(url, port))
     say(f"  SQL   memseek psql\n  Logs  {settings.home}\n\nStop it with `memseek down`.")
-    if not settings.model:
+    if "Chat model: none" in models.splitlines():
         say(
             f"No chat model is set. To distil memories, put MEMSEEK_MODEL={DEFAULT_OPENAI_MODEL} or another in .env."
         )

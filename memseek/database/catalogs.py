@@ -26,7 +26,7 @@ Report = dict[str, Any]
 def stored_catalog(row: Mapping[str, Any]) -> Catalog:
     """From a row of `_catalog`. It was vetted when it was published."""
     catalog = parse_catalog(
-        row["files"], trusted=True, package=f"{row['package_name']}@{row['package_version']}"
+        row["files"], trusted=True, vetted=True, package=f"{row['package_name']}@{row['package_version']}"
     )
     if row["uploaded"]:
         read_as_upload(catalog)

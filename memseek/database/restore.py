@@ -19,7 +19,7 @@ def restore(url: str, workspace: str, header: Mapping[str, Any], batches: Iterab
     check_workspace_name(workspace)
     # A catalog that a client uploaded is held to the same rules here.
     catalog = parse_catalog(
-        header["files"], trusted=not header.get("uploaded"), package=header.get("package")
+        header["files"], trusted=not header.get("uploaded"), package=header.get("package"), vetted=True
     )
     described = {
         "_catalog": [

@@ -285,3 +285,25 @@ def test_an_integer_too_large_for_its_column_earns_a_correction(workspace, serve
     assert workspace.sql("select text, number from claims where entity = %s", entity) == [
         {"text": "noted: a", "number": None}
     ]
+
+
+def test_a_reply_that_the_database_cannot_store_holds_up_no_other_input(publish, server):
+    workspace = publish(CATALOG)
+    workspace.sql("alter table _records add check (text <> 'noted: poison')")
+    write(workspace, "ana", "poison", "a")
+    server.chat = restate
+    think(workspace, server)
+    assert claims(workspace, "ana") == ["noted: a"]
+
+
+def test_anthropic_is_sent_the_schema_and_understood(workspace, server, entity):
+    write(workspace, entity, "a")
+    message = {"id": "m", "type": "message", "role": "assistant", "model": "m", "stop_reason": "end_turn"}
+    usage = {"input_tokens": 9, "output_tokens": 9}
+    server.script(Reply(body=message | {"content": [{"type": "text", "text": ANSWER}], "usage": usage}))
+    think(workspace, server, model="anthropic/claude-haiku-4-5")
+    (request,) = server.chat_requests
+    assert '"citations"' in json.dumps(
+        [request.body.get(key) for key in ("tools", "output_config", "output_format")]
+    )
+    assert claims(workspace, entity) == ["noted: a"]

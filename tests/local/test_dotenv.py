@@ -5,9 +5,11 @@ import json
 import psycopg
 import pytest
 
+from memseek.cli.naming import name_models
 from memseek.database.install import install_shared
 from memseek.local.finding import _holds_memseek, configured_url
 from memseek.settings import Settings
+from memseek.worker.destinations import routing
 from tests.support.databases import database_on
 
 
@@ -41,9 +43,6 @@ def test_neither_its_database_nor_its_key_is_adopted(home, database_url, server)
 
 
 def test_import_names_the_model_of_the_worker_that_is_running(publish, capsys):
-    from memseek.cli.naming import name_models
-    from memseek.worker.destinations import routing
-
     w = publish("collections: {notes: {}}\nmodels: {embedding: {provider: voyage, model: v, dimensions: 8}}")
     w.sql(
         "select memseek._report_worker(%s, %s, %s)", w.name, w.name, routing(Settings(model="ollama/theirs"))

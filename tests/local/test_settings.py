@@ -58,6 +58,8 @@ def test_a_chosen_model_gets_its_key_from_dotenv_and_no_child_takes_that_for_exp
     assert (os.environ["OPENAI_API_KEY"], "STRIPE_API_KEY" in os.environ) == ("fake-key", False)
     program = "from memseek.settings import Settings; print(Settings().model)"
     assert subprocess.check_output([sys.executable, "-c", program], env=os.environ, text=True) == "None\n"
+    os.environ["OPENAI_API_KEY"] = "exported since"
+    assert Settings().model == DEFAULT_OPENAI_MODEL
 
 
 def test_an_exported_key_does_not_go_to_another_programs_gateway():

@@ -50,3 +50,15 @@ def test_a_database_that_is_not_in_utf8(w, other_server):
     latin = Workspace(w.url.replace(w.admin.info.dbname, "latin"), "main")
     assert "encoded in LATIN1" in refusal(latin)
     latin.close()
+
+
+def test_a_pgvector_whose_vacuum_can_damage_indexes_is_warned_of(w):
+    version = w.value("select default_version from pg_available_extensions where name = 'vector'")
+    unsound = tuple(map(int, version.split("."))) < (0, 8, 4)
+    published = w.cli("publish", "gbrain").stderr
+    assert (f"pgvector {version}. Before 0.8.4" in published) == unsound
+    assert published.startswith("Database: postgresql://")
+    warnings = "select topic from status where state = 'warning'"
+    assert w.column(warnings) == []
+    w.sql("create index on _vectors using hnsw ((embedding::halfvec(384)) halfvec_ip_ops)")
+    assert w.column(warnings) == ["pgvector"] * unsound

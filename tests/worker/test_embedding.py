@@ -7,6 +7,8 @@ import numpy as np
 import psycopg
 import pytest
 
+from memseek.catalog import parse_catalog
+from memseek.catalog.errors import CatalogError
 from memseek.worker.embedding.local import DEFAULT_FILE, LocalModel, model_file
 from memseek.worker.embedding.records import embed_records
 from memseek.worker.job import Handler
@@ -399,3 +401,10 @@ def test_stored_vectors_stay_unless_they_were_pooled_otherwise(publish, stored, 
         json.dumps({"collections": {"notes": {}}, "models": {"embedding": {"params": {"pooling": pooling}}}})
     )
     assert (w.value("select count(*) from _unembedded") == 0) == kept
+
+
+def test_an_unknown_pooling_is_refused_unless_it_is_stored_already():
+    files = {"catalog.yaml": "collections: {notes: {}}\nmodels:\n  embedding: {params: {pooling: last}}"}
+    with pytest.raises(CatalogError, match=r"(?s)catalog\.yaml:3.*last_token"):
+        parse_catalog(files, trusted=True)
+    assert parse_catalog(files, trusted=True, vetted=True).models.embedding.params == {"pooling": "last"}

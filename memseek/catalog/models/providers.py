@@ -71,6 +71,11 @@ class Embedding(Model):
             self.fail("schema", f"the embedding model {shown(self.model)} needs `dimensions`", "model")
         return self
 
+    def check_pooling(self) -> None:
+        if self.provider == LOCAL_PROVIDER:
+            pooling = str(self.params.get("pooling", "mean"))
+            self.require_known("pooling", pooling, ("mean", "cls", "last_token"), "params", "pooling")
+
 
 class ModelDefaults(Model):
     derivation: Identifier = "default"

@@ -72,6 +72,16 @@ select topic, state, count, since, detail, fix from (
     from _embedding_model m, _target_space s, (select count(*) as missing from _unembedded) as pending
 
     union all
+    select 3, 'pgvector', 'warning', null, null, format(
+               'The server has pgvector %s. Before 0.8.4, vacuum can damage the HNSW indexes here. Upgrade it when you can; '
+               'if searches or vacuums fail, rebuild them with REINDEX TABLE CONCURRENTLY %I._vectors.', default_version, w.workspace),
+           null
+    from pg_available_extensions, _this_workspace w
+    where name = 'vector' and default_version ~ '^0\.8\.[0-3]$'
+        and exists (select from pg_index i join pg_class c on c.oid = i.indexrelid join pg_am m on m.oid = c.relam
+                    where i.indrelid = '_vectors'::regclass and m.amname = 'hnsw')
+
+    union all
     select 4, concat_ws(' ', kind, name),
            case when state = 'dead' then 'problem' when state = 'running' then 'running' else 'waiting' end,
            jobs, since,
@@ -97,7 +107,7 @@ select topic, state, count, since, detail, fix from (
 order by position, topic, state;
 
 comment on view status is
-    'One row for each thing worth knowing. state is ok, idle, running, waiting or problem; fix is a command.';
+    'One row for each thing worth knowing. state is ok, idle, running, waiting, warning or problem; fix is a command.';
 
 create or replace function api_status() returns jsonb
 language sql stable security definer set search_path from current as $$
