@@ -45,10 +45,6 @@ class _Table:
 
     def rows(self) -> str:
         source = self._source
-        properties = "\n                || ".join(
-            f"jsonb_build_object({literal(name)}, {self._value(name)})"
-            for name in self._collection.copied_columns
-        )
         fields = {
             "key": "wanted.key",
             "entity": f"t.{identifier(source.entity)}::text"
@@ -60,7 +56,7 @@ class _Table:
                 else {}
             ),
             "text": self._text(),
-            "content": f"memseek.without_nulls({properties})" if properties else "null",
+            "content": self._content(),
         }
         pairs = ",\n            ".join(f"{literal(field)}, {value}" for field, value in fields.items())
         body = f"""\
@@ -170,6 +166,21 @@ end"""
         cast = reading(self._columns[name]).cast
         return f"t.{identifier(name)}" + (f"::{cast}" if cast else "")
 
+    def _content(self) -> str:
+        """A null column gives no property. The nulls inside a JSON column stay."""
+        names = list(self._collection.copied_columns)
+        documents = [name for name in names if "json" in self._columns[name]["base"]]
+        pairs = [f"{literal(name)}, {self._value(name)}" for name in names if name not in documents]
+        # A function takes at most 100 arguments.
+        parts = [
+            f"jsonb_strip_nulls(jsonb_build_object({', '.join(pairs[at : at + 50])}))" for at in range(0, len(pairs), 50)
+        ] + [
+            f"case when {self._value(name)} is null then '{{}}' "
+            f"else jsonb_build_object({literal(name)}, {self._value(name)}) end"
+            for name in documents
+        ]
+        return "\n                || ".join(parts) or "null"
+
     def _text(self) -> str:
         """A null column adds nothing, where in other collections it would void the template."""
         parts = []
@@ -178,6 +189,8 @@ end"""
                 parts.append(literal(piece))
             elif self._columns[piece.column]["is_array"] and not piece.path:
                 parts.append(f"array_to_string(t.{identifier(piece.column)}, ', ')")
+            elif reading(self._columns[piece.column]).cast == "text" and not piece.path:
+                parts.append(self._value(piece.column))
             else:
                 path = ", ".join(map(literal, piece.path))
                 parts.append(f"to_jsonb({self._value(piece.column)}) #>> array[{path}]::text[]")

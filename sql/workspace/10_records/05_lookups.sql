@@ -34,17 +34,22 @@ $$;
 
 -- The slot's present record, which may be a retraction, or else its last. The present one is not the last where a
 -- later version was withdrawn.
+create or replace function _head_of(entity text, collection text, key text, status text) returns setof _records
+language sql stable as $$
+    select * from _records r where $4 = 'active' and r.entity = $1 and r.collection = $2 and r.key = $3 and r.is_current
+    union all (
+        select * from _records r where r.entity = $1 and r.collection = $2 and r.key = $3 and r.status = $4
+        order by r.effective_at desc, r.seq desc limit 1)
+    limit 1
+$$;
+
+-- The same, for one slot. All fields are null when it has no record.
 create or replace function _slot_head(entity text, collection text, key text, status text default 'active') returns _records
 language plpgsql stable as $$
 declare
     head _records;
 begin
-    select * into head from _records r
-    where r.entity = $1 and r.collection = $2 and r.key = $3 and r.status = $4
-    order by r.effective_at desc, r.seq desc limit 1;
-    if head.valid_until is not null and $4 = 'active' then
-        return coalesce((select r from _records r where r.entity = $1 and r.collection = $2 and r.key = $3 and r.is_current), head);
-    end if;
+    select * into head from _head_of($1, $2, $3, $4);
     return head;
 end $$;
 

@@ -41,14 +41,22 @@ language sql stable as $$
     where c.record_seq = citing_seq
 $$;
 
--- Ends records. They stay in history.
+-- Ends records, each with its own successor. They stay in history.
+create or replace function _end_records(endings _ending[]) returns void
+language plpgsql as $$
+begin
+    update _records r
+    set valid_until = greatest(e.ended_at, r.effective_at), superseded_by = e.successor_id, ended_by = coalesce(r.ended_by, e.decided_by)
+    from unnest(endings) as e
+    -- As a range it can only be a lookup for each, even under a plan that was cached while the table was small.
+    where r.seq between e.seq and e.seq and (r.valid_until is null or r.valid_until > e.ended_at);
+end $$;
+
 create or replace function _retire(
     seqs bigint[], successor_id uuid, ended_at timestamptz default clock_timestamp(), decided_by text default null
 ) returns void language plpgsql as $$
 begin
-    update _records
-    set valid_until = greatest(ended_at, effective_at), superseded_by = successor_id, ended_by = coalesce(ended_by, decided_by)
-    where seq = any(seqs) and (valid_until is null or valid_until > ended_at);
+    perform _end_records(array(select (seq, successor_id, ended_at, decided_by)::_ending from unnest(seqs) as seq));
 end $$;
 
 create or replace function _decider(successor _records) returns text
@@ -72,30 +80,27 @@ begin
             or _cited_ids(head.seq) @> incoming.derived_from and _cited_ids(head.seq) <@ incoming.derived_from);
 end $$;
 
--- Gives a keyed record its revision and its span of time, and cuts short the version before it.
--- Returns the head itself when the record would only repeat it.
-create or replace function _place_version(r _records, incoming _admitted) returns _records
+create or replace function _require_expected(head _records, incoming _admitted) returns void
+language plpgsql stable as $$
+begin
+    if incoming.expected_id is distinct from head.id then
+        perform memseek.fail(409, 'revision_conflict', format('%s.expected_id: %s %s, not %s; read it again',
+            incoming.place, memseek.shown((incoming.record).key),
+            coalesce('is now at revision ' || head.revision || ' (' || head.id || ')', 'has no record'),
+            incoming.expected_id));
+    end if;
+end $$;
+
+-- Gives a later version its span of time. `ending` cuts short the version before it, if there is one.
+create or replace function _place_version(inout r _records, incoming _admitted, head _records, out ending _ending)
 language plpgsql as $$
 declare
-    head constant _records := _slot_head(r.entity, r.collection, r.key, r.status);
     -- Whatever its date. A record that named the head and went behind it would be superseded by what it supersedes.
     takes_head constant boolean :=
         (incoming.record).occurred_at is null or incoming.expected_id is not null or incoming.supersedes is not null;
     earlier _records;
 begin
-    if incoming.expected_id <> head.id or incoming.expected_id is not null and head.id is null then
-        perform memseek.fail(409, 'revision_conflict', format('%s.expected_id: %s %s, not %s; read it again',
-            incoming.place, memseek.shown(r.key),
-            coalesce('is now at revision ' || head.revision || ' (' || head.id || ')', 'has no record'),
-            incoming.expected_id));
-    end if;
-    if head.seq is not null and _repeats(head, incoming) then
-        return head;
-    end if;
-
-    select coalesce(max(revision), 0) + 1 into r.revision
-    from _records where entity = r.entity and collection = r.collection and key = r.key;
-    if incoming.followed and head.seq is not null then
+    if incoming.followed then
         -- A row changes when it is written, whatever date it carries.
         r.effective_at := greatest(r.created_at, head.effective_at, head.valid_until);
     elsif takes_head then
@@ -119,9 +124,8 @@ begin
         r.superseded_by := earlier.superseded_by;
     end if;
     if earlier.seq is not null then
-        perform _retire(array[earlier.seq], r.id, r.effective_at, _decider(r));
+        ending := (earlier.seq, r.id, r.effective_at, _decider(r));
     end if;
-    return r;
 end $$;
 
 -- Ends the records that `r` names. One that keeps the time of what it replaces is a correction, which holds from now.

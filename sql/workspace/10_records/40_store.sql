@@ -10,7 +10,6 @@ declare
     cited uuid[] := '{}';
 begin
     foreach incoming in array batch loop
-        continue when incoming.followed;
         if (incoming.record).key is not null or coalesce(incoming.supersedes, incoming.derived_from) is not null then
             names := array_append(names, (incoming.record).entity);
             cited := cited || incoming.derived_from;
@@ -86,17 +85,40 @@ begin
     return winner;
 end $$;
 
+-- What is stored already, for each record of a batch in order. One statement costs a fraction of several for each.
+create or replace function _surroundings(batch _admitted[])
+returns table (incoming _admitted, entity_id integer, may_be_replay boolean, head _records, last_revision integer)
+language sql stable as $$
+    select incoming, case when (incoming).followed then (select e.entity_id from _entities e where e.entity = given.entity) end,
+        -- Versions retire others before the INSERT, so their replays by id have to be caught too.
+        case when (incoming).followed or coalesce(given.dedupe_key, given.key) is null and (incoming).supersedes is null then false
+            else coalesce(
+                (select true from _records r where r.entity = given.entity and r.dedupe_key = given.dedupe_key),
+                (select true from _records r where r.id = given.id)) end,
+        case when given.key is not null then (
+            select h::_records from _head_of(given.entity, given.collection, given.key, given.status) as h) end,
+        case when given.key is not null then (
+            select r.revision from _records r where r.entity = given.entity and r.collection = given.collection and r.key = given.key
+            order by r.revision desc limit 1) end
+    from (select incoming, (incoming).record.* from (select unnest($1) as incoming) as listed) as given
+$$;
+
 -- No two records of the batch may share a slot or a dedupe key, or name each other: _ingest sees to that.
 create or replace function _store(batch _admitted[]) returns table (id uuid, duplicate boolean)
-language plpgsql as $$
+language plpgsql set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
 declare
+    around record;
     incoming _admitted;
     r _records;
+    head _records;
+    placed record;
     owner text;
     owner_id integer;
     has_marks boolean;
+    has_superseded boolean := false;
     written_at timestamptz;
     evidence record;
+    endings _ending[] := '{}';
     ids uuid[] := '{}';
     is_new boolean[] := '{}';
     added _records[] := '{}';
@@ -106,16 +128,20 @@ declare
     inserted uuid[] := '{}';
     refused_entities text[] := '{}';
 begin
-    perform _lock_for_storing(batch);
+    -- Rows of a table come in batches of their own, with their entities held.
+    if batch[1].followed is null then
+        perform _lock_for_storing(batch);
+    end if;
     -- Read after the lock, so that within an entity later writes have later times.
     written_at := clock_timestamp();
 
-    foreach incoming in array batch loop
+    for around in select * from _surroundings(batch) loop
+        incoming := around.incoming;
         r := incoming.record;
         if r.entity is distinct from owner then
             owner := r.entity;
-            owner_id := _entity_id(owner);
-            has_marks := _has_marks(owner);
+            owner_id := coalesce(around.entity_id, _entity_id(owner));
+            has_marks := case when incoming.followed then false else _has_marks(owner) end;
         end if;
         r.entity_id := owner_id;
         r.created_at := coalesce(r.created_at, written_at);
@@ -123,35 +149,54 @@ begin
         r.effective_at := least(r.occurred_at, r.created_at);
         r.depth := 0;
 
-        -- Versions retire others before the INSERT, so their replays by id have to be caught here too.
-        id := case when coalesce(r.dedupe_key, r.key) is not null or incoming.supersedes is not null
-            then _duplicate_of(r, incoming.place) end;
+        id := case when around.may_be_replay then _duplicate_of(r, incoming.place) end;
         if id is null and has_marks and _was_erased(incoming) then
             id := r.id;
             refused_entities := array_append(refused_entities, owner);
         elsif id is null and r.key is not null then
-            r := _place_version(r, incoming);
-            id := case when r.seq is not null then r.id end;
+            head := case when has_superseded then _slot_head(r.entity, r.collection, r.key, r.status) else around.head end;
+            r.revision := coalesce(around.last_revision, 0) + 1;
+            if incoming.expected_id is not null then
+                perform _require_expected(head, incoming);
+            end if;
+            if head.seq is not null and _repeats(head, incoming) then
+                id := head.id;
+            elsif head.seq is not null then
+                placed := _place_version(r, incoming, head);
+                r := placed.r;
+                endings := array_append(endings, placed.ending);
+            end if;
         end if;
         ids := array_append(ids, coalesce(id, r.id));
         is_new := array_append(is_new, id is null);
         continue when id is not null;
 
-        if incoming.supersedes is not null then
-            r := _supersede(r, incoming);
-        end if;
         r.seq := nextval('_record_seq');
-        r.is_current := r.valid_until is null and not r.tombstone and r.status = 'active';
-        if incoming.derived_from is not null then
-            evidence := _cited_by(r, incoming);
-            r.depth := evidence.depth;
-            citing_seqs := citing_seqs || array_fill(r.seq, array[cardinality(evidence.seqs)]);
-            cited_seqs := cited_seqs || evidence.seqs;
+        if coalesce(incoming.supersedes, incoming.derived_from) is not null then
+            -- Both go by what has ended so far.
+            if cardinality(endings) > 0 then
+                perform _end_records(endings);
+                endings := '{}';
+            end if;
+            if incoming.supersedes is not null then
+                r := _supersede(r, incoming);
+                has_superseded := true;
+            end if;
+            if incoming.derived_from is not null then
+                evidence := _cited_by(r, incoming);
+                r.depth := evidence.depth;
+                citing_seqs := citing_seqs || array_fill(r.seq, array[cardinality(evidence.seqs)]);
+                cited_seqs := cited_seqs || evidence.seqs;
+            end if;
         end if;
+        r.is_current := r.valid_until is null and not r.tombstone and r.status = 'active';
         added := array_append(added, r);
         embeddings := array_append(embeddings, incoming.embedding);
     end loop;
 
+    if cardinality(endings) > 0 then
+        perform _end_records(endings);
+    end if;
     if cardinality(added) > 0 then
         inserted := _insert_records(added, embeddings, citing_seqs, cited_seqs);
     end if;

@@ -2,20 +2,13 @@
 -- trigger's transition tables, which are out of date when another trigger has changed the row again. So taking a key
 -- twice, late or in any order is harmless.
 
--- Holds the entities as _store will, and returns those that someone else is in the way of. Only what a model or an
--- inline derivation makes of a record depends on the order of an entity's writes; without those, writers share it.
-create or replace function _busy_entities(added_to text[], changed text[]) returns text[]
+-- Holds those of the entities that nobody is in the way of, and returns the others. `ordered` are held as by any keyed
+-- write, and the rest as by an append.
+create or replace function _busy_entities(names text[], ordered text[]) returns text[]
 language plpgsql as $$
 declare
-    has_inline boolean;
-    has_models boolean;
-    ordered text[];
     busy text[] := '{}';
 begin
-    select bool_or(spec ->> 'inline_plan' is not null), count(*) > 0 into has_inline, has_models from _definitions
-    where kind = 'derivation'
-        or kind = 'collection' and name = (select spec ->> 'collection' from _definitions where kind = 'conf' and name = 'answers');
-    ordered := case when has_inline then added_to || changed when has_models then array_remove(changed, null) end;
     if ordered <> '{}' then
         busy := array(
             select entity from _entities e where entity = any (ordered)
@@ -23,14 +16,30 @@ begin
         perform _lock_entities(array(select entity from _entities where entity = any (ordered) and entity <> all (busy)));
     end if;
     return busy || array(
-        select entity from _entities e where entity = any (added_to || changed)
+        select entity from _entities e where entity = any (names)
             and (select true from _entities where entity = e.entity for key share skip locked) is null);
+end $$;
+
+create or replace function _note_rows(collection_name text, keys text[], owners text[], refusals text[], holders text[], busy_keys text[])
+returns void language plpgsql as $$
+begin
+    with taken as (
+        select key, owner, refusal from unnest(keys, owners, refusals, holders) as r (key, owner, refusal, holder)
+        where key <> all (busy_keys) and (owner = holder) is not true
+    ), gone as (
+        delete from _followed_rows f
+        where f.collection = collection_name and f.key = any (array(select key from taken where owner is null and refusal is null))
+    )
+    insert into _followed_rows (collection, key, entity, refusal)
+    select collection_name, key, owner, refusal from taken where owner is not null or refusal is not null
+    on conflict (collection, key) do update set entity = excluded.entity, refusal = excluded.refusal;
 end $$;
 
 -- Returns the keys that someone else is in the way of. With `refused_for`, the rows are not read, only left out.
 create or replace function _take_rows(collection_name text, keys text[], is_late boolean, refused_for text) returns text[]
 language plpgsql as $$
 declare
+    defined record;
     collection _definitions;
     claimed text[];
     -- For each claimed key: the row, the entity that has it so far, the one that is to have it, and why none will.
@@ -52,7 +61,9 @@ begin
             return keys;
         end if;
     end if;
-    collection := _find_definition('collection', collection_name);
+    select c as collection, t.spec as followed into strict defined from _definitions c, _definitions t
+    where c.kind = 'collection' and c.name = collection_name and c.active and t.kind = 'table' and t.name = collection_name;
+    collection := defined.collection;
 
     with entries as (
         insert into _followed_rows (collection, key)
@@ -64,11 +75,14 @@ begin
     )
     select coalesce(array_agg(key), '{}'), array_agg(entity) into claimed, holders from entries;
     if refused_for is null then
-        execute format('select %I($1)', (_find_definition('table', collection_name)).spec #>> '{functions,rows}')
-        into given using claimed;
+        execute format('select %I($1)', defined.followed #>> '{functions,rows}') into given using claimed;
     end if;
+    for i in 1 .. cardinality(claimed) loop
+        owners[i] := given[i] ->> 'entity';
+    end loop;
     -- Before the marks are read, so that no erasure can come between.
-    busy := _busy_entities(array(select distinct record ->> 'entity' from unnest(given) as record), holders);
+    busy := _busy_entities(owners || holders, array_remove(
+        case defined.followed ->> 'ordered' when 'all' then owners || holders when 'changes' then holders end, null));
     has_marks := exists (select from _marks);
 
     for i in 1 .. cardinality(claimed) loop
@@ -100,16 +114,9 @@ begin
     end loop;
     perform _store(batch);
 
-    with taken as (
-        select key, owner, refusal from unnest(claimed, owners, refusals, holders) as r (key, owner, refusal, holder)
-        where key <> all (busy_keys) and (owner = holder) is not true
-    ), gone as (
-        delete from _followed_rows f
-        where f.collection = collection_name and f.key = any (array(select key from taken where owner is null and refusal is null))
-    )
-    insert into _followed_rows (collection, key, entity, refusal)
-    select collection_name, key, owner, refusal from taken where owner is not null or refusal is not null
-    on conflict on constraint _followed_rows_pkey do update set entity = excluded.entity, refusal = excluded.refusal;
+    if owners is distinct from holders or array_position(owners, null) is not null then
+        perform _note_rows(collection_name, claimed, owners, refusals, holders, busy_keys);
+    end if;
     if cardinality(claimed) < cardinality(keys) then
         return busy_keys || array(select unnest(keys) except select unnest(claimed));
     end if;

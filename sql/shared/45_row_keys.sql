@@ -4,10 +4,3 @@ language sql immutable strict parallel safe
 return array(
     select coalesce(regexp_replace(part[1], '(["\\])\1', '\1', 'g'), part[2])
     from regexp_matches(key, '[(,](?:"((?:[^"]|"")*)"|([^",)]+))', 'g') as part);
-
--- An object without its null members. Unlike jsonb_strip_nulls, it leaves what is nested as it is.
-create or replace function memseek.without_nulls(object jsonb) returns jsonb
-language plpgsql immutable strict parallel safe as $$
-begin
-    return object - array(select key from jsonb_each(object) where value = 'null');
-end $$;
