@@ -1,5 +1,6 @@
 alter table _records
-    -- The turn behind a claim that a person removed. It is still current, but no prompt shows it.
+    -- The turn behind a claim that a person removed. It is still current, but no prompt shows it. Also a past version
+    -- that holds removed words.
     add withheld boolean not null default false,
     -- `person`, or `evidence` for a record that was withdrawn with what it rested on. Null where a run ended it.
     add ended_by text,
@@ -36,6 +37,8 @@ create table _to_revise (
     record_seq bigint not null references _records on delete cascade,
     name text collate "C" not null,
     entity text collate "C" not null,
+    -- The removed records whose words it may hold.
+    causes bigint[] not null,
     primary key (name, entity, record_seq)
 );
 create index _to_revise_by_record on _to_revise (record_seq);

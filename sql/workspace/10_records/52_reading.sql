@@ -23,7 +23,7 @@ comment on column records.is_current is 'Whether default reads show it: not supe
 comment on column records.effective_at is 'When it began to hold: the earlier of occurred_at and the time it was written.';
 comment on column records.valid_until is 'When it stopped holding, or null.';
 comment on column records.ended_by is 'Who ended it: a person, a run, or its evidence, by being withdrawn.';
-comment on column records.withheld is 'A person removed a claim that was drawn from it, so no prompt shows it.';
+comment on column records.withheld is 'It says something that a person removed, so no prompt shows it.';
 comment on column records.derived_from is 'The ids of the records that it cites.';
 
 create or replace function _held_at(r _records, moment timestamptz) returns boolean

@@ -84,8 +84,8 @@ begin
             select derivation_name, entity, seq, fired_by from written where is_input and driver ->> 'kind' <> 'stale_citations'
             on conflict do nothing
         ), explained as (
-            insert into _to_revise (name, entity, record_seq)
-            select derivation_name, entity, retracted.seq
+            insert into _to_revise (name, entity, record_seq, causes)
+            select derivation_name, entity, retracted.seq, array[retracted.seq]
             from written, lateral (select seq from _records where superseded_by = written.id and not tombstone offset 0) as retracted
             where is_input and tombstone and driver ->> 'kind' = 'changes'
             on conflict do nothing

@@ -1,24 +1,29 @@
 -- What no draft may do, whatever the model was told: bring back what a person removed, rest on what has been
 -- withdrawn, or lack the kind of evidence that the catalog demands.
 
--- The cited records that still stand. An outdated one gives way to the inputs that it rested on.
+-- The cited records that still stand. An outdated one gives way to the inputs that it rested on. A draft that rests
+-- only on inputs which changed during the run has none, and their new versions are pending; its siblings are kept.
 create or replace function _standing_citations(cited _records[], state jsonb, collection text) returns _records[]
 language plpgsql stable as $$
 declare
     driving constant bigint[] := memseek.as_texts(state -> 'driving');
     r _records;
     standing _records[] := '{}';
+    changed boolean := false;
 begin
     foreach r in array cited loop
         if state -> 'outdated' @> to_jsonb(r.seq) then
             standing := standing || array(
                 select input from unnest(_shared(_evidence_behind(r), driving)) as given (seq), _record_at(given.seq) as input);
         elsif r.valid_until is not null and not state -> 'ended' @> to_jsonb(r.seq) and (r.ended_by is not null or r.seq = any (driving)) then
-            perform memseek.fail(409, 'stale', 'a record that the run cites was changed meanwhile');
+            changed := true;
         elsif not state -> 'retracted' @> to_jsonb(r.seq) and not _is_struck(r.seq, $3) then
             standing := standing || r;
         end if;
     end loop;
+    if changed and standing <> '{}' then
+        perform memseek.fail(409, 'stale', 'a record that the run cites was changed meanwhile');
+    end if;
     return standing;
 end $$;
 

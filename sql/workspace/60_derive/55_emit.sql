@@ -155,28 +155,29 @@ end $$;
 -- that repeats the latter is asked again without it: the result is false, and the run keeps its inputs pending.
 create or replace function _finish_revising(run_id uuid, state jsonb, records jsonb) returns boolean language plpgsql as $$
 declare
-    retracted constant bigint[] := memseek.as_texts(state -> 'retracted');
-    meanwhile constant bigint[] := array(
-        select r.seq from unnest(_without(memseek.as_texts(state -> 'read')::bigint[], memseek.as_texts(state -> 'ended')::bigint[])) as given (seq),
-            _record_at(given.seq) as r
-        where r.ended_by is not null);
+    shown constant bigint[] := memseek.as_texts((state -> 'retracted') || (state -> 'outdated'));
+    meanwhile record;
 begin
-    if _repeats_removed(records, meanwhile, state) then
-        perform memseek.fail(409, 'stale', 'a record that the run repeats was withdrawn meanwhile');
-    elsif retracted = '{}' and state -> 'outdated' = '[]' then
+    select coalesce(array_agg(r.seq), '{}') as seqs, bool_or(r.ended_by = 'evidence') as withdrawn into meanwhile
+    from unnest(_without(memseek.as_texts(state -> 'read')::bigint[], memseek.as_texts(state -> 'ended')::bigint[])) as given (seq),
+        _record_at(given.seq) as r
+    where r.ended_by is not null;
+    -- A withdrawn record does not tell which of its words were removed.
+    if records <> '[]' and (meanwhile.withdrawn or _repeats_removed(records, meanwhile.seqs, state)) then
+        perform memseek.fail(409, 'stale', 'a record that the run read was withdrawn meanwhile');
+    elsif shown = '{}' then
         return true;
     end if;
     -- A derivation that asks for retractions is meant to speak of them.
     if not exists (select from _conditions where derivation = state ->> 'name' and kind = 'retraction')
-        and _repeats_removed(records, retracted, state)
+        and _repeats_removed(records, array(
+            select distinct unnest(causes) from _to_revise where name = state ->> 'name' and entity = state ->> 'entity'), state)
     then
         delete from _to_revise where name = state ->> 'name' and entity = state ->> 'entity';
         update _runs set input_seqs = '{}', stopped_at_char = null where id = run_id;
         return false;
     end if;
-    delete from _to_revise
-    where name = state ->> 'name' and entity = state ->> 'entity'
-        and record_seq = any (retracted || memseek.as_texts(state -> 'outdated')::bigint[]);
+    delete from _to_revise where name = state ->> 'name' and entity = state ->> 'entity' and record_seq = any (shown);
     return true;
 end $$;
 

@@ -64,15 +64,15 @@ begin
         with recursive earlier (seq, id, key, is_sound) as (
             select r.seq, r.id, r.key, false from unnest(lost) as given (seq), _record_at(given.seq) as r
             union
-            select r.seq, r.id, r.key, r.seq not in (select unnest(reached))
+            select r.seq, r.id, r.key, not r.withheld and r.seq not in (select unnest(reached))
             from earlier, lateral (select * from _records where superseded_by = earlier.id offset 0) as r
             where not earlier.is_sound and r.key = earlier.key and r.ended_by is null and r.derived_by is not null and not r.tombstone
         )
         select seq from earlier where is_sound);
 end $$;
 
--- `gone` are the records that held until now: the lost ones, and those that a person removed.
-create or replace function _queue_revisions(lost bigint[], gone bigint[], reached bigint[], revived bigint[], erasing boolean)
+-- `removed` are the records that began it all.
+create or replace function _queue_revisions(lost bigint[], removed bigint[], reached bigint[], revived bigint[], erasing boolean)
 returns void language plpgsql as $$
 declare
     work record;
@@ -80,6 +80,9 @@ declare
     gone_inputs bigint[];
     batches integer;
 begin
+    -- A record that waits to be revised, for an earlier removal, has now lost more.
+    lost := lost || array(select record_seq from _to_revise where record_seq = any (reached) except select unnest(lost));
+    update _to_revise set causes = causes || removed where record_seq = any (reached) and not erasing;
     for work in
         select d as derivation, r.entity, array_agg(r.seq) as lost, bool_or(r.key is not null) as keyed
         from unnest(lost) as given (seq), _record_at(given.seq) as r join _claiming_derivations d on d.name = r.derived_by
@@ -87,7 +90,7 @@ begin
     loop
         inputs := _surviving_inputs(work.derivation, work.lost, reached, revived);
         gone_inputs := array(
-            select r.seq from unnest(gone) as given (seq), _record_at(given.seq) as r
+            select r.seq from unnest(_without(removed || lost, '{}')) as given (seq), _record_at(given.seq) as r
             where r.entity = work.entity and (work.derivation).driver -> 'collections' ? r.collection and not r.tombstone);
         if work.keyed then
             -- One call's worth for each input that went, so that one erasure never costs a whole history.
@@ -103,8 +106,8 @@ begin
             select from _pending p
             where p.name = (work.derivation).name and p.entity = work.entity and p.record_seq not in (select unnest(reached)))
         then
-            insert into _to_revise (name, entity, record_seq)
-            select (work.derivation).name, work.entity, r.seq
+            insert into _to_revise (name, entity, record_seq, causes)
+            select (work.derivation).name, work.entity, r.seq, case when erasing then '{}' else removed end
             from unnest(case when erasing then _last_sound_versions(work.lost, reached) else gone_inputs || work.lost end) as given (seq),
                 _record_at(given.seq) as r
             where not r.tombstone

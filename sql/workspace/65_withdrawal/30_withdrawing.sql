@@ -31,16 +31,20 @@ declare
     -- What rests on an earlier form of a record rests on it.
     causes constant bigint[] := _with_replaced(removed);
     reached constant bigint[] := _reached_from(removed, false, lost || causes);
+    first constant bigint[] := removed || lost;
     revived bigint[];
 begin
     lost := _holding(_without(reached, causes));
-    if lost = '{}' then
+    if cardinality(reached) = cardinality(causes) then
         return;
     end if;
-    perform _lock_entities(array(select distinct entity from _records where seq = any (lost)));
+    perform _lock_entities(array(select distinct entity from _records where seq = any (reached)));
     revived := _replaced_by_lost(lost, reached, causes);
+    -- So that no later revision starts from one of them.
+    update _records set withheld = true
+    where seq = any (reached) and key is not null and derived_by is not null and valid_until is not null and not withheld;
     perform _retire(lost, null, clock_timestamp(), 'evidence');
-    perform _queue_revisions(lost, removed || lost, reached, revived, erasing => false);
+    perform _queue_revisions(lost, first, reached, revived, erasing => false);
     perform _revive(revived);
 end $$;
 

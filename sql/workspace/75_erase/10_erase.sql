@@ -111,7 +111,7 @@ declare
 begin
     perform _mark_erased(whole, claims || of_whole, with_files => retention is null);
     perform _forget_readings(seqs);
-    perform _queue_revisions(lost, _holding(claims) || lost, seqs, revived, erasing => true);
+    perform _queue_revisions(lost, _holding(claims), seqs, revived, erasing => true);
     select array_agg(distinct r.entity) || whole, coalesce(array_agg(r.id), '{}') into entities, ids
     from _records r where r.seq = any (seqs);
     -- A record that a person wrote stays, and loses its citation.

@@ -1,0 +1,1 @@
+from tests.derive.conftest import entity  # noqa: F401
