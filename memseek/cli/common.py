@@ -40,7 +40,7 @@ def database_to_install(tell: Callable[[str], None] | None = None) -> str:
             tell(f"warning: {warning}")
     else:
         tell(f"Database: {shown_url(url)} (the local one)")
-        if settings.variables.get("DATABASE_URL"):
+        if (settings.variables.get("DATABASE_URL") or "").startswith("postgres"):
             tell("To install in the DATABASE_URL of .env instead, name it MEMSEEK_DATABASE_URL.")
     return url
 

@@ -71,22 +71,29 @@ end $$;
 -- in that of `required`. `listed` is for its own use.
 create or replace function memseek.schema_text(schema jsonb, orders jsonb, listed text[] default null) returns text
 language plpgsql immutable parallel safe as $$
+declare
+    key text;
+    value jsonb;
+    inner_order text[];
+    parts text[] := '{}';
 begin
-    if jsonb_typeof(schema) not in ('object', 'array') or schema = '{}' then
-        return schema::text;
-    elsif listed is null and not schema @? 'lax $.**.properties' then
-        return memseek.inline_text(schema);
-    elsif jsonb_typeof(schema) = 'array' then
-        return (select '[' || string_agg(memseek.schema_text(item, orders), ',' order by place) || ']'
+    if jsonb_typeof(schema) = 'array' then
+        return (select '[' || string_agg(case when item @? 'lax $.**.properties' then memseek.schema_text(item, orders) else item::text end, ',' order by place) || ']'
                 from jsonb_array_elements(schema) with ordinality as items(item, place));
     end if;
-    return (
-        select '{' || string_agg(to_jsonb(key)::text || ':' || memseek.schema_text(value, orders, case
-            when listed is null and key = 'properties' and jsonb_typeof(value) = 'object' then memseek.as_texts(coalesce(
-                (select names from jsonb_array_elements(orders) as declared(names)
-                 where value ?& memseek.as_texts(names) and value - memseek.as_texts(names) = '{}' limit 1),
-                schema -> 'required', '[]')) end), ',' order by array_position(listed, key), place) || '}'
-        from jsonb_each(schema) with ordinality as members(key, value, place));
+    for key, value in select m.key, m.value from jsonb_each(schema) as m order by array_position(listed, m.key), m.key loop
+        inner_order := null;
+        if listed is null and key = 'properties' and jsonb_typeof(value) = 'object' then
+            inner_order := memseek.as_texts(coalesce(
+                (select names from jsonb_array_elements(orders) as declared(names), to_jsonb(array(select jsonb_object_keys(schema -> 'properties'))) as own
+                 where names @> own and own @> names limit 1),
+                schema -> 'required', '[]'));
+        end if;
+        parts := parts || (to_jsonb(key)::text || ':' || case
+            when inner_order is not null or value @? 'lax $.**.properties' then memseek.schema_text(value, orders, inner_order)
+            else value::text end);
+    end loop;
+    return '{' || array_to_string(parts, ',') || '}';
 end $$;
 
 -- The model's output with ids in place of handles. A citation must be one of `citable`.
