@@ -78,8 +78,10 @@ declare
     parts text[] := '{}';
 begin
     if jsonb_typeof(schema) = 'array' then
-        return (select '[' || string_agg(case when item @? 'lax $.**.properties' then memseek.schema_text(item, orders) else item::text end, ',' order by place) || ']'
-                from jsonb_array_elements(schema) with ordinality as items(item, place));
+        return (
+            select '[' || string_agg(
+                case when item @? 'lax $.**.properties' then memseek.schema_text(item, orders) else item::text end, ',' order by place) || ']'
+            from jsonb_array_elements(schema) with ordinality as items(item, place));
     end if;
     for key, value in select m.key, m.value from jsonb_each(schema) as m order by array_position(listed, m.key), m.key loop
         inner_order := null;
@@ -91,6 +93,7 @@ begin
         end if;
         parts := parts || (to_jsonb(key)::text || ':' || case
             when inner_order is not null or value @? 'lax $.**.properties' then memseek.schema_text(value, orders, inner_order)
+            when jsonb_typeof(value) in ('object', 'array') then memseek.inline_text(value)
             else value::text end);
     end loop;
     return '{' || array_to_string(parts, ',') || '}';
