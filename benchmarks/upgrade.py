@@ -28,6 +28,8 @@ def fill(url, records):
     """Through the functions that the fixture holds, which are that release's."""
     corpus = Corpus(1000)
     w = Workspace(url, "main")
+    # The fixture's few records have another server's stems, which would have the whole index rebuilt.
+    w.sql("select reindex()")
     for start in range(0, records, 500):
         turns = [
             {"collection": "messages", "entity": f"user{start // 500 % ENTITIES}", "text": corpus.prose(30)}

@@ -106,9 +106,7 @@ def _try_to_make(connection: Connection, dependent: _Dependent) -> str | None:
     except (errors.LockNotAvailable, errors.DeadlockDetected):
         raise
     except psycopg.Error as error:
-        # A publish has made its own trigger on an application's table already.
-        made_already = dependent.type == "trigger" and isinstance(error, errors.DuplicateObject)
-        return None if made_already else error.diag.message_primary
+        return error.diag.message_primary
     return None
 
 

@@ -25,7 +25,8 @@ def ask(connection: Connection, query: str, **parameters: Any) -> list[tuple[Any
     """The rows of a query in sql/upgrade. These are not functions, since they run before any is installed."""
     folder = resources.SQL / "upgrade"
     text = re.sub(r"%(?!\(\w+\)s)", "%%", read_scripts(folder)[folder / f"{query}.sql"])
-    return connection.execute(text.encode(), parameters).fetchall()
+    cursor = connection.execute(text.encode(), parameters)
+    return cursor.fetchall() if cursor.description else []
 
 
 def find_objects(connection: Connection, names: Names) -> list[Object]:

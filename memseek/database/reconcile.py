@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import yaml
 from psycopg import Rollback, sql
+from psycopg.errors import LockNotAvailable
 from psycopg.types.json import Jsonb
 
 from memseek import resources
@@ -62,6 +63,8 @@ def reconcile_workspace(url: str, workspace: str) -> None:
         row = only_row(connection, workspace, "_catalog")
         catalog = stored_catalog(row) if row else None
         with _replacing(change, engine_scripts(workspace, taken_names(catalog))):
+            if (row or {}).get("files") != (only_row(connection, workspace, "_catalog") or {}).get("files"):
+                raise LockNotAvailable("a publish came first")
             _recompile(connection, workspace, catalog)
 
 
@@ -163,7 +166,7 @@ def _replacing(change: Change, scripts: Scripts, *, keep_unwanted: bool = False)
         yield
         return
 
-    _lock_tables(connection)
+    _lock(connection, _installed_objects(change))
     old = _installed_objects(change)
     _refuse_foreign(schema, [found for found in find_objects(connection, declared) if found not in old])
     compiled = _compiled_names(change)
@@ -187,17 +190,11 @@ def _replacing(change: Change, scripts: Scripts, *, keep_unwanted: bool = False)
         yield
 
 
-def _lock_tables(connection: Connection) -> None:
-    """All at once, so that no work is wasted; and first those that reads and writes begin with."""
-    # Shorter than the deadlock timeout, so that the upgrade gives way and nobody else has to.
-    connection.execute("set local lock_timeout = '400ms'")
-    tables = connection.execute(
-        "select quote_ident(tablename) from pg_tables where schemaname = current_schema() "
-        # Where the triggers on an application's tables leave their rows meanwhile.
-        "and (tablename ~ '^_' or schemaname = 'memseek') and tablename <> '_waiting_rows' "
-        "order by array_position('{_catalog, _definitions, _entities, _records}', tablename), tablename"
-    )
-    run_all(connection, [f"lock table {', '.join(name for (name,) in tables)}"])
+def _lock(connection: Connection, objects: list[Object]) -> None:
+    """All at once, before any work that a later refusal would waste."""
+    views = [found.oid for found in objects if found.kind == "view"]
+    connection.execute("select set_config('memseek.views', %s::oid[]::text, true)", [views])
+    ask(connection, "lock")
 
 
 def _private_names(connection: Connection) -> set[str]:

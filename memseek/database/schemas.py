@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from psycopg import errors, sql
-from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_random
+from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_random_exponential
 
 from memseek.database.connections import Connection
 from memseek.database.release import FIRST_RELEASE, SHARED_SCHEMA, refuse_later, release_digest
@@ -19,7 +19,7 @@ _WORKSPACE_NAME = re.compile(r"[a-z][a-z0-9_-]{0,47}")
 # For a transaction with a short lock_timeout: whoever queues behind it is never held up for long.
 giving_way = retry(
     retry=retry_if_exception_type((errors.LockNotAvailable, errors.DeadlockDetected)),
-    wait=wait_random(0.05, 0.4),
+    wait=wait_random_exponential(0.1, max=4),
     stop=stop_after_delay(60),
     reraise=True,
 )

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 import psycopg
-from psycopg import sql
+from psycopg import errors, sql
 
 from memseek.database.connections import RETRYABLE, explained_errors
 from memseek.database.install import check_workspace_name
@@ -16,6 +16,8 @@ from memseek.sdk.operation import ID, Json, Operation
 from memseek.sdk.pools import AsyncPool, BlockingPool, DroppedWhileIdleError, Pool, is_disconnection
 
 _RETRIES = 8
+# A function that waited out an upgrade goes on in its old body, and may miss what that calls.
+_OUTDATED_BODY = (errors.UndefinedFunction, errors.UndefinedColumn, errors.UndefinedTable, errors.UndefinedObject)
 _ANSWER_RESULT = Operation("answer_result", "POST", "/answer", "Collect an answer", {"id": ID}, writes=True)
 
 
@@ -40,6 +42,9 @@ class Database:
                     if attempt == _RETRIES:
                         raise
                     await pool.sleep(random.uniform(0, 0.005 * 2**attempt))
+                except _OUTDATED_BODY:
+                    if attempt:
+                        raise
                 except psycopg.OperationalError as error:
                     # A write whose connection broke may have committed, so only its caller can repeat it.
                     may_have_written = writes and not isinstance(error, DroppedWhileIdleError)

@@ -17,12 +17,16 @@ with recursive ours (classid, objid) as (
         and (r.classid = 'pg_attrdef'::regclass or not exists (
             select from pg_depend where (classid, objid) = (r.classid, r.objid) and deptype = 'i'
                 and (refclassid, refobjid) <> (r.classid, r.objid)))
+        -- A publish puts its own triggers back on an application's tables.
+        and not exists (
+            select from pg_trigger t join pg_proc p on p.oid = t.tgfoid
+            where r.classid = 'pg_trigger'::regclass and t.oid = r.objid and p.oid = any (%(function)s::oid[]) and p.proname ~ '^_')
         and not exists (
             select from pg_depend d join pg_class home on d.refclassid = 'pg_class'::regclass and home.oid = d.refobjid
             where (d.classid, d.objid) = (r.classid, r.objid) and d.deptype in ('a', 'i')
                 and home.relnamespace = %(schema)s::oid and (home.relname ~ '^_' or home.oid = any (%(relation)s::oid[]))
                 and case d.classid
-                    when 'pg_trigger'::regclass then (select tgfoid = any (%(function)s::oid[]) from pg_trigger where oid = d.objid)
+                    when 'pg_trigger'::regclass then false
                     when 'pg_class'::regclass then (select relname ~ '^_' from pg_class where oid = d.objid)
                     else home.relkind = 'r' end)
 ), described as (
