@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 import psycopg
 
+from memseek import resources
 from memseek.local.binaries import postgres_binaries
 from tests.support.databases import Workspace, database_on
 
@@ -50,6 +51,12 @@ def released_database(server):
     """The fixture's URL, with the roles and grants that its own release gives."""
     with database_on(server) as url:
         dump = lzma.decompress((FIXTURE / "database.sql.xz").read_bytes())
+        # Not every server has ICU, so the choice is made as the migration made it.
+        choice = (resources.MIGRATIONS / "0001/shared/05_collation.sql").read_bytes()
+        dump = dump.replace(
+            b"CREATE COLLATION memseek.unicode (provider = icu, locale = 'und');",
+            b"set search_path = memseek;\n" + choice + b"set search_path = '';",
+        )
         psql = [
             postgres_binaries() / "psql",
             "--no-psqlrc",

@@ -30,6 +30,10 @@ USERS_READS = [
     "select public.latest('cy')",
     "select id from main.my_jobs where state = 'dead'",
 ]
+PUBLIC_VIEWS = """
+select oid, relname from pg_class
+where relnamespace = current_schema()::regnamespace and relkind in ('v', 'm') and relname !~ '^_'
+"""
 
 
 def kept(w):
@@ -42,7 +46,7 @@ def upgraded(database_url):
     with released_database(database_url) as url:
         workspaces = {name: Workspace(url, name) for name in WORKSPACES}
         for w in workspaces.values():
-            w.before = kept(w)
+            w.before, w.public_views = kept(w), w.sql(PUBLIC_VIEWS)
         assert migrate(url) == ["memseek", *WORKSPACES]
         yield workspaces
         for w in workspaces.values():
@@ -84,6 +88,13 @@ def test_records_vectors_jobs_and_users_views_are_whole(upgraded, name):
     w = upgraded[name]
     assert kept(w) == w.before
     assert w.column("select detail from status where state = 'problem' and fix ~ 'migrate'") == []
+
+
+@pytest.mark.parametrize("name", WORKSPACES)
+def test_public_views_are_replaced_in_place(upgraded, name):
+    """So that an owner who could not make other roles' views again never has to."""
+    w = upgraded[name]
+    assert [view for view in w.public_views if view not in w.sql(PUBLIC_VIEWS)] == []
 
 
 def test_it_goes_on_working(upgraded):

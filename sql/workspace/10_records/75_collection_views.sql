@@ -49,7 +49,8 @@ end $$;
 create or replace function _returned_row(written anyelement, layout jsonb, record jsonb) returns anyelement
 language plpgsql stable as $$
 declare
-    blank written%type;
+    -- Null, of the row's type. PostgreSQL 16 has no %type for a row.
+    blank alias for $0;
 begin
     return jsonb_populate_record(blank, (record -> 'content') || (
         select jsonb_object_agg(name, record -> field) from jsonb_each_text(layout -> 'fields') as f (name, field)));

@@ -23,7 +23,8 @@ where state <> 'done'
 group by 1, 2, 3, 4;
 
 create or replace view status as
-select topic, state, count, since, detail, fix from (
+-- With the collations fixed, a new kind of finding cannot stop the view from being replaced in place.
+select topic collate "C" as topic, state, count, since, detail collate "default" as detail, fix collate "C" as fix from (
     select 1 as position, 'catalog' as topic, case when c.only_row then 'ok' else 'problem' end as state,
            null::bigint as count, c.published_at as since,
            coalesce(c.package_name || '@' || c.package_version, 'No catalog is published.') as detail,
