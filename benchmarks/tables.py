@@ -58,7 +58,9 @@ def measure(url, count, customers):
         ("UPDATE of another column", lambda app: app.sql("update tickets set internal_note = 'seen'"), None),
     ]:
         report(f"{name}: plain", count / seconds(lambda work=work: work(plain)), "rows/s")
-        report(f"{name}: followed", count / seconds(lambda work=work: work(followed)), "rows/s", at_least=target)
+        report(
+            f"{name}: followed", count / seconds(lambda work=work: work(followed)), "rows/s", at_least=target
+        )
 
     more = tickets(count, 500, customers)
     ids = [row[:1] for row in more]
@@ -70,7 +72,12 @@ def measure(url, count, customers):
     ]:
         single_rows(followed, plain, name, statement, inputs)
     assert followed.differences() == []
-    report("DELETE: followed", count / seconds(lambda: followed.sql("delete from tickets")), "rows/s", at_least=4000)
+    report(
+        "DELETE: followed",
+        count / seconds(lambda: followed.sql("delete from tickets")),
+        "rows/s",
+        at_least=4000,
+    )
 
     plain.workspace.publish("collections: {plain: {}}")
     report("Existing rows, with the publish", count / seconds(plain.publish), "rows/s", at_least=4000)

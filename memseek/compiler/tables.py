@@ -173,7 +173,8 @@ end"""
         pairs = [f"{literal(name)}, {self._value(name)}" for name in names if name not in documents]
         # A function takes at most 100 arguments.
         parts = [
-            f"jsonb_strip_nulls(jsonb_build_object({', '.join(pairs[at : at + 50])}))" for at in range(0, len(pairs), 50)
+            f"jsonb_strip_nulls(jsonb_build_object({', '.join(pairs[at : at + 50])}))"
+            for at in range(0, len(pairs), 50)
         ] + [
             f"case when {self._value(name)} is null then '{{}}' "
             f"else jsonb_build_object({literal(name)}, {self._value(name)}) end"

@@ -17,7 +17,7 @@ from memseek.database.schemas import (
     waiting_for,
 )
 from memseek.database.tables import Progress, take_existing_rows, with_live_tables
-from memseek.database.upgrade import migrate
+from memseek.database.upgrade import catch_up, migrate
 from memseek.errors import MemseekError
 
 __all__ = ["migrate", "publish"]
@@ -31,8 +31,7 @@ def publish(
     catalog = with_live_tables(url, catalog)
     # First, as what cannot be compiled should not leave an empty workspace behind.
     engine = resources.declared_names(engine_scripts(workspace, taken_names(catalog)).values())
-    if not dry_run:
-        install.install_workspace(url, workspace)
+    mends = not dry_run and not _install(url, workspace)
     with explained_errors(), connect(url) as connection:
         installed = installation(connection, workspace)
         if not installed:
@@ -41,16 +40,31 @@ def publish(
             return new_report(
                 workspace, catalog, changes_between([], catalog.definitions()), [], loaded=False
             )
-        if not is_installed(connection, workspace):
+        if not mends and not is_installed(connection, workspace):
             detail = f"workspace {workspace} is from another release; run `memseek migrate` first"
             raise MemseekError("migration_needed", detail, 409)
         with waiting_for(workspace):
-            if engine == {namespace: set(names) for namespace, names in installed["objects"].items()}:
+            if not mends and engine == {
+                namespace: set(names) for namespace, names in installed["objects"].items()
+            }:
                 report = giving_way(apply_catalog)(connection, workspace, catalog, dry_run=dry_run)
             else:
                 report = publish_with_engine(url, workspace, catalog, dry_run=dry_run)
+                if report["loaded"]:
+                    catch_up(connection, workspace)
     if report["blockers"] and not dry_run:
         raise MemseekError("catalog_incompatible", "\n".join(report["blockers"]), 409, compatibility=report)
     if catalog.followed and not dry_run:
         take_existing_rows(url, workspace, progress)
     return report
+
+
+def _install(url: str, workspace: str) -> bool:
+    """False if the stored catalog no longer compiles, so that the upgrade has to be made with its successor."""
+    try:
+        install.install_workspace(url, workspace)
+    except MemseekError as error:
+        if error.code != "definition":
+            raise
+        return False
+    return True

@@ -3,6 +3,7 @@
 What can be replaced in place is, so that most of what users have built on it is never touched.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -34,6 +35,7 @@ from memseek.database.schemas import enter_schema, giving_way, installation, is_
 from memseek.errors import MemseekError
 
 _INSTALL_LOCK = 0x6D656D7365656B  # "memseek"
+_FILLS = re.compile(r"^(create materialized view [^;]*(?<! data));", re.MULTILINE)
 _NAMESPACES = ("function", "relation")
 
 
@@ -70,7 +72,7 @@ def reconcile_workspace(url: str, workspace: str) -> None:
 
 @giving_way
 def publish_with_engine(url: str, workspace: str, catalog: Catalog, *, dry_run: bool) -> Report:
-    """For a catalog that takes one of the engine's names, or gives one back."""
+    """For a catalog that takes one of the engine's names or gives one back, or that an upgrade needs."""
     with (
         changing(url, workspace) as change,
         change.connection.transaction() as attempt,
@@ -240,7 +242,9 @@ def _rehearse(connection: Connection, scripts: Scripts, declared: Names) -> list
     with connection.transaction(force_rollback=True):
         in_the_way = find_objects(connection, declared)
         run_all(connection, (f"alter {o.kind} {o.target} rename to _earlier_{o.oid}" for o in in_the_way))
-        run_scripts(connection, scripts)
+        run_scripts(
+            connection, {path: _FILLS.sub(r"\1 with no data;", text) for path, text in scripts.items()}
+        )
         return find_objects(connection, declared)
 
 

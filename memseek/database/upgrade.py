@@ -38,6 +38,9 @@ def migrate(url: str) -> list[str]:
             try:
                 migrated += [workspace] * migrate_workspace(url, workspace)
             except MemseekError as error:
+                if error.code == "definition":
+                    detail = f"workspace {workspace} was left as it was; mend its catalog, and publish that: {error}"
+                    error = MemseekError(error.code, detail)
                 failures.append(error)
             except psycopg.Error as error:
                 failures.append(MemseekError("upgrade_failed", f"workspace {workspace}: {error}", 500))

@@ -17,7 +17,12 @@ from memseek.sdk.pools import AsyncPool, BlockingPool, DroppedWhileIdleError, Po
 
 _RETRIES = 8
 # A function that waited out an upgrade goes on in its old body, and may miss what that calls.
-_OUTDATED_BODY = (errors.UndefinedFunction, errors.UndefinedColumn, errors.UndefinedTable, errors.UndefinedObject)
+_OUTDATED_BODY = (
+    errors.UndefinedFunction,
+    errors.UndefinedColumn,
+    errors.UndefinedTable,
+    errors.UndefinedObject,
+)
 _ANSWER_RESULT = Operation("answer_result", "POST", "/answer", "Collect an answer", {"id": ID}, writes=True)
 
 

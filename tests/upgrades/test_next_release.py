@@ -159,6 +159,25 @@ def test_what_cannot_be_made_again_stops_that_workspace_alone(w, become):
     assert w.value("select to_regproc('memseek.retired')") is None
 
 
+def test_a_catalog_that_has_broken_can_be_mended_on_the_way(w, become):
+    catalog = """
+    collections: {notes: {}}
+    views:
+      shares: {kind: sql, materialized: true, sql: "select 1 / (2 - count(*)) as share from notes"}
+      outside: {kind: sql, sql: "select n from extra"}
+    """
+    w.sql("create view extra as select 1 as n")
+    w.publish(catalog)
+    w.ingest({"entity": "ana", "text": "And a goat"})
+    become(AFTER)
+    assert migrate(w.url) == ["memseek", "main"]
+    w.sql("drop view extra")
+    become(BEFORE)
+    assert "mend its catalog" in refusal(w)
+    assert w.publish("collections: {notes: {}}")["loaded"]
+    assert "main" not in migrate(w.url)
+
+
 def test_an_upgrade_that_is_cut_off_can_be_run_again(w, become):
     step = (
         "create or replace function _slow() returns void language sql as 'select pg_advisory_xact_lock(7)';"

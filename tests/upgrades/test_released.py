@@ -33,6 +33,7 @@ USERS_READS = [
 PUBLIC_VIEWS = """
 select oid, relname from pg_class
 where relnamespace = current_schema()::regnamespace and relkind in ('v', 'm') and relname !~ '^_'
+    and relname not in (select name from _compiled where kind = 'materialized view')
 """
 
 
@@ -45,6 +46,7 @@ def kept(w):
 def upgraded(database_url):
     with released_database(database_url) as url:
         workspaces = {name: Workspace(url, name) for name in WORKSPACES}
+        workspaces["own"].sql("create view public.takings as table totals; grant select on totals to public")
         for w in workspaces.values():
             w.before, w.public_views = kept(w), w.sql(PUBLIC_VIEWS)
         assert migrate(url) == ["memseek", *WORKSPACES]
@@ -80,7 +82,9 @@ def test_the_first_migration_is_frozen():
 @pytest.mark.parametrize("name", ["memseek", *WORKSPACES])
 def test_the_schema_is_that_of_a_fresh_install(upgraded, fresh, name):
     found = differences(Workspace(upgraded["main"].url, name), Workspace(fresh, name))
-    assert {key: both for key, both in found.items() if "my_jobs" not in key} == {}
+    assert {
+        key: both for key, both in found.items() if key != "relation totals" and "my_jobs" not in key
+    } == {}
 
 
 @pytest.mark.parametrize("name", WORKSPACES)
@@ -123,7 +127,8 @@ def test_an_edited_catalog_keeps_its_names(upgraded):
     assert w.publish(EDITED_CATALOG)["verdict"] == "unchanged"
     assert (w.column("select key from forget('shop')"), w.value("select orders from correct")) == (["a"], 1)
     assert w.column("select text from entities order by 1") == ["A forge", "A nested doll"]
-    assert w.value("select total from totals") == Decimal("12345678901234567.89")
+    assert w.value("select total from takings") == Decimal("12345678901234567.89")
+    assert w.value("select has_table_privilege('public', 'totals', 'select')")
 
 
 @pytest.mark.parametrize("name", WORKSPACES)

@@ -99,18 +99,21 @@ comment on function refresh_views is 'Refreshes the materialized views now if th
 create or replace function _published_views() returns void
 language plpgsql as $$
 declare
+    upgrading constant boolean := current_setting('memseek.upgrading');
     failed _materialized;
 begin
     delete from _materialized m where not exists (select from _drop_targets('materialized view', m.name));
     -- A view that was made again may now read one that came after it.
     update _materialized m set position = 1000 + c.position
     from _compiled c where c.kind = 'materialized view' and c.name = m.name;
-    if not found then
+    if not found or upgrading and not exists (
+        select from pg_matviews where schemaname = current_schema() and not ispopulated
+    ) then
         insert into _unreported_changes select from _records limit 1;
         return;
     end if;
     perform _refresh_materialized();
-    for failed in select * from _materialized where error is not null loop
+    for failed in select * from _materialized where error is not null and not upgrading loop
         perform memseek.fail(422, 'definition', format('view %s: %s', failed.name, failed.error));
     end loop;
 end $$;
