@@ -1,16 +1,26 @@
 """A reply's JSON Schema as providers take it, and a reply as that schema takes it."""
 
+import re
 from typing import Any
 
 Json = dict[str, Any]
 
-# Servers build a grammar from the schema, and fail on these. The prompt still shows them, and SQL checks them.
-_UNPORTABLE = frozenset(
-    ("minLength", "maxLength", "pattern", "multipleOf", "uniqueItems", "minProperties", "maxProperties")
+# Servers build a grammar from the schema, with a rule for each repetition, and fail on large ones. What is left out
+# for that is still shown in the prompt, and checked by SQL. Small bounds stay: they keep a small model from citing
+# too little, and from repeating one citation until it is cut off.
+_LARGEST_BOUND = 20
+_BOUNDS = (
+    "maxItems",
+    "maxLength",
+    "minimum",
+    "maximum",
+    "exclusiveMinimum",
+    "exclusiveMaximum",
+    "format",
+    "pattern",
 )
-_BOUNDS = frozenset(("maxItems", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "format"))
-# A short list keeps its bound, without which a small model repeats one citation until it is cut off.
-_LONGEST_BOUNDED_LIST = 20
+# llama.cpp, and so Ollama, takes only an anchored pattern with no escapes or special groups.
+_PLAIN_PATTERN = re.compile(r"\^(?!.*\(\?)[^\\]*\$")
 _NAMED_SCHEMAS = ("properties", "patternProperties", "$defs", "definitions", "dependentSchemas")
 _VALUES = ("enum", "const", "default", "examples", "required", "dependentRequired")
 
@@ -21,12 +31,15 @@ def portable(schema: Any, *, with_bounds: bool = True, in_bounded_list: bool = F
         return [portable(part, with_bounds=with_bounds, in_bounded_list=in_bounded_list) for part in schema]
     if not isinstance(schema, dict):
         return schema
-    left_out = _UNPORTABLE if with_bounds else _UNPORTABLE | _BOUNDS
-    kept = {keyword: value for keyword, value in schema.items() if keyword not in left_out}
-    if in_bounded_list or kept.get("maxItems", 0) > _LONGEST_BOUNDED_LIST:
+    kept = {keyword: value for keyword, value in schema.items() if with_bounds or keyword not in _BOUNDS}
+    if in_bounded_list or kept.get("maxItems", 0) > _LARGEST_BOUND:
         kept.pop("maxItems", None)
-    if kept.get("minItems", 0) > 1:
-        kept["minItems"] = 1
+    if kept.get("maxLength", 0) > _LARGEST_BOUND:
+        del kept["maxLength"]
+    if not _PLAIN_PATTERN.fullmatch(kept.get("pattern", "^$")):
+        del kept["pattern"]
+    for least in kept.keys() & {"minItems", "minLength"}:
+        kept[least] = min(kept[least], _LARGEST_BOUND)
     # With its parts loosened, a `oneOf` could match twice, and a `not` or an `if` too much.
     if "oneOf" in kept:
         kept.setdefault("anyOf", kept.pop("oneOf"))

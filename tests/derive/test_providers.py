@@ -307,3 +307,10 @@ def test_anthropic_is_sent_the_schema_and_understood(workspace, server, entity):
         [request.body.get(key) for key in ("tools", "output_config", "output_format")]
     )
     assert claims(workspace, entity) == ["noted: a"]
+
+
+def test_small_bounds_and_plain_patterns_are_enforced_by_the_server():
+    word = {"type": "string", "minLength": 1, "maxLength": 8, "pattern": "^[a-z]+$"}
+    schema = {"type": "array", "minItems": 3, "maxItems": 5, "items": word}
+    assert portable(schema) == schema
+    assert [portable({"pattern": pattern}) for pattern in ("ab", r"^\d$", "^(?!x)a$")] == [{}] * 3
