@@ -5,15 +5,16 @@ from collections import Counter
 NONE_OF = {
     "inputs not derived exactly once": """
         select from _records e
-        where collection in ('events', 'echoes') and 1 <> (
+        where collection in ('events', 'echoes') and is_current and 1 <> (
             select count(*) from _citations c join _records d on d.seq = c.record_seq
-            where c.cited_seq = e.seq and d.text = e.text)""",
+            where c.cited_seq = e.seq and d.is_current and starts_with(d.text, e.text))""",
     "inputs that are still pending": "select from pending_inputs",
     "derived records that do not cite their input": """
         select from _records d
         where derived_by is not null and not exists (
             select from _citations c join _records e on e.seq = c.cited_seq
-            where c.record_seq = d.seq and (d.collection = 'edges' or e.text = d.text))""",
+            where c.record_seq = d.seq and (d.collection = 'edges' or starts_with(d.text, e.text)))""",
+    "current records with removed words": "select from _records where is_current and text ~ 'dropped'",
     "citations that do not resolve": "select cited_seq from _citations except select seq from _records",
     "pages without exactly one current version": """
         select from _records where collection = 'pages'
@@ -41,10 +42,13 @@ REBUILT = {
 
 
 def violations(w, acknowledged):
-    stored = _rows(w, "select id::text, text from _records where derived_by is null")
+    # An event has to be current, and a page's version may have been replaced by the next.
+    stored = _rows(
+        w, "select id::text, text from _records where derived_by is null and (is_current or key is not null)"
+    )
     found = {
-        "acknowledged writes that are missing": (Counter(acknowledged) - stored).total(),
-        "records that are repeated or were erased": (stored - Counter(acknowledged)).total(),
+        "acknowledged writes that are missing or were ended": (Counter(acknowledged) - stored).total(),
+        "records that are repeated or were removed": (stored - Counter(acknowledged)).total(),
         **{name: w.value(f"select count(*) from ({query}) as broken") for name, query in NONE_OF.items()},
         "rows that hold erased text": _rows_holding(w, "doomed"),
     }

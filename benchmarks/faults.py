@@ -1,9 +1,12 @@
 """Eight writers, three workers, erasures and a failing model, while workers and PostgreSQL crash.
 
-Writers add events and linked pages, and erase records and entities. Two derivations, the second reading the
-first, call a scripted model that fails 15% of its requests. After every 25 steps of each writer comes a fault: a
-worker that holds a job is killed, or frozen past its lease, or PostgreSQL is stopped without a checkpoint and comes
-back through crash recovery. At the end the model recovers, the queue drains, and fault_checks.py counts violations.
+Writers add events and linked pages. They also correct, forget and erase records, erase entities, and send what they
+removed again; after each such step they check that it is not served. Two derivations, the second reading the first,
+call a scripted model that fails 15% of its requests, and sometimes copies a word that it does not cite.
+
+After every 25 steps of each writer comes a fault: a worker that holds a job is killed, or frozen past its lease, or
+PostgreSQL is stopped without a checkpoint and comes back through crash recovery. At the end the model recovers, the
+queue drains, and fault_checks.py counts violations.
 
 The seed fixes what is written and the order of the faults; how they interleave is up to the machine.
 """
@@ -32,7 +35,13 @@ from tests.support.worker import start_worker, wait_until
 WRITERS = 8
 WORKERS = 3
 ENTITIES = ["ana", "bo", "cy", "di"]
+DOOMED = re.compile(r"(?:doomed|dropped)\w+")
 WORDS = ["apple", "bridge", "cloud", "delta", "ember", "fjord", "grove", "harbour", "island", "juniper"]
+REMOVALS = {
+    "erasures": "select erase(ids => array[%s::uuid])",
+    "forgettings": "select forget(%s)",
+    "corrections": "select correct(id, 'put right ' || id) from cast(%s as uuid) as id",
+}
 
 CATALOG = """
 models:
@@ -70,7 +79,7 @@ derivations:
 
 
 class FailingModel(ModelServer):
-    """Repeats each record that it is shown, except when it fails."""
+    """Repeats each record that it is shown, except when it fails. After " + " may come another record's own word."""
 
     def __init__(self, seed):
         super().__init__(chat=self._echo, embed=self._fail)
@@ -87,18 +96,24 @@ class FailingModel(ModelServer):
 
     def _echo(self, request):
         rows = re.findall(r"^\[id=(\w+)\].* \| (.*)$", request.prompt, re.MULTILINE)
-        echoes = {"records": [{"text": text, "citations": [handle]} for handle, text in rows]}
+        copies = [f" + {word}" for word in DOOMED.findall(request.prompt)] + [""] * 3
+        echoes = {
+            "records": [
+                {"text": text + self._chance.choice(copies), "citations": [handle]} for handle, text in rows
+            ]
+        }
         invented = Reply({"records": [{"text": "invented", "citations": ["r999"]}]})
         return self._fail(request, Reply('{"records": [{"te'), invented) or Reply(echoes, delay=0.05)
 
 
 class Writer:
-    """Repeats each statement until the database acknowledges it. What it will erase says "doomed"."""
+    """Repeats each statement until the database acknowledges it. What it will remove has a word of its own."""
 
     def __init__(self, workspace, number, seed):
         self.kept = []
         self.steps = 0
-        self.erasures = 0
+        self.removals = Counter()
+        self.served_after_removal = 0
         self.retries = Counter()
         self._workspace = workspace
         self._number = number
@@ -111,7 +126,7 @@ class Writer:
             self._act(f"w{self._number}s{self.steps}")
             self.steps += 1
         while self._doomed:
-            self._erase()
+            self._remove()
         if self._connection:
             self._connection.close()
 
@@ -128,30 +143,42 @@ class Writer:
             key, *targets = self._chance.sample(WORDS, 3)
             links = " ".join(f"[[{target}]]" for target in targets)
             self.kept += self._write(_record("pages", entity, f"{text} {links}", key=key))
-        elif roll < 0.86:
-            ((record_id, _),) = self._write(_record("events", entity, f"{text} doomed"))
-            self._doomed.append(("select erase(ids => array[%s::uuid])", record_id))
+        elif roll < 0.87:
+            how = self._chance.choice(list(REMOVALS))
+            word = ("doomed" if how == "erasures" else "dropped") + token
+            records = [_record("events", entity, f"{word} {text}")]
+            ((record_id, _),) = self._write(*records)
+            self._doomed.append((how, REMOVALS[how], record_id, word, records))
         elif roll < 0.9:
-            guest = f"doomed-{token}"
-            self._write(
-                _record("events", guest, f"{text} doomed"), _record("pages", guest, "doomed [[b]]", key="a")
-            )
-            self._doomed.append(("select erase(entity => %s)", guest))
+            guest = f"doomed{token}"
+            records = [
+                _record("events", guest, f"{guest} {text}"),
+                _record("pages", guest, "doomed [[b]]", key="a"),
+            ]
+            self._write(*records)
+            self._doomed.append(("erasures", "select erase(entity => %s)", guest, guest, records))
         elif self._doomed:
-            self._erase()
+            self._remove()
 
     def _write(self, *records):
         rows = self._until_acknowledged("select id::text from ingest(%s)", Jsonb(records))
         return [(row["id"], record["text"]) for row, record in zip(rows, records, strict=True)]
 
-    def _erase(self):
+    def _remove(self):
+        how, statement, argument, word, records = self._doomed.pop(0)
         try:
-            self._until_acknowledged(*self._doomed.pop(0))
+            self._until_acknowledged(statement, argument)
         except psycopg.Error as error:
             # An earlier try committed, and its answer was lost.
-            if error.sqlstate != "MS404":
+            if error.sqlstate not in ("MS404", "MS409"):
                 raise
-        self.erasures += 1
+        self.removals[how] += 1
+        if how == "corrections":
+            current = "select id::text, text from lineage(%s) where is_current"
+            self.kept += [tuple(row.values()) for row in self._until_acknowledged(current, argument)]
+        self._write(*records)
+        served = "select id from records where is_current and text ~ %s"
+        self.served_after_removal += len(self._until_acknowledged(served, rf"{word}\M"))
 
     def _until_acknowledged(self, statement, argument):
         deadline = time.monotonic() + 120
@@ -268,16 +295,20 @@ def run(seed, faults, steps_between, pause=0.05, log=subprocess.DEVNULL):
             {
                 "acknowledged records": len(kept),
                 "derived records": w.value("select count(*) from _records where derived_by is not null"),
-                "erasures": sum(writer.erasures for writer in writers),
                 "model requests": len(model.chat_requests) + len(model.embedding_requests),
                 "model failures": model.failures,
             }
         )
         for writer in writers:
+            happened.update(writer.removals)
             happened.update({f"writers' retries after {why}": n for why, n in writer.retries.items()})
         exited = fleet.exited()
         fleet.close()
-        return happened, {"workers that exited by themselves": exited, **violations(w, kept)}
+        return happened, {
+            "workers that exited by themselves": exited,
+            "records served right after their removal": sum(x.served_after_removal for x in writers),
+            **violations(w, kept),
+        }
 
 
 def _is_settled(w, happened):

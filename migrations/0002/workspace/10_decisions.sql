@@ -43,3 +43,23 @@ create table _to_revise (
 );
 create index _to_revise_by_record on _to_revise (record_seq);
 alter table _to_revise alter entity set statistics 0;
+
+-- A backdated version that named its slot's head went behind it, and the two superseded each other. It becomes what
+-- it was meant to be: the version after that head.
+update _records r
+set effective_at = head.effective_at, (valid_until, superseded_by) = (
+    select later.effective_at, later.id from _records later
+    where (later.entity, later.collection, later.key, later.status) = (r.entity, r.collection, r.key, r.status)
+        and (later.effective_at, later.seq) > (head.effective_at, r.seq) and later.seq <> r.seq
+    order by later.effective_at, later.seq limit 1)
+from _records head
+where head.superseded_by = r.id and (head.entity, head.collection, head.key) = (r.entity, r.collection, r.key)
+    and head.effective_at > r.effective_at;
+
+-- A snapshot holds the words of what it cites, and follows that out as a model's record does.
+update _records set derived_by = 'snapshot'
+where derived_by is null and key is not null and exists (select from _citations where record_seq = seq)
+    and (collection, type) in (
+        select spec #>> '{snapshot,collection}', spec #>> '{snapshot,type}' from _definitions where kind = 'artifact');
+
+insert into _upgrade_steps values ('_settle_earlier_decisions') on conflict do nothing;

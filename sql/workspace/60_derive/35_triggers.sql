@@ -29,6 +29,11 @@ language sql stable as $$
         else true end
 $$;
 
+-- What was made of a retracted record goes with it, so a retraction is worth a call only if the catalog says so.
+create or replace function _asks_for_retractions(condition _conditions) returns boolean language sql immutable as $$
+    select condition.kind = 'retraction' or condition.kind = 'changed' and condition.spec -> 'transitions' ? 'removed'
+$$;
+
 create or replace function _cooldown_end(condition _conditions, entity text) returns timestamptz language plpgsql stable as $$
 begin
     return case when condition.cooldown > '0' then (
@@ -67,9 +72,7 @@ declare
     ignored_writer constant text := case when definition #> '{emit,driver_key}' = 'true' then derivation_name else '' end;
     conditions constant _conditions[] := array(
         select c from _conditions c where c.derivation = derivation_name and c.kind <> 'cron');
-    -- What was made of a retracted record goes with it, so a retraction is worth a call only if the catalog says so.
-    takes_retractions constant boolean := exists (
-        select from unnest(conditions) where kind = 'retraction' or kind = 'changed' and spec -> 'transitions' ? 'removed');
+    takes_retractions constant boolean := exists (select from unnest(conditions) as c where _asks_for_retractions(c));
     asked record;
 begin
     for asked in
