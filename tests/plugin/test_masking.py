@@ -6,6 +6,8 @@ import random
 import pytest
 from memseek_plugin.masking import mask
 
+from memseek.errors import MemseekError
+
 SECRET = "fake-plum-42"
 HOLDING = [
     "export DB_PASSWORD={}",
@@ -165,3 +167,13 @@ def test_other_collections_keep_their_text_but_an_imported_chat_never_does(ws, e
     ws.cli("import", tmp_path, "--entity", entity, "--collection", "raw_chat", check=True)
     stored = ws.column("select text from records where entity = %s order by seq", entity)
     assert stored == ["TOKEN=abc", "TOKEN=abc", "TOKEN=[masked]"]
+
+
+def test_a_replay_of_what_was_stored_unmasked_is_a_duplicate(publish):
+    ws = publish("collections: {chat: {}}")
+    record = {"entity": "e", "text": "TOKEN=abc", "content": {"note": "TOKEN=def"}, "dedupe_key": "k"}
+    first = ws.ingest(record)
+    ws.publish("collections: {chat: {mask_secrets: true}}")
+    assert ws.ingest(record) == first
+    with pytest.raises(MemseekError, match="different content"):
+        ws.client.records.ingest(**record | {"text": "Other words"})

@@ -27,6 +27,12 @@ begin
         select * into stored from _records where id = r.id;
         clash := 'id: ' || r.id;
     end if;
+    if stored.id is not null and stored.collection = r.collection and not stored.tombstone and not _same_statement(stored, r) then
+        -- It may have been stored before its collection masked secrets.
+        stored.content := _shape_content(r.collection, r.collection_version, stored.key, memseek.with_text(stored.content, stored.text));
+        stored.text := stored.content ->> 'text';
+        stored.content := stored.content - 'text';
+    end if;
     if stored.id is not null and not _same_statement(stored, r) then
         perform memseek.fail(409, 'dedupe_conflict', format(
             '%s.%s already belongs to record %s, which has different content', place, clash, stored.id));
