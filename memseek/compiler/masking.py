@@ -1,6 +1,6 @@
 """The rules that tell a secret, as SQL. They are the same for every catalog."""
 
-import re
+from collections import defaultdict
 from collections.abc import Iterator
 from configparser import ConfigParser
 from functools import cache
@@ -21,32 +21,42 @@ def emit(catalog: Catalog) -> Iterator[SqlObject]:
 def _functions() -> list[SqlObject]:
     parser = ConfigParser()
     parser.read_string((resources.PLUGIN_RULES / "secrets.ini").read_text("utf-8"))
-    hints: set[str] = set()
-    # Under the C collation, classes such as \w are ASCII, whatever the database's locale.
-    lines = ["declare", '    lowered constant text := lower(words collate "C");', "begin"]
-    for name in parser.sections():
-        rule = parser[name]
-        own_hints = rule["hints"].split()
-        hints.update(own_hints)
+    rules = [parser[name] for name in parser.sections()]
+    masking = []
+    for rule in rules:
         before, secret = (postgres_pattern(rule[part].replace("\n", "")) for part in ("before", "secret"))
-        hinted = " or ".join(f"strpos(lowered, {literal(hint)}) > 0" for hint in own_hints)
         pattern = literal(f"({before})(?:{secret})")
-        lines += [
-            f"    -- {name}",
-            f"    if {hinted} then",
+        # Under the C collation, classes such as \w are ASCII, whatever the database's locale.
+        masking += [
+            f"    -- {rule.name}",
+            f"    if {_holds_any(rule['hints'].split())} then",
             f"""        words := regexp_replace(words collate "C", {pattern}, {literal(_REPLACEMENT)}, 'g');""",
             "    end if;",
         ]
-    any_hint = literal("|".join(map(re.escape, sorted(hints))))
+    hints = [hint for rule in rules for hint in rule["hints"].split()]
     return [
-        _function("_mask_once", "text", [*lines, "    return words;", "end"]),
-        _function(
-            "_hints_at_secret", "boolean", ["begin", f'    return words collate "C" ~* {any_hint};', "end"]
-        ),
+        _function("_mask_once", "text", [*masking, "    return words;"]),
+        _function("_hints_at_secret", "boolean", [f"    return {_holds_any(hints)};"]),
     ]
 
 
+def _holds_any(hints: list[str]) -> str:
+    """Every message pays for this. One pattern of all the hints took 35 µs; most need a sign that prose seldom has."""
+    by_sign: dict[str, list[str]] = defaultdict(list)
+    for hint in sorted(set(hints)):
+        if not any(other in hint for other in hints if other != hint):
+            sign = next((sign for sign in "_-<xz" if sign in hint), "")
+            by_sign[sign].append(f"strpos(lowered, {literal(hint)}) > 0")
+    return " or ".join(
+        f"strpos(lowered, {literal(sign)}) > 0 and ({' or '.join(tests)})"
+        if sign and tests[1:]
+        else " or ".join(tests)
+        for sign, tests in by_sign.items()
+    )
+
+
 def _function(name: str, result: str, lines: list[str]) -> SqlObject:
-    body = function_body("\n".join(lines))
+    opening = ["declare", '    lowered constant text := lower(words collate "C");', "begin"]
+    body = function_body("\n".join([*opening, *lines, "end"]))
     create = f"create or replace function {name}(words text) returns {result}\nlanguage plpgsql immutable as {body}"
     return SqlObject("function", name, "the rules for secrets", (create,))

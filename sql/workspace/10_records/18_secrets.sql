@@ -8,6 +8,9 @@ declare
     most_passes constant integer := 5;
     given text;
 begin
+    if not _hints_at_secret(words) then
+        return words;
+    end if;
     for pass in 1 .. most_passes loop
         given := words;
         words := _mask_once(words);
@@ -46,8 +49,14 @@ end $$;
 -- `kept` names the properties that stay as they are.
 create or replace function _mask_content(content jsonb, kept text[]) returns jsonb
 language plpgsql immutable as $$
+declare
+    words constant text := content ->> 'text';
+    masked constant text := _mask_text(words);
 begin
-    return case when _hints_at_secret((content - kept)::text) then content || _mask_json(content - kept) else content end;
+    if masked <> words and jsonb_typeof(content -> 'text') = 'string' then
+        content := jsonb_set(content, '{text}', to_jsonb(masked));
+    end if;
+    return content || _mask_json(content - kept - 'text');
 end $$;
 
 create or replace function api_mask(texts text[]) returns jsonb
@@ -55,5 +64,5 @@ language plpgsql stable security definer set search_path from current as $$
 begin
     perform _require_catalog();
     return jsonb_build_object('masked', array(
-        select case when _hints_at_secret(words) then nullif(_mask_text(words), words) end from unnest(texts) as words));
+        select nullif(_mask_text(words), words) from unnest(texts) as words));
 end $$;
