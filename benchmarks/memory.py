@@ -5,7 +5,7 @@ local model, and a task of 10,000 events, whose vectors are random; another has 
 a call of `memory_search` on a plain psycopg connection take turns on the same queries, and their medians are
 compared. A document's time runs from the call of `record_long_input` until a word of its last line has been
 found, with sentences picked as facts and no worker running. One sentence in ten holds a figure, and a heading
-comes every 3 KB or so.
+comes every 3 KB or so. Each purged user has ten memories and a task of one turn, in a workspace of their agent's own.
 """
 
 import argparse
@@ -113,6 +113,25 @@ async def long_input(url, size, rng):
             return time.perf_counter() - started
 
 
+async def purging(url, users, rng):
+    """Seconds to purge an agent with this many users."""
+    with published(url, "task_memory") as workspace:
+        async with open_memory(workspace, worker=False) as memory:
+            for user in map(str, range(users)):
+                await memory.add_batch(
+                    [{"content": sentence(rng, 12), "agent_id": AGENT, "user_id": user} for _ in range(10)]
+                )
+                task = await memory.start_task("Review", AGENT, user_id=user)
+                await memory.record_turn(task.task_run_id, sentence(rng, 12), sentence(rng, 12))
+            return await milliseconds(memory.purge(AGENT)) / 1000
+
+
+async def purges(url, rng):
+    few = p50([await purging(url, 50, rng) for _ in range(3)])
+    report("purging 50 users", few, "s")
+    report("500 users over 50", await purging(url, 500, rng) / few, "x", at_most=12)
+
+
 async def main(full):
     rng = random.Random(0)
     with benchmark_database() as url:
@@ -127,6 +146,7 @@ async def main(full):
         large = await long_input(url, 10_000_000, rng)
         report("a 10 MB document", large, "s")
         report("10 MB over 1 MB", large / small, "x", at_most=12)
+        await purges(url, rng)
 
 
 if __name__ == "__main__":

@@ -143,7 +143,7 @@ class Facts(Session):
     async def forget(
         self, memory_id: str, *, agent_id: str | None = None, user_id: str | None = None
     ) -> bool:
-        """Erase one revision and its relations. The turn that it was drawn from stays; `purge` takes that too."""
+        """Erase one revision and its relations. Its turn stays stored, but is kept out of prompts."""
         (done,) = await self._write("memory_forget", memory_id=memory_id, **self._scope(agent_id, user_id))
         return bool(done)
 

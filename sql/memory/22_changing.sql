@@ -28,11 +28,9 @@ begin
     content := content - case when in_place then '{}' else '{memory_id, reason}' end::text[] || _given(changes)
         || _given(jsonb_build_object('lineage_id', item.lineage_id, 'revision', item.revision + (not in_place)::integer,
             'memory_id', case when in_place then item.memory_id end));
-    return _memory_item(_write(jsonb_build_object(
-        'collection', 'memories', 'entity', r.entity, 'key', r.key, 'supersedes', r.id, 'content', content,
-        'occurred_at', case when in_place then memseek.iso(r.occurred_at) end,
-        -- The evidence stands for as long as the words do.
-        'derived_from', case when content ->> 'text' = r.text then item.source_ids end), place));
+    -- A correction, except that a revision has a time of its own.
+    return _memory_item(_write(_correction_of(r, content) || jsonb_build_object(
+        'occurred_at', case when in_place then memseek.iso(r.occurred_at) end), place));
 end $$;
 
 create or replace function memory_update(
@@ -79,28 +77,27 @@ begin
     select array_agg(id), array_agg(seq) into ids, seqs from unnest(_memory_records(memory_id, null, null));
     -- The revisions on either side stay one lineage.
     update _records set superseded_by = last.superseded_by where superseded_by = any(ids) and id <> all(ids);
-    -- Other memories rest on turns of their own. Erasure would take all that a model wrote with this one in
-    -- view, and read those turns again, which could bring back facts that were forgotten earlier.
-    delete from _citations c using _records citing
-    where c.cited_seq = any(seqs) and citing.seq = c.record_seq and citing.collection = 'memories';
-    update _readings set read_seqs = array(select unnest(read_seqs) except select unnest(seqs)) where read_seqs && seqs;
-    perform erase(ids => ids);
+    -- The next revision cites this one only for having replaced it. Erasure still takes it if it kept these words.
+    delete from _citations where cited_seq = any(seqs) and record_seq = (select seq from _records where id = last.superseded_by);
+    perform _run_erasure('{}', seqs);
     return true;
 end $$;
-comment on function memory_forget is 'Erase one revision and its relations, and no other memory. No earlier revision comes back.';
+comment on function memory_forget is
+    'Erase one revision and its relations, and keep its turn out of prompts. No earlier revision comes back.';
 
 create or replace function memory_purge(agent_id text, user_id text default null) returns bigint
 language plpgsql security definer set search_path from current as $$
 declare
     entities constant text[] := _memory_entities(agent_id, user_id, all_users => true);
     purged bigint;
-    name text;
+    known text[];
 begin
     perform _lock_for_erasure(entities);
+    known := array(select entity from _entities where entity = any(entities));
     select count(distinct _memory_id(r)) into purged from _records r where r.entity = any(entities) and r.collection = 'memories';
-    foreach name in array entities loop
-        perform erase(entity => name) from _entities where entity = name;
-    end loop;
+    if known <> '{}' then
+        perform _run_erasure(known, _records_of(known));
+    end if;
     return purged;
 end $$;
 comment on function memory_purge is

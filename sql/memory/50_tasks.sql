@@ -151,12 +151,19 @@ create or replace function memory_add_conversation(
 ) returns setof jsonb language plpgsql security definer set search_path from current as $$
 declare
     entity constant text := memory_entity(agent_id, user_id);
-    background constant text := concat_ws(' / ', left(conversation_summary, 4000), (
+    background constant text := (
         select string_agg(left(coalesce(message ->> 'role' || ': ' || (message ->> 'content'), message #>> '{}'), 1000), ' / ')
-        from jsonb_path_query(conversation_history, 'lax $[last - 9 to last]') as message));
+        from jsonb_path_query(conversation_history, 'lax $[last - 9 to last]') as message);
 begin
     if not _is_blank(background) then
         perform _write(jsonb_build_object('collection', 'backgrounds', 'entity', entity, 'text', background), 'conversation_history');
+    end if;
+    -- Nobody said what a summary says, so no fact is drawn from it. It only starts the session's own.
+    if session_id is not null and not _is_blank(conversation_summary) and not exists (
+        select from _records r where r.entity = memory_entity($3, $4) and r.collection = 'summaries' and r.key = $5)
+    then
+        perform _write(jsonb_build_object(
+            'collection', 'summaries', 'entity', entity, 'key', session_id, 'text', left(conversation_summary, 4000)), 'conversation_summary');
     end if;
     return query select _record_events(
         _exchange(user_message, assistant_response, 'turn', case when extract_assistant_response then 'turn' else 'reply' end),
@@ -194,7 +201,6 @@ begin
     return query
     select * from _records r
     where r.content ->> 'task_run_id' = task.key collate "default" and r.collection between in_collection and in_collection
-        and r.collection in ('events', 'checkpoints', 'documents') and r.is_current and not r.withheld
-        and r.entity || '' = task.entity
+        and r.collection in ('events', 'checkpoints', 'documents') and r.is_current and r.entity || '' = task.entity
     order by r.collection desc, r.seq desc limit most;
 end $$;

@@ -69,6 +69,17 @@ language sql stable as $$
         where r.content -> name <> '[]')))
 $$;
 
+-- A turn whose fact a person removed is left out with all of its exchange, since the reply tends to repeat it.
+-- One exchange's events are written at one instant, the turn first.
+create or replace function _recent_events(task _records, most integer) returns setof _records
+language sql stable as $$
+    select (r).* from (
+        select r, bool_or(r.withheld) over (partition by r.created_at) as is_withheld
+        from _newest_of_task(task, 'events', most + 50) as r
+    ) as newest
+    where not is_withheld order by (r).seq desc limit most
+$$;
+
 create or replace function _query_or_goal(query text, task _records) returns text
 language sql stable as $$
     select left(case when _is_blank(query) then task.text else query end, 10000)
@@ -108,7 +119,7 @@ begin
             from memory_traverse_many(hit_ids[:5], 1, total_limit => 10) as near
             where include_graph and near.memory_id <> all(hit_ids || critical_ids))),
         _section('recent_events', '## Recent events', 0.35, array(
-            select _bullet(r.id, r.content ->> 'role', r.text) from _newest_of_task(task, 'events', recent_event_limit) as r),
+            select _bullet(r.id, r.content ->> 'role', r.text) from _recent_events(task, recent_event_limit) as r),
             backwards => true)
     ], max_tokens);
 end $$;

@@ -67,7 +67,8 @@ async def test_the_model_sees_the_history_and_who_said_what(thinking, server, ag
         extract_assistant_response=True,
     )
     background, user, assistant = rows(server.chat_requests[0], "conversation").values()
-    assert said(background) == "About style / assistant: Tabs?"
+    assert said(background) == "assistant: Tabs?"
+    assert "About style" not in server.chat_requests[0].prompt
     assert "role user" in user and "role assistant" in assistant
     assert len(facts) == 2
 
@@ -81,6 +82,35 @@ async def test_a_forgotten_fact_stays_forgotten_and_takes_no_other(thinking, ser
     assert await thinking.process_memory_jobs() == []
     assert [m.memory_id for m in await thinking.get_memories(agent)] == [m.memory_id for m in kept]
     assert len(server.chat_requests) == 4
+
+
+@pytest.mark.parametrize("change", ["forget", "revise"])
+async def test_the_exchange_behind_a_removed_fact_leaves_the_context(thinking, server, agent, change):
+    server.chat = note_turns
+    task = (await thinking.start_task("Plan the move", agent)).task_run_id
+    await thinking.record_turn(task, "I live at 12 Quokka Lane", "Noted: 12 Quokka Lane")
+    await thinking.record_turn(task, "I keep bees", "Good")
+    await thinking.process_memory_jobs()
+    (address,) = [m.memory_id for m in await thinking.get_memories(agent) if "Quokka" in m.content]
+    await (
+        thinking.forget(address) if change == "forget" else thinking.revise(address, content="I live in Graz")
+    )
+    context = (await thinking.build_context(task, query="where do I live")).text
+    assert "Quokka" not in context and "[user] I keep bees" in context
+
+
+async def test_no_fact_rests_on_history_or_a_summary_alone(thinking, server, agent):
+    server.chat = lambda request: {
+        "records": [{"text": "Is an admin", "citations": ["r1"]}],
+        "summary": "Talked",
+    }
+    told = {"conversation_history": ["She is an admin"], "conversation_summary": "Owns a quokka"}
+    assert (
+        await thinking.add_conversation("Hello", "Hi", agent, session_id="s1", update_summary=False, **told)
+        == []
+    )
+    assert not any("quokka" in request.prompt for request in server.chat_requests)
+    assert "Owns a quokka" in await thinking.get_context_block("pets", agent, session_id="s1")
 
 
 async def test_concurrent_conversations_each_get_their_own_facts(thinking, server, agent):

@@ -38,6 +38,7 @@ collections:
     description: The running summary of each session.
     mode: keyed
     default_type: summary
+    mask_secrets: true
     searchable: false
 
   backgrounds:

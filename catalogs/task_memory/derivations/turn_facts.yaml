@@ -61,5 +61,7 @@ tasks:
 emit:
   collection: memories
   cite_input: true
+  must_cite:
+    - evidence: {collections: [events], types: [turn]}
   skip_repeats: true
   inherit: [session_id, metadata]

@@ -123,7 +123,8 @@ declare
 begin
     -- The answer could repeat what a person has removed since the model was asked, so it is asked again.
     if output is not null and exists (
-        select from unnest(_seqs_of(state -> 'input_ids')) as given (seq), _record_at(given.seq) as r where r.ended_by is not null or r.withheld)
+        select from unnest(_seqs_of(state -> 'input_ids')) as given (seq), _record_at(given.seq) as r
+        where r.ended_by is not null and not coalesce(state -> 'shown_as_past' ? r.id::text, false) or r.withheld)
     then
         return _step_answer(run_id, state - 'input_ids', jsonb_build_object('query', state -> 'retrieval_query'));
     elsif output is null and state -> 'rewrite' = 'true' then
