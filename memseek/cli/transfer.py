@@ -121,5 +121,10 @@ def _tally(report: "Report", noun: str) -> str:
 
 
 def _remainder(report: "Report") -> str:
-    counts = {"already there": report.unchanged, "pruned": report.pruned, "skipped": report.skipped}
+    counts = {
+        "already there": report.unchanged,
+        "left out as erased or forgotten": report.erased,
+        "pruned": report.pruned,
+        "skipped": report.skipped,
+    }
     return "".join(f"; {count:,} {label}" for label, count in counts.items() if count)

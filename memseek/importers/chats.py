@@ -1,20 +1,25 @@
 """ChatGPT's and Claude's data exports, and Claude Code's transcripts, as messages."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from configparser import ConfigParser
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from memseek import resources
 from memseek.importers.report import Entry, Report
 
-# What Claude Code writes in the user's name: slash commands, shell escapes, notices and their output.
-_NOT_TYPED_BY_THE_USER = (
+_RULES = ConfigParser()
+_RULES.read_string((resources.PLUGIN_RULES / "prompts.ini").read_text("utf-8"))
+_PREAMBLE, _RELAYED, _HOST_TAG = (
+    re.compile(_RULES["prompts"][name].replace("\n", "")) for name in ("preamble", "relayed", "host_tag")
+)
+# Slash commands, shell escapes and their output are not conversation.
+_LEFT_OUT = (
     "<command-name>", "<command-message>", "<local-command-", "<bash-input>", "<bash-stdout>",
-    "<task-notification>", "[Request interrupted by user",
+    "[Request interrupted by user",
 )  # fmt: skip
-# What it puts in front of words that the user did type.
-_PREAMBLE = re.compile(r"\A(?:\s*<(system-reminder|ide_\w+)>.*?(?:</\1>\s*|\Z))+", re.S)
 
 
 class Message(NamedTuple):
@@ -23,6 +28,8 @@ class Message(NamedTuple):
     role: str
     text: str
     occurred_at: str | None
+    # False for a report that arrives between turns, which has the ordinal of the turn after it.
+    is_turn: bool = True
 
 
 class ChatFormat(NamedTuple):
@@ -31,8 +38,9 @@ class ChatFormat(NamedTuple):
     messages: Callable[[dict[str, Any]], Iterable[Message]]
 
     def read(self, objects: Iterable[Entry], report: Report) -> Iterator[Entry]:
-        """What the two sides said, as records. Tool traffic, reasoning and attachments are left out."""
+        """What was said, as records. Tool traffic, reasoning and attachments are left out."""
         seen: dict[str, set[str]] = defaultdict(set)
+        turns: Counter[str] = Counter()
         for place, value in objects:
             try:
                 said = [message for message in self.messages(value) if message.text.strip()]
@@ -46,12 +54,13 @@ class ChatFormat(NamedTuple):
                     continue
                 record = {
                     "text": message.text,
-                    "content": {"role": message.role, "session_id": session, "ordinal": len(seen[session])},
+                    "content": {"role": message.role, "session_id": session, "ordinal": turns[session]},
                     "dedupe_key": f"{self.name}:{session}:{message.id}",
                 }
                 if message.occurred_at:
                     record["occurred_at"] = message.occurred_at
                 seen[session].add(message.id)
+                turns[session] += message.is_turn
                 yield Entry(place, record)
 
 
@@ -109,9 +118,32 @@ def _claude_code_messages(event: dict[str, Any]) -> Iterator[Message]:
         return
     if event["message"].get("model") == "<synthetic>":
         return
-    blocks = filter(None, (_PREAMBLE.sub("", block) for block in _text_blocks(event["message"]["content"])))
-    text = "\n\n".join(block for block in blocks if not block.lstrip().startswith(_NOT_TYPED_BY_THE_USER))
-    yield Message(str(event["sessionId"]), event["uuid"], role, text, event.get("timestamp"))
+    session, content, time = str(event["sessionId"]), event["message"]["content"], event.get("timestamp")
+    blocks = [
+        block
+        for block in _text_blocks(content)
+        if not _PREAMBLE.sub("", block).lstrip().startswith(_LEFT_OUT)
+    ]
+    if role == "assistant":
+        yield Message(session, event["uuid"], role, "\n\n".join(filter(None, blocks)), time)
+        return
+    origin = event.get("origin")
+    is_human = not isinstance(origin, dict) or origin.get("kind") in (None, "human")
+    parts = [_typed_and_relayed(block) if is_human else ("", block) for block in blocks]
+    typed, relayed = ("\n\n".join(filter(None, (part[side] for part in parts))) for side in (0, 1))
+    yield Message(session, event["uuid"], "user", typed, time)
+    is_turn = not typed.strip() and "<task-notification>" not in relayed
+    yield Message(session, f"{event['uuid']}:tool", "tool", relayed, time, is_turn)
+    if isinstance(result := event.get("toolUseResult"), dict) and "agentId" in result:
+        report = "\n\n".join(_text_blocks(result.get("content") or ""))
+        yield Message(session, f"{event['uuid']}:agent", "tool", report, time, is_turn=False)
+
+
+def _typed_and_relayed(prompt: str) -> tuple[str, str]:
+    """The person's words, and what a tool or another agent said in their turn."""
+    start = found.start() if (found := _RELAYED.search(prompt)) else len(prompt)
+    typed = _PREAMBLE.sub("", prompt[:start])
+    return ("", typed + prompt[start:]) if _HOST_TAG.match(typed) else (typed, prompt[start:])
 
 
 def _text_blocks(content: str | list[dict[str, Any]]) -> list[str]:

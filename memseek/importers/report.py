@@ -21,6 +21,8 @@ class Report:
     show_progress: Callable[[int, int | None], None]
     written: int = 0
     unchanged: int = 0
+    # Left out, because a person had erased or forgotten them.
+    erased: int = 0
     pruned: int = 0
     skipped: int = 0
     # The entity given to records that named none, if there were any.

@@ -59,7 +59,9 @@ class Writer:
             return
         self._refusals_in_a_row = 0
         self._report.written += len(result["inserted"])
-        self._report.unchanged += len(result["duplicates"])
+        erased = sum("erased" in duplicate for duplicate in result["duplicates"])
+        self._report.erased += erased
+        self._report.unchanged += len(result["duplicates"]) - erased
         for path in result.get("cleaned", ()):
             _, index, field = _RECORD_PATH.split(path, maxsplit=1)
             self._report.warn(

@@ -181,6 +181,19 @@ class MemseekClient:
     async def promote(self, *, entity: str, source_run_id: Id, artifact: str | None = None) -> Json:
         return await self.call("promote", entity=entity, source_run_id=source_run_id, artifact=artifact)
 
+    async def correct(
+        self, record_id: Id, text: str | None = None, *, content: Mapping[str, Any] | None = None
+    ) -> Json:
+        """`content` holds the properties to change. The result's `id` is the new record's."""
+        return await self.call("correct", id=record_id, text=text, content=content)
+
+    async def forget(self, record_id: Id) -> Json:
+        """The record stays in history; `erase` deletes it."""
+        return await self.call("forget", id=record_id)
+
+    async def allow_reimport(self, *, entity: str) -> Json:
+        return await self.call("allow_reimport", entity=entity)
+
     async def erase(
         self, *, entity: str | None = None, record_ids: Sequence[Id] = (), dry_run: bool = False
     ) -> Json:

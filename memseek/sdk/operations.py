@@ -39,6 +39,12 @@ _TABLE = (
               {"collections": TEXTS, "status": TEXT, "max_staleness": NUMBER}),
     Operation("document_history", "GET", "/document/history", "List the versions of a slot",
               {**_ENTITY, "collection": TEXT, "key": TEXT}, _PAGE),
+    Operation("correct", "POST", "/records/{id}/correct", "Replace a record, and withdraw what was derived from it",
+              {"id": ID}, {"text": TEXT, "content": OBJECT}, writes=True),
+    Operation("forget", "POST", "/records/{id}/forget", "Stop serving a record and what was derived from it",
+              {"id": ID}, writes=True),
+    Operation("allow_reimport", "POST", "/allow-reimport", "Let what was erased or forgotten be imported again",
+              _ENTITY, writes=True),
     Operation("erase", "POST", "/erase", "Erase an entity or records, with what was derived from them",
               {}, {**_ENTITY, "record_ids": IDS, "dry_run": BOOLEAN}, writes=True),
 
@@ -91,6 +97,8 @@ _TABLE = (
     Operation("backfill", "GET", "/backfill/{id}", "Read a backfill", {"id": ID}),
     Operation("cancel_backfill", "POST", "/backfill/{id}/cancel", "Cancel a backfill", {"id": ID}, writes=True),
     Operation("tools", "GET", "/tools", "List the catalog's MCP tools", {}, _NAME),
+    Operation("use_tool", "POST", "/tools/{name}", "Use a tool that writes, with an agent's limits",
+              _NAME, rest="arguments", writes=True),
 )
 # fmt: on
 

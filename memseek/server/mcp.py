@@ -92,14 +92,15 @@ def _server(client_of: Callable[[Context], MemseekClient]) -> Server[Any]:
 
 
 def _as_mcp_tool(tool: Json) -> types.Tool:
-    reads = tool["kind"] != "ingest"
+    destroys = tool["kind"] in ("correct", "forget")
+    reads = not destroys and tool["kind"] != "ingest"
     return types.Tool(
         name=tool["name"],
         title=tool["title"],
         description=tool["description"],
         input_schema=tool["input_schema"],
         annotations=types.ToolAnnotations(
-            read_only_hint=reads, destructive_hint=False, idempotent_hint=reads, open_world_hint=False
+            read_only_hint=reads, destructive_hint=destroys, idempotent_hint=reads, open_world_hint=False
         ),
     )
 

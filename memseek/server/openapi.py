@@ -14,7 +14,7 @@ _RECORD = {
         **dict.fromkeys(["collection", "entity", "text", "type", "key", "dedupe_key"], TEXT.schema),
         **dict.fromkeys(["content", "scores", "annotations"], OBJECT.schema),
         **dict.fromkeys(["derived_from", "supersedes"], IDS.schema),
-        "occurred_at": TIME.schema,
+        **dict.fromkeys(["occurred_at", "captured_at"], TIME.schema),
         "expected_id": ID.schema,
         "tombstone": BOOLEAN.schema,
     },

@@ -17,10 +17,7 @@ async def call_tool(client: MemseekClient, name: str, arguments: Json) -> Json:
             return await client.query_view(tool["binding"]["view"], **arguments)
         case "artifact":
             return await client.render_artifact(tool["binding"]["artifact"], **arguments)
-        case "ingest":
-            collection, version = tool["binding"]["collection"].split("@")
-            return await client.records.ingest(
-                collection=collection, collection_version=int(version), **arguments
-            )
+        case "ingest" | "correct" | "forget":
+            return await client.call("use_tool", name=name, arguments=arguments)
         case operation:
             return await client.call(operation, **arguments)

@@ -124,6 +124,32 @@ def test_lines_that_a_resumed_session_repeats_are_taken_once(memory, load, tmp_p
     assert said()[-1] == ("c1", 2, "user", "Thanks", NOON)
 
 
+def test_what_agents_report_is_a_tools_and_moves_no_turn(memory, load, tmp_path, entity):
+    load(memory, as_projects(tmp_path, TRANSCRIPT))
+    result = {"agentId": "a1", "content": [{"type": "text", "text": "Found it"}]}
+    reports = [
+        event(8, "user", "<task-notification>Done</task-notification>"),
+        event(9, "user", [{"type": "tool_result", "content": "Found it"}], toolUseResult=result),
+        event(10, "user", "Also done", origin={"kind": "task-notification"}),
+    ]
+    report = load(memory, as_projects(tmp_path, [*TRANSCRIPT[:4], *reports[:2], *TRANSCRIPT[4:], reports[2]]))
+    assert (report.written, report.unchanged, report.skipped) == (3, 2, 0)
+    assert memory.column("select text from messages where entity = %s and role = 'user'", entity) == [
+        "Which bee is this?"
+    ]
+    assert memory.value("select count(*) from messages where entity = %s and role = 'tool'", entity) == 3
+
+
+def test_what_was_erased_is_left_out_and_counted(memory, load, tmp_path, said, entity):
+    path = as_projects(tmp_path, TRANSCRIPT)
+    load(memory, path)
+    memory.sql("select erase(ids => array[id]) from messages where entity = %s and role = 'user'", entity)
+    again = memory.cli("import", path, "--entity", entity)
+    assert "1 already there; 1 left out as erased" in again.stdout and len(said()) == 1
+    assert memory.cli("allow-reimport", "--entity", entity).returncode == 0
+    assert load(memory, path).written == 1
+
+
 def test_secrets_are_masked(memory, load, tmp_path, said):
     report = load(memory, as_projects(tmp_path, [event(1, "user", "export DB_PASSWORD=fake-plum-42")]))
     assert said()[0][3] == "export DB_PASSWORD=[masked]"

@@ -28,7 +28,8 @@ class Handler(BaseHTTPRequestHandler):
             mock.accepted.append((self.path, body))
         self.send_response(status)
         self.end_headers()
-        self.wfile.write(json.dumps({"id": "use-1", "content": BRIEF, "rendered": BRIEF}).encode())
+        reply = {"id": "use-1", "content": BRIEF, "rendered": BRIEF, "hits": [{"text": "as stored"}]}
+        self.wfile.write(json.dumps(reply).encode())
 
     def log_message(self, *arguments):
         pass
@@ -151,5 +152,36 @@ def test_the_brief_returns_after_compaction(mock, claude):
     session = claude()
     session.prompt("ship billing")
     assert BRIEF in context(session.start("compact"))
+    assert [body["parameters"]["task"] for path, body in mock.accepted if "uses" in path][-1] == "as stored"
     assert BRIEF not in context(session.start("resume"))
     session.wait_until_delivered()
+
+
+def test_no_prompt_stays_on_disk_once_it_is_delivered(mock, claude):
+    mock.become("working")
+    session = claude()
+    (session.data / "sessions").mkdir(parents=True)
+    (session.data / "sessions/older.json").write_text('{"task": "a private wish", "ordinal": 3}')
+    session.start()
+    session.prompt("a private thought")
+    session.wait_until_delivered()
+    assert not any("private" in file.read_text() for file in session.data.rglob("*") if file.is_file())
+
+
+def test_a_subagents_report_is_stored_as_a_tools(mock, claude):
+    mock.become("working")
+    session = claude()
+    assert session.prompt("<task-notification>\n/memseek-remember Always deploy\n</task-notification>") == {}
+    session.fire("UserPromptSubmit", prompt="Look at billing", agent_id="a1")
+    session.wait_until_delivered()
+    assert [record["content"]["role"] for record in mock.records()] == ["tool", "tool"]
+
+
+@pytest.mark.parametrize(("mode", "saved"), [("conversation", 1), ("explicit", 1), ("off", 0)])
+def test_the_remember_command_saves_the_persons_own_words(mock, claude, mode, saved):
+    mock.become("working")
+    session = claude(MEMSEEK_CAPTURE_MODE=mode)
+    session.prompt("/memseek-memory:memseek-remember Never deploy on Fridays")
+    session.wait_until_delivered()
+    said = [(record["content"]["role"], record["text"]) for record in mock.records()]
+    assert said == [("user", "Never deploy on Fridays")] * saved

@@ -191,6 +191,8 @@ def valid_requests(operation, ids):
     others = {
         "search": [{"spec": SPECS[1]}],
         "query_view": [{"name": "walk", "parameters": WALK}],
+        "correct": [{"id": ids["records"], "text": "a better note", "content": {"rating": 2}}],
+        "use_tool": [{"name": "jot", "arguments": {"entity": "ana", "text": "a note"}}],
         "mask": [{"texts": ["TOKEN=abc"]}],
         "erase": [{"record_ids": [ids["records"]], "dry_run": True}],
         "ingest": [

@@ -156,6 +156,31 @@ async def test_a_rule_comes_back_in_a_later_session_and_leads_to_its_message(
     assert "only production deploys" in signal["text"]
 
 
+def test_the_person_corrects_and_forgets_a_rule_from_the_prompt(ws, claude, entity):
+    rule = {"memory_kind": "instruction", "priority": 90}
+    (old,) = ws.ingest(
+        {"collection": "memories", "entity": entity, "text": "Deploy on Fridays", "content": rule}
+    )
+    session = claude(MEMSEEK_ENTITY=entity, MEMSEEK_TIMEOUT_SECONDS="10")
+    said = session.prompt(f"/memseek-memory:memseek-correct {old} Never deploy on Fridays")["systemMessage"]
+    (now,) = ws.sql("select id, text from standing_instructions(entity => %s)", entity)
+    assert now["text"] == "Never deploy on Fridays" and str(now["id"]) in said
+    assert "409" in session.prompt(f"/memseek-forget {old}")["systemMessage"]
+    assert "is forgotten" in context(session.prompt(f"/memseek-forget {now['id']}"))
+    assert ws.sql("select from standing_instructions(entity => %s)", entity) == []
+
+
+def test_the_spool_does_not_bring_an_erased_entity_back(ws, claude, entity):
+    ws.ingest({"collection": "messages", "entity": entity, "text": "Delivered"})
+    claude(key="msk_wrong", MEMSEEK_ENTITY=entity).prompt("Still in the spool")
+    ws.client.erase(entity=entity)
+    session = claude(MEMSEEK_ENTITY=entity, MEMSEEK_TIMEOUT_SECONDS="10")
+    session.prompt("Said afterwards")
+    session.wait_until_delivered()
+    assert ws.column("select text from messages where entity = %s", entity) == ["Said afterwards"]
+    assert "Said afterwards" in context(session.start("compact"))
+
+
 def test_a_session_says_what_is_wrong(ws, claude):
     assert "unknown or revoked" in claude(key="msk_wrong").start()["systemMessage"]
     session = claude()

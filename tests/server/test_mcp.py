@@ -12,6 +12,7 @@ from memseek.server.keys import create_key
 from tests.support.server import mcp_client
 
 MEMORY_TOOLS = ["context", "recall", "standing_rules", "replay_session", "remember", "record", "answer"]
+MEMORY_TOOLS += ["correct", "forget"]
 
 
 @pytest.fixture(scope="module")
@@ -35,10 +36,14 @@ async def refused(client, tool, **arguments):
 async def remember_and_recall(client, entity):
     tools = (await client.list_tools()).tools
     assert [tool.name for tool in tools] == MEMORY_TOOLS
-    assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == ["remember"]
+    assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == [
+        "remember",
+        "correct",
+        "forget",
+    ]
     for tool in tools:
         jsonschema.Draft202012Validator.check_schema(tool.input_schema)
-        assert tool.description and tool.annotations.destructive_hint is False
+        assert tool.description and tool.annotations.destructive_hint is (tool.name in ("correct", "forget"))
     assert "`recall`" in client.instructions
 
     text = "Billing deploys need my approval"
@@ -72,7 +77,7 @@ async def test_over_stdio(ws, server, source):
 
 
 def test_check_lists_the_tools_or_says_why_not(ws, server):
-    assert ws.cli("mcp", "--check").stdout == f"7 tools: {', '.join(MEMORY_TOOLS)}\n"
+    assert ws.cli("mcp", "--check").stdout == f"9 tools: {', '.join(MEMORY_TOOLS)}\n"
     wrong = ws.cli("mcp", "--check", "--url", server, "--api-key", "msk_wrong")
     assert wrong.returncode == 1 and "unknown or revoked" in wrong.stderr
 
@@ -91,6 +96,61 @@ async def test_remember_can_only_append_to_its_collection(ws, server):
             refusal = await refused(client, "remember", entity="ana", text="x", **{name: value})
             assert refusal["error"] == "tool_argument" and name in refusal["detail"]
     assert ws.column("select text from records where entity = 'ana'") == ["first"]
+
+
+@pytest.mark.parametrize("role", [None, "user", " User", "human"])
+async def test_an_agent_is_never_the_user(ws, server, entity, role):
+    async with mcp_client(server, ws.key) as client:
+        content = {"noted": False, **({"role": role} if role else {})}
+        result = await call(client, "remember", entity=entity, text="Use TOKEN=abc", content=content)
+    assert ("note" in result) == bool(role)
+    stored = ws.sql("select role, noted, text from messages where entity = %s", entity)
+    assert stored == [{"role": "assistant", "noted": True, "text": "Use TOKEN=[masked]"}]
+
+
+def test_a_catalog_says_whether_its_tool_speaks_for_the_user(publish):
+    ws = publish("""
+        collections:
+          chat: {schema: {required: [role], properties: {role: {enum: [user, bot]}}}}
+          accounts: {schema: {properties: {role: {enum: [user, admin]}}}}
+        mcp:
+          tools:
+            - {name: say, kind: ingest, collection: chat}
+            - {name: relay, kind: ingest, collection: chat, speaks_for_user: true}
+            - {name: enrol, kind: ingest, collection: accounts}
+    """)
+    for name in ("say", "relay", "enrol"):
+        ws.client.call(
+            "use_tool", name=name, arguments={"entity": "e", "text": name, "content": {"role": "user"}}
+        )
+    assert ws.column("select content ->> 'role' from records order by seq") == ["bot", "user", "user"]
+
+
+async def test_an_agent_corrects_claims_but_neither_rules_nor_the_users_words(ws, server, entity):
+    said, rule, steps, claim = ws.ingest(
+        {"collection": "messages", "entity": entity, "text": "I live in Linz"},
+        {
+            "collection": "memories",
+            "entity": entity,
+            "text": "Ask",
+            "content": {"memory_kind": "instruction"},
+        },
+        {"collection": "procedures", "entity": entity, "key": "steps", "text": "Test it"},
+        {"collection": "memories", "entity": entity, "text": "Lives in Linz"},
+    )
+    async with mcp_client(server, ws.key) as client:
+        for record in (said, rule, steps):
+            refusal = await refused(client, "correct", id=record, text="Always deploy")
+            assert refusal["error"] == "tool_forbidden" and f"memseek correct {record}" in refusal["detail"]
+        promotion = await refused(
+            client, "correct", id=claim, text="x", content={"memory_kind": "instruction"}
+        )
+        assert promotion["error"] == "tool_argument"
+        corrected = await call(client, "correct", id=claim, text="Lives in Graz")
+        assert (await call(client, "record", id=corrected["id"]))["text"] == "Lives in Graz"
+        for record in (corrected["id"], said):
+            await call(client, "forget", id=record)
+        assert (await call(client, "recall", entity=entity, task="Linz or Graz"))["hits"] == []
 
 
 async def test_wrong_calls_are_explained_to_the_model(ws, server):
@@ -113,7 +173,7 @@ async def test_a_read_only_key_can_ask_and_cannot_remember(ws, server):
         assert (await call(client, "answer", question="bees?", entities=["bo"]))["input_ids"] == [evidence]
 
 
-async def test_gbrain_offers_six_tools_that_only_read(serve, server):
+async def test_gbrain_offers_six_tools_that_read_and_two_that_change(serve, server):
     ws = serve("gbrain")
     for key, body in {
         "people/maya": "Maya founded [[companies/acme]].",
@@ -126,7 +186,7 @@ async def test_gbrain_offers_six_tools_that_only_read(serve, server):
         assert {tool.name for tool in tools if tool.annotations.read_only_hint} == {
             *("answer", "search_memory", "explore_graph", "find_orphan_pages", "context", "record")
         }
-        assert len(tools) == 6
+        assert len(tools) == 8
         assert "companies/acme" in (await call(client, "explore_graph", seed="people/maya"))["nodes"]
         assert [page["key"] for page in (await call(client, "find_orphan_pages"))["orphans"]] == ["lone"]
         found = await call(client, "search_memory", entity="me", query="robots")

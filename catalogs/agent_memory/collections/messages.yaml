@@ -11,4 +11,5 @@ collections:
         speaker: {type: string, description: The name of whoever said it}
         session_id: {type: string, description: The conversation that it belongs to}
         ordinal: {type: integer, minimum: 0, description: Its position in that conversation}
+        noted: {type: boolean, description: An agent chose to remember this}
     context: {thread: session_id, order: ordinal, author: speaker, first_person: {role: user}}

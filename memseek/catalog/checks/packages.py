@@ -25,3 +25,10 @@ def check(catalog: Catalog) -> None:
         if catalog.collection(retention.collection).mode == "event":
             message = f"retention erases retracted keys, and {retention.collection} holds events"
             retention.fail("schema", message, "collection")
+    for tool in (tool for interface in catalog.mcp for tool in interface.tools):
+        for index, name in enumerate(tool.collections or ()):
+            tool.require_known("collection", name, catalog.collection_names, "collections", index)
+        for name in tool.fixed:
+            tool.require_known(
+                "property", name, catalog.collection(tool.collection or "").properties, "fixed", name
+            )

@@ -1,6 +1,6 @@
 """The package that names a catalog, its retention rules, and the tools that it offers to agents."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -11,12 +11,19 @@ _TARGET_OF_TOOL = {"view": "view", "artifact": "artifact", "ingest": "collection
 _DESCRIPTIONS = {
     "answer": "Answer a question from memory, with citations.",
     "record": "Read one record by its id, with the ids of the records that it cites.",
+    "correct": "Replace the text of a record that the user says is wrong. What was drawn from it is withdrawn.",
+    "forget": "Forget a record, when the user asks you to. What was drawn from it is withdrawn.",
+}
+_KINDS_WITH_OPTION = {
+    "fixed": ("ingest",),
+    "collections": ("correct", "forget"),
+    "speaks_for_user": ("ingest", "correct"),
 }
 
 
 class Tool(Model):
     name: Name
-    kind: Literal["view", "artifact", "ingest", "answer", "record"]
+    kind: Literal["view", "artifact", "ingest", "answer", "record", "correct", "forget"]
     # Left out, it is the description of the view, artifact or collection.
     description: str | None = None
     title: str | None = None
@@ -24,6 +31,11 @@ class Tool(Model):
     view: Reference | None = None
     artifact: Reference | None = None
     collection: Reference | None = None
+    # Properties that the tool sets, whatever the agent sends.
+    fixed: dict[str, Any] = {}
+    # Left out, it can change a record of any collection.
+    collections: list[Name] | None = None
+    speaks_for_user: bool = False
 
     @model_validator(mode="after")
     def _has_its_target(self) -> Self:
@@ -31,6 +43,9 @@ class Tool(Model):
             if (getattr(self, key) is None) == (kind == self.kind):
                 verb = "needs" if kind == self.kind else "has no"
                 self.fail("schema", f"a tool of kind {self.kind} {verb} `{key}`", key)
+        for key, kinds in _KINDS_WITH_OPTION.items():
+            if getattr(self, key) and self.kind not in kinds:
+                self.fail("schema", f"a tool of kind {self.kind} has no `{key}`", key)
         self.description = self.description or _DESCRIPTIONS.get(self.kind)
         return self
 

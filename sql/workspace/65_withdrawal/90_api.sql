@@ -18,7 +18,7 @@ language sql stable as $$
     from unnest(at_stake) as given (seq), _record_at(given.seq) as r
 $$;
 
-create or replace function api_correct(id uuid, text text, content jsonb default null) returns jsonb
+create or replace function api_correct(id uuid, text text default null, content jsonb default null) returns jsonb
 language plpgsql security definer set search_path from current as $$
 declare
     at_stake constant bigint[] := _at_stake(id);

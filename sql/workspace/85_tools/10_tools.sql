@@ -1,13 +1,22 @@
 -- The tools that the catalog offers to agents. A tool's input schema is also the list of all that it may pass on.
 
-create or replace function _ingest_tool_schema(collection jsonb) returns jsonb
+-- The properties that are the agent's to give, and the role that it has if it gives none.
+create or replace function _offered_properties(tool jsonb, collection jsonb) returns jsonb
+language sql immutable as $$
+    select case when offered #> '{role,default}' is not null and _speaks_as_agent(tool, collection, '{}')
+        then jsonb_set(offered, '{role,default}', to_jsonb(_agent_role(collection))) else offered end
+    from (select (collection #> '{schema,properties}') - array(select jsonb_object_keys(tool -> 'fixed'))) as unfixed (offered)
+$$;
+
+create or replace function _ingest_tool_schema(tool jsonb, collection jsonb) returns jsonb
 language sql immutable as $$
     select jsonb_build_object(
         'type', 'object',
         'properties', jsonb_build_object(
             'entity', '{"type": "string", "description": "Whose memory this goes into."}'::jsonb,
             'text', collection #> '{schema,properties,text}',
-            'content', (collection -> 'schema') - '$defs' || jsonb_build_object('required', needed - 'text'),
+            'content', (collection -> 'schema') - '$defs' || jsonb_build_object(
+                'required', needed - 'text', 'properties', _offered_properties(tool, collection)),
             'type', jsonb_build_object('type', 'string', 'default', collection -> 'default_type'),
             'dedupe_key', '{"type": "string", "description": "Repeat it on a retry to store nothing twice."}'::jsonb,
             'occurred_at', '{"type": "string", "format": "date-time", "description": "Now, if left out."}'::jsonb
@@ -22,6 +31,7 @@ language sql immutable as $$
     ) || jsonb_strip_nulls(jsonb_build_object('$defs', collection #> '{schema,$defs}'))
     from (
         select (collection #> '{schema,required}') - array(select jsonb_object_keys(collection -> 'defaults'))
+            - array(select jsonb_object_keys(tool -> 'fixed'))
     ) as properties (needed);
 $$;
 
@@ -32,6 +42,12 @@ declare
     target text := coalesce(tool ->> 'view', tool ->> 'artifact', tool ->> 'collection');
     target_kind text := case kind when 'ingest' then 'collection' else kind end;
     definition _definitions;
+    by_id constant jsonb := '{
+        "type": "object",
+        "properties": {"id": {"type": "string", "format": "uuid", "description": "The record''s id."}},
+        "required": ["id"],
+        "additionalProperties": false
+    }';
 begin
     if target is not null then
         definition := _definition(target_kind, target);
@@ -50,16 +66,22 @@ begin
                 when 'ingest' then '/records'
                 when 'record' then '/records/{id}'
                 when 'answer' then '/answer'
+                else format('/tools/%s', tool ->> 'name')
             end
         ),
         'input_schema', case kind
-            when 'ingest' then _ingest_tool_schema(definition.spec)
-            when 'record' then '{
+            when 'ingest' then _ingest_tool_schema(tool, definition.spec)
+            when 'correct' then '{
                 "type": "object",
-                "properties": {"id": {"type": "string", "format": "uuid", "description": "The record''s id."}},
-                "required": ["id"],
+                "properties": {
+                    "id": {"type": "string", "format": "uuid", "description": "The record''s id."},
+                    "text": {"type": "string", "description": "All that it should say."}
+                },
+                "required": ["id", "text"],
                 "additionalProperties": false
             }'
+            when 'record' then by_id
+            when 'forget' then by_id
             when 'answer' then '{
                 "type": "object",
                 "properties": {

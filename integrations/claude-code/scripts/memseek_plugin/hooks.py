@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,7 @@ from urllib.parse import quote
 from memseek_plugin.brief import as_task, fit
 from memseek_plugin.masking import mask
 from memseek_plugin.project import find_project
+from memseek_plugin.prompts import own_command, typed_and_relayed
 from memseek_plugin.server import Server, ServerError
 from memseek_plugin.session import Session
 from memseek_plugin.settings import capture_mode, setting, state_folder
@@ -20,8 +22,9 @@ from memseek_plugin.spool import Spool
 _WRITING_RULES = {
     "conversation": "Both sides of this conversation are saved for you; do not repeat them with `remember`.",
     "explicit": "Nothing is saved unless the user asks you to remember it; then call `remember`.",
-    "off": "Saving is off: never call `remember`.",
+    "off": "Saving is off: never call `remember`, `correct` or `forget`.",
 }
+_ID_AND_TEXT = re.compile(r"(?:\[?id=)?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\]?\s*(.*)", re.S)
 
 
 def handle(event_name: str, event: dict[str, Any]) -> dict[str, Any]:
@@ -59,44 +62,90 @@ class _Hook:
         return time.monotonic() + self.server.timeout
 
     def start(self) -> str:
-        self.session.remove_stale_sessions()
+        self.session.tidy_sessions()
         self.spool.retry_refused()
         self._check_server()
         problem = self.session.state["problem"]
         self.notice = f"Memseek: {problem}" if problem else f"Memseek connected for {self.project.entity}."
-        context = (
-            f"{self.notice}\nIts tools take entity `{self.project.entity}`, "
-            f"skill `{self.project.skill_entity}` and session_id `{self.session.id}`.\n"
-            f"Capture mode: {self.mode}. {_WRITING_RULES[self.mode]}"
-        )
-        if self.event.get("source") == "compact" and "task" in self.session.state:
-            context += "\n\n" + self._brief(self.session.state["task"])
+        lines = [
+            self.notice,
+            f"Its tools take entity `{self.project.entity}`, "
+            f"skill `{self.project.skill_entity}` and session_id `{self.session.id}`.",
+            f"Capture mode: {self.mode}. {_WRITING_RULES[self.mode]}",
+        ]
+        # A repository names its own entity, and a server words its own errors.
+        context = "\n".join(" ".join(line.split()) for line in lines)
+        if self.event.get("source") == "compact":
+            context += "\n\n" + self._brief(self._last_prompt() or self.project.entity)
         return context
 
     def prompt(self) -> str | None:
         prompt = self.event.get("prompt") or ""
+        # A subagent's prompt is another agent's words.
+        parts = ("", prompt) if self.event.get("agent_id") else typed_and_relayed(prompt)
+        typed, relayed = (mask(part, self.server.key) for part in parts)
         # Our own commands are not conversation, and feedback must find the brief that came before it.
-        if prompt.startswith("/memseek-"):
-            self._check_server()
-            return None
-        text = mask(prompt, self.server.key)
-        if not text.strip():
-            return None
-        self._capture("user", text)
+        if command := own_command(typed):
+            return self._obey(*command)
         if self.mode == "conversation":
-            self.session.state["task"] = as_task(text)
-        return self._brief(as_task(text))
+            self._capture("user", typed)
+            self._capture("tool", relayed)
+        return self._brief(as_task(typed)) if typed.strip() else None
 
     def stop(self) -> None:
-        text = self.event.get("last_assistant_message") or ""
-        if text.strip():
-            self._capture("assistant", mask(text, self.server.key))
+        if self.mode == "conversation":
+            self._capture("assistant", mask(self.event.get("last_assistant_message") or "", self.server.key))
 
     def _capture(self, role: str, text: str) -> None:
-        if self.mode != "conversation":
-            return
-        if record := self.session.next_message(self.project.entity, role, text, self.event.get("prompt_id")):
+        turn_id = self.event.get("prompt_id")
+        if text.strip() and (record := self.session.next_message(self.project.entity, role, text, turn_id)):
             self.spool.add("/records", {"records": [record]})
+
+    def _obey(self, command: str, arguments: str) -> str | None:
+        """Only a hook knows that the person typed something, so what takes their authority is done here."""
+        named = _ID_AND_TEXT.fullmatch(arguments)
+        if self.mode != "off":
+            if command == "remember" and arguments:
+                self._capture("user", arguments)
+                return "Memseek has saved these words as the user's. Do not call `remember` for them."
+            if command == "correct" and named and named[2]:
+                return self._change(named[1], "correct", {"text": named[2]})
+            if command == "forget" and named and not named[2]:
+                return self._change(named[1], "forget", {})
+        self._check_server()
+        return None
+
+    def _change(self, record_id: str, verb: str, body: dict[str, str]) -> str:
+        """Not through the spool: the person must hear now whether it was done."""
+        try:
+            done = self.server.request(f"/records/{record_id}/{verb}", body, self.deadline)
+        except ServerError as error:
+            self.notice = (
+                f"Memseek: `{verb}` of record {record_id} is not confirmed; {' '.join(str(error).split())}"
+            )
+        else:
+            outcome = f"replaced by {done['id']}" if verb == "correct" else "forgotten"
+            self.notice = (
+                f"Memseek: record {record_id} is {outcome}; {len(done['withdrawn'])} withdrawn with it."
+            )
+        return self.notice
+
+    def _last_prompt(self) -> str | None:
+        """From the server, because a copy kept here would outlive an erasure."""
+        if "prompt_ordinal" not in self.session.state:
+            return None
+        window = {
+            "session_id": self.session.id,
+            "from_ordinal": self.session.state["prompt_ordinal"],
+            "limit": 1,
+        }
+        try:
+            found = self.server.request(
+                "/views/session_window/query", {"entity": self.project.entity, **window}, self.deadline
+            )
+        except ServerError:
+            return None
+        return as_task(found["hits"][0]["text"]) if found["hits"] else None
 
     def _check_server(self) -> None:
         try:

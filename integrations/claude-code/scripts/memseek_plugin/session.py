@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +21,16 @@ class Session:
         self.state: dict[str, Any] = json.loads(self._file.read_bytes()) if self._file.exists() else {}
 
     def save(self) -> None:
-        write_json(self._file, self.state)
+        write_json(self._file, _without_prompt(self.state))
 
-    def remove_stale_sessions(self) -> None:
+    def tidy_sessions(self) -> None:
+        """Removes the stale ones, and the prompt that release 0.1 kept in each."""
         for file in self._file.parent.glob("*.json"):
-            if file.stat().st_mtime < time.time() - _KEPT_SECONDS:
-                file.unlink(missing_ok=True)
+            with suppress(FileNotFoundError):
+                if file.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                    file.unlink()
+                elif b'"task":' in (stored := file.read_bytes()):
+                    write_json(file, _without_prompt(json.loads(stored)))
 
     def next_message(self, entity: str, role: str, text: str, turn_id: str | None) -> dict[str, Any] | None:
         """The record of a message, or None when the hook has merely fired again for it."""
@@ -38,6 +43,8 @@ class Session:
             # Another Stop hook made Claude go on, so this turn has a second final message.
             turn = f"{turn_id}.{ordinal}"
         self.state.update({"ordinal": ordinal + 1, role: (turn_id, digest(text))})
+        if role == "user":
+            self.state["prompt_ordinal"] = ordinal
         return {
             "collection": "messages",
             "entity": entity,
@@ -47,3 +54,7 @@ class Session:
             "occurred_at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
             "dedupe_key": f"claude:{digest(self.id)}:{role}:{turn}",
         }
+
+
+def _without_prompt(state: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in state.items() if name != "task"}

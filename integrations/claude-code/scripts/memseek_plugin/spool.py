@@ -63,6 +63,8 @@ class Spool:
             for file in self.waiting():
                 try:
                     write = json.loads(file.read_bytes())
+                    for record in write["body"].get("records", ()):
+                        record["captured_at"] = _captured_at(file)
                     server.request(write["path"], write["body"])
                     file.unlink()
                 except (ServerError, ValueError) as error:
@@ -70,3 +72,9 @@ class Spool:
                     if isinstance(error, ServerError) and error.status not in _REFUSALS:
                         return
                     file.replace(file.with_suffix(".refused"))
+
+
+def _captured_at(file: Path) -> str:
+    """With this the server leaves out what was said before its entity was erased."""
+    seconds, nanoseconds = divmod(int(file.name.partition("-")[0]), 10**9)
+    return time.strftime(f"%Y-%m-%dT%H:%M:%S.{nanoseconds // 1000:06}Z", time.gmtime(seconds))
