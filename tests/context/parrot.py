@@ -1,5 +1,6 @@
 """The leakiest model that could be: it repeats all that it was shown, and cites as little as it may."""
 
+import json
 import re
 
 from tests.support.chat import rows, said
@@ -26,4 +27,6 @@ def parrot(request):
             return [fill(schema["items"], None, place) for place in range(schema.get("minItems", 1))]
         return repeated[: schema.get("maxLength")] if schema["type"] == "string" else schema["maximum"]
 
-    return fill(request.body["response_format"]["json_schema"]["schema"], None)
+    # The prompt's copy has every bound.
+    written = request.body["messages"][0]["content"].rpartition("JSON Schema: ")[2]
+    return fill(json.JSONDecoder().raw_decode(written)[0], None)

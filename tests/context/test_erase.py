@@ -6,13 +6,13 @@ import psycopg
 import pytest
 from psycopg import sql
 from psycopg.types.json import Jsonb
-from tests.support.traces import holders, relations
 
 from memseek.catalog import read_files
 from memseek.sdk import MemseekError
 from tests.context.parrot import parrot
 from tests.support.chat import think
 from tests.support.model_server import Reply
+from tests.support.traces import holders, relations
 from tests.support.worker import drain, wait_until
 
 SECRET = "quetzal"

@@ -1,6 +1,5 @@
 """A worker's connection keeps its plans. Those made while the workspace was tiny must still be right when it is not."""
 
-import json
 from types import SimpleNamespace
 
 import pytest
@@ -14,8 +13,7 @@ select sum(pg_stat_get_xact_blocks_fetched(oid)) from pg_class where relnamespac
 
 def carry_out(workspace, job):
     request = workspace.value("select _start_run(%s, %s)", job["id"], job["token"])
-    request["schema"] = json.loads(request["schema"])
-    body = {"messages": request["messages"], "response_format": {"json_schema": request}}
+    body = {"messages": request["messages"]}
     reply = {"output": parrot(SimpleNamespace(body=body))}
     workspace.sql(
         "select _continue_run(%s, %s, %s, 0, %s)", job["id"], job["token"], request["run_id"], reply
