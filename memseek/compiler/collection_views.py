@@ -2,15 +2,16 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlglot import exp
 
 from memseek.catalog import Catalog
 from memseek.catalog.checks.names import LONGEST_SQL_NAME
-from memseek.catalog.models.collections import Collection, field_type
-from memseek.compiler.columns import typed
-from memseek.compiler.sql import DIALECT, SqlObject, call, comment, identifier, literal
+from memseek.catalog.models.collections import Collection, FieldType, field_type
+from memseek.compiler.columns import Value
+from memseek.compiler.indexes import indexed_values, is_split_by_length
+from memseek.compiler.sql import DIALECT, SqlObject, comment, identifier, literal
 
 _RECORD_FIELDS = {
     "id": "The record's id.",
@@ -35,11 +36,13 @@ class _Column(NamedTuple):
 
 
 def emit(catalog: Catalog, installed_columns: Mapping[str, Sequence[str]]) -> Iterator[SqlObject]:
+    split = [value for value in indexed_values(catalog) if is_split_by_length(value)]
     for collection in catalog.collections:
         if collection.active:
             # New columns go last, which lets the view be replaced under the users' views that depend on it.
             order = {name: at for at, name in enumerate(installed_columns.get(collection.name, ()))}
-            yield _view(collection, sorted(_columns(collection), key=lambda c: order.get(c.name, len(order))))
+            columns = sorted(_columns(collection), key=lambda c: order.get(c.name, len(order)))
+            yield _view(collection, columns, split)
 
 
 def _columns(collection: Collection) -> Iterator[_Column]:
@@ -55,23 +58,24 @@ def _columns(collection: Collection) -> Iterator[_Column]:
         yield _Column(name, exp.column(field, quoted=True), meaning, field)
     for name, schema in properties.items():
         description = schema.get("description") if isinstance(schema, dict) else None
-        yield _Column(name, _typed_property(name, schema), description)
+        yield _Column(name, exp.var(_stored(name, field_type(schema)).column().value), description)
 
 
-def _typed_property(name: str, schema: Any) -> exp.Expr:
+def _stored(name: str, kind: FieldType | None) -> Value:
     # From the stored content: `content` would copy the whole text for each column.
-    path = (exp.column("properties"), exp.Literal.string(name))
-    as_json, as_text = call("jsonb_object_field", *path), call("jsonb_object_field_text", *path)
-    return typed(field_type(schema), as_json, as_text).value
+    return Value.of(("properties", name), kind)
 
 
-def _view(collection: Collection, columns: list[_Column]) -> SqlObject:
+def _view(collection: Collection, columns: list[_Column], split: list[Value]) -> SqlObject:
     view = identifier(collection.name)
     query = (
         exp.select(*(exp.alias_(column.value, column.name, quoted=True) for column in columns))
         .from_("_shown_records")
         .where(exp.column("collection").eq(exp.Literal.string(collection.name)), exp.column("is_current"))
     )
+    for name, schema in collection.properties.items():
+        if Value.of(("content", name), field_type(schema)) in split:
+            query = query.where(exp.var(f"memseek.short_or_long({_stored(name, 'string').text()})"))
     layout = {
         "collection": collection.name,
         "version": collection.version,

@@ -8,7 +8,16 @@ from memseek.catalog.models.artifacts import Artifact
 from memseek.catalog.models.parameters import Parameter
 from memseek.catalog.models.views import View
 from memseek.compiler.json_schema import violation_sql
-from memseek.compiler.sql import DEFINER, SqlObject, comment, function_body, identifier, json_literal, literal
+from memseek.compiler.sql import (
+    DEFINER,
+    SqlObject,
+    comment,
+    function_body,
+    identifier,
+    json_literal,
+    literal,
+    one_line_literal,
+)
 
 SQL_TYPES = {
     "string": "text",
@@ -36,8 +45,8 @@ def signature(parameters: Mapping[str, Parameter]) -> str:
 
 def _constant(value: Any) -> str:
     if isinstance(value, list):
-        return f"array[{', '.join(map(literal, value))}]::text[]"
-    return "null" if value is None else literal(str(value))
+        return f"array[{', '.join(map(one_line_literal, value))}]::text[]"
+    return "null" if value is None else one_line_literal(str(value))
 
 
 def arguments_sql(parameters: Mapping[str, Parameter]) -> str:
@@ -48,6 +57,37 @@ def arguments_sql(parameters: Mapping[str, Parameter]) -> str:
         for position, (name, parameter) in enumerate(in_call_order(parameters).items(), start=1)
     ]
     return f"jsonb_build_object({', '.join(pairs)})"
+
+
+def given_or_default(parameters: Mapping[str, Parameter]) -> str:
+    """The function's arguments, to pass on. A null means the default, as it does in JSON."""
+    return ", ".join(
+        f"${position}"
+        if parameter.default is None
+        else f"coalesce(${position}, {_constant(parameter.default)})"
+        for position, parameter in enumerate(in_call_order(parameters).values(), start=1)
+    )
+
+
+def expectations(parameter: Parameter, variable: str) -> Iterator[str]:
+    """What a typed argument must meet. None of it is false for an optional one that was left out."""
+    if parameter.mandatory:
+        yield f"{variable} is not null"
+    for measure, low, high in (
+        (variable, parameter.minimum, parameter.maximum),
+        (f"length({variable})", parameter.min_length, parameter.max_length),
+        (f"cardinality({variable})", parameter.min_items, parameter.max_items),
+    ):
+        if low is not None and high is not None:
+            yield f"{measure} between {low} and {high}"
+        elif low is not None or high is not None:
+            yield f"{measure} >= {low}" if high is None else f"{measure} <= {high}"
+    if parameter.enum:
+        yield f"{variable} in ({', '.join(map(_constant, parameter.enum))})"
+    if parameter.item_enum:
+        yield f"{variable} <@ {_constant(parameter.item_enum)}"
+    elif parameter.type == "string_array":
+        yield f"num_nulls(variadic {variable}) = 0"
 
 
 def checked_arguments_sql(view: View) -> str:

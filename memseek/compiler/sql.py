@@ -38,6 +38,13 @@ def literal(text: str) -> str:
     return exp.Literal.string(text).sql(DIALECT)
 
 
+def one_line_literal(text: str) -> str:
+    """For SQL that will be indented, which would change a literal of several lines."""
+    if "\n" not in text:
+        return literal(text)
+    return "E" + literal(text.replace("\\", "\\\\").replace("\n", "\\n"))
+
+
 def json_literal(value: Any) -> str:
     return literal(json.dumps(value, ensure_ascii=False)) + "::jsonb"
 

@@ -1,28 +1,46 @@
-"""Each search view as a function with named, typed arguments, and the check on a search spec."""
+"""Each search view as two functions: one finds its hits for every interface, and one bears its name and gives rows."""
 
 from collections.abc import Iterator
 from functools import cache
 
-from sqlglot import exp
-
 from memseek.catalog import Catalog
 from memseek.catalog.checks.names import LONGEST_SQL_NAME
 from memseek.catalog.models.base import Model
-from memseek.catalog.models.collections import CollectionField
 from memseek.catalog.models.search_spec import SearchScope, SearchSpec
 from memseek.catalog.models.views import View
 from memseek.catalog.scopes import searched_collections
-from memseek.compiler.columns import Typed, typed
+from memseek.compiler.columns import Typed, Value
+from memseek.compiler.indexes import wanted_indexes
 from memseek.compiler.json_schema import violation_sql
-from memseek.compiler.parameters import arguments_sql, read_function
-from memseek.compiler.sql import DIALECT, SqlObject, call, function_body, identifier, literal
+from memseek.compiler.operands import Operands, ShapeVariesError, indented
+from memseek.compiler.parameters import (
+    SQL_TYPES,
+    arguments_sql,
+    expectations,
+    given_or_default,
+    in_call_order,
+    read_function,
+)
+from memseek.compiler.searches import Search
+from memseek.compiler.sql import SqlObject, function_body, identifier, literal
 
 
 def emit(catalog: Catalog) -> Iterator[SqlObject]:
     yield _spec_check()
+    indexes = []
     for view in catalog.views:
-        if view.kind == "search" and view.active:
-            yield _function(catalog, view)
+        if view.query is not None:
+            operands = Operands(in_call_order(view.parameters))
+            try:
+                search = Search(catalog, view.query, operands)
+            except ShapeVariesError:
+                search = None
+            if search and search.structured and (index := search.structured.index(view.name)):
+                indexes.append(index)
+            yield _hits_function(view, search, operands)
+            if view.active:
+                yield _public_function(catalog, view)
+    yield wanted_indexes(catalog, indexes)
 
 
 @cache
@@ -53,47 +71,79 @@ def _key_checks(model: type[Model], path: tuple[str, ...]) -> Iterator[str]:
         )
 
 
-def _record(column: str) -> exp.Expr:
-    return exp.column(column, table="r")
+def _hits_function(view: View, search: Search | None, operands: Operands) -> SqlObject:
+    parameters = operands.parameters
+    interpreted = f"return _interpreted({literal(view.reference)}, {arguments_sql(parameters)});"
+    if search is None:
+        body = f"begin\n    {interpreted}\nend"
+    else:
+        expected = [
+            *(e for name, p in parameters.items() for e in expectations(p, operands.variable(name))),
+            *operands.assumptions,
+        ]
+        guard = [f"if not ({' and '.join(dict.fromkeys(expected))}) then", indented(interpreted), "end if;"]
+        statements = [
+            *(guard if expected else []),
+            *(f"{variable} := {scope};" for variable, scope in search.scopes.items()),
+            *search.statements,
+        ]
+        declared = [f"    {variable} _scope;" for variable in search.scopes]
+        declared += ["    _few bigint[];"] * ("if _few is not null then" in statements)
+        body = "\n".join(
+            [
+                "#variable_conflict use_variable",
+                "declare",
+                *declared,
+                "begin",
+                *map(indented, statements),
+                "end",
+            ]
+        )
+    arguments = ", ".join(
+        f"{identifier(name)} {SQL_TYPES[p.type]} default null" for name, p in parameters.items()
+    )
+    statement = (
+        f"create or replace function {identifier(str(view.hits_function))}({arguments})\n"
+        f"returns _hits language plpgsql stable\n{_planning(search)} as {function_body(body)}"
+    )
+    return SqlObject("function", str(view.hits_function), view.source_file, (statement,))
+
+
+def _planning(search: Search | None) -> str:
+    """A plan that was made while the workspace was tiny must still be right when it is not."""
+    structured = search and search.structured
+    plan = "custom" if structured and structured.plans_each_call else "generic"
+    settings = f"set plan_cache_mode = force_{plan}_plan set enable_seqscan = off set jit = off"
+    return settings + (" set enable_sort = off" if structured and structured.reads_in_order else "")
 
 
 def _columns(catalog: Catalog, view: View) -> dict[str, Typed]:
     """Those of `search`, then the fields that the view asks for."""
-    columns: dict[str, Typed] = {
-        "id": Typed("uuid", _record("id")),
-        "collection": Typed("text", _record("collection")),
-        "key": Typed("text", _record("key")),
-        "text": Typed("text", _record("text")),
-        "content": Typed("jsonb", call("memseek.with_text", _record("content"), _record("text"))),
-        "occurred_at": Typed("timestamptz", _record("occurred_at")),
-        "score": Typed("double precision", exp.column("score", table="hit")),
+    columns = {
+        "id": Typed("uuid", "r.id"),
+        "collection": Typed("text", "r.collection"),
+        "key": Typed("text", "r.key"),
+        "text": Typed("text", "r.text"),
+        "content": Typed("jsonb", "memseek.with_text(r.content, r.text)"),
+        "occurred_at": Typed("timestamptz", "r.occurred_at"),
+        "score": Typed("double precision", "hit.score"),
     }
     query = view.query or {}
     names = query.get("fields") or []
     for collection in searched_collections(catalog, query):
         for name, field in collection.fields.items():
             if name in names and name not in columns and len(name.encode()) <= LONGEST_SQL_NAME:
-                columns[name] = _field_column(field)
+                columns[name] = Value.of(field.path.split("."), field.type).column("r.")
     return columns
 
 
-def _field_column(field: CollectionField) -> Typed:
-    root, *steps = field.path.split(".")
-    path = (_record(root), *map(exp.Literal.string, steps))
-    as_json, as_text = call("jsonb_extract_path", *path), call("jsonb_extract_path_text", *path)
-    return typed(field.type, as_json, as_text)
-
-
-def _function(catalog: Catalog, view: View) -> SqlObject:
+def _public_function(catalog: Catalog, view: View) -> SqlObject:
     columns = _columns(catalog, view)
-    hits = call("_view_rows", exp.Literal.string(view.reference), exp.var(arguments_sql(view.parameters)))
     query = (
-        exp.select(*(value for _, value in columns.values()))
-        .from_(exp.Table(this=hits).as_("hit"))
-        .join(exp.table_("_records", alias="r"), on=_record("seq").eq(exp.column("seq", table="hit")))
-        .order_by(exp.Ordered(this=exp.column("rank", table="hit"), nulls_first=False))
+        f"select {', '.join(value for _, value in columns.values())}\n"
+        f"from {identifier(str(view.hits_function))}({given_or_default(view.parameters)}) as hits,\n"
+        "    unnest(hits.seqs, hits.scores) with ordinality as hit (seq, score, place), _record_at(hit.seq) as r\n"
+        "order by hit.place"
     )
     returns = ", ".join(f"{identifier(name)} {sql_type}" for name, (sql_type, _) in columns.items())
-    return read_function(
-        view, f"table ({returns})", query.sql(DIALECT, pretty=True, normalize_functions=False)
-    )
+    return read_function(view, f"table ({returns})", query)

@@ -6,6 +6,7 @@ from memseek.catalog.changes import changes_between
 from memseek.database import install
 from memseek.database.catalogs import Report, apply_catalog, new_report, taken_names
 from memseek.database.connections import connect, explained_errors
+from memseek.database.indexes import build_field_indexes
 from memseek.database.reconcile import publish_with_engine
 from memseek.database.release import engine_scripts
 from memseek.database.requirements import prepare_server
@@ -52,6 +53,8 @@ def publish(
                 report = publish_with_engine(url, workspace, catalog, dry_run=dry_run)
                 if report["loaded"]:
                     catch_up(connection, workspace)
+        if not (dry_run or report["blockers"]):
+            build_field_indexes(url, connection, workspace)
     if report["blockers"] and not dry_run:
         raise MemseekError("catalog_incompatible", "\n".join(report["blockers"]), 409, compatibility=report)
     if catalog.followed and not dry_run:

@@ -7,6 +7,7 @@ from typing import Any
 
 from memseek.catalog import parse_catalog
 from memseek.database.connections import connect, explained_errors, function_rows
+from memseek.database.indexes import build_field_indexes
 from memseek.database.install import install_shared
 from memseek.database.reconcile import refilling
 from memseek.database.release import SHARED_SCHEMA
@@ -46,4 +47,5 @@ def restore(url: str, workspace: str, header: Mapping[str, Any], batches: Iterab
             function_rows(connection, SHARED_SCHEMA, "_finish_restore", list(filled))
         with connect(url) as connection:
             catch_up(connection, workspace)
+            build_field_indexes(url, connection, workspace)
             function_rows(connection, workspace, "refresh_views", True)

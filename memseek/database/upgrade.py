@@ -9,6 +9,7 @@ from memseek.catalog import load_catalog
 from memseek.catalog.untrusted import read_as_upload
 from memseek.database.catalogs import apply_catalog, stored_catalog
 from memseek.database.connections import Connection, connect, explained_errors, function_rows
+from memseek.database.indexes import build_field_indexes
 from memseek.database.reconcile import reconcile_shared, reconcile_workspace
 from memseek.database.release import SHARED_SCHEMA, engine_scripts, release_digest
 from memseek.database.schemas import (
@@ -59,7 +60,9 @@ def migrate_workspace(url: str, workspace: str) -> bool:
         # Only this part blocks searches.
         if changed := not is_installed(connection, workspace):
             reconcile_workspace(url, workspace)
-        return catch_up(connection, workspace) or changed
+        changed |= catch_up(connection, workspace)
+        build_field_indexes(url, connection, workspace)
+        return changed
 
 
 def catch_up(connection: Connection, workspace: str) -> bool:

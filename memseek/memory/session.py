@@ -21,7 +21,7 @@ from memseek.worker.handlers import all_handlers
 from memseek.worker.loop import run_worker
 
 TokenCounter = Callable[[str], int]
-VECTOR_JOBS = ("embed", "embed_words", "vector_index")
+VECTOR_JOBS = ("embed", "embed_words", "vector_index", "field_index")
 DERIVATION_JOBS = ("derive", "annotate")
 REQUEST_JOBS = ("request",)
 _VECTOR_WAIT_SECONDS = 90

@@ -3,9 +3,9 @@
 from functools import partial
 
 from memseek.settings import Settings
-from memseek.worker.embedding.indexes import build_indexes
 from memseek.worker.embedding.records import embed_records
 from memseek.worker.embedding.words import embed_words
+from memseek.worker.indexes import build_indexes
 from memseek.worker.job import Handler
 from memseek.worker.runs import run_handlers
 from memseek.worker.tables import catch_up
@@ -17,7 +17,8 @@ def all_handlers(settings: Settings) -> list[Handler]:
         Handler(
             "embed_words", partial(embed_words, wanted_vocabulary=settings.vocabulary_size), concurrency=2
         ),
-        Handler("vector_index", build_indexes, concurrency=1),
         Handler("follow", catch_up, concurrency=1),
+        Handler("vector_index", partial(build_indexes, "_vector_index_statements"), concurrency=1),
+        Handler("field_index", partial(build_indexes, "_field_index_statements"), concurrency=1),
         *run_handlers(settings),
     ]

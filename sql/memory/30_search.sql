@@ -28,6 +28,27 @@ begin
     ), '');
 end $$;
 
+-- The values that a metadata filter insists on, as conditions for the index of metadata.
+create or replace function _metadata_conditions(name text, wanted jsonb) returns jsonb
+language plpgsql immutable as $$
+begin
+    return case jsonb_typeof(wanted)
+        when 'object' then (
+            select jsonb_object_agg(inner_condition.key, inner_condition.value)
+            from jsonb_each(wanted) as member, jsonb_each(_metadata_conditions(name || '.' || member.key, member.value)) as inner_condition
+            where strpos(member.key, '.') = 0)
+        when 'array' then jsonb_build_object(name, jsonb_build_object(
+            'contains_all', jsonb_path_query_array(wanted, 'strict $[*] ? (@.type() != "object" && @.type() != "array")')))
+        else case when wanted is not null then jsonb_build_object(name, wanted) end end;
+end $$;
+
+create or replace function _memory_scope(entities text[], metadata_filter jsonb, memory_types text[], with_superseded boolean)
+returns _scope language plpgsql stable as $$
+begin
+    return _scope_of(entities, '{memories}', filter => _memory_filter(metadata_filter, memory_types),
+        conditions => _metadata_conditions('content.metadata', metadata_filter), with_superseded => with_superseded is true);
+end $$;
+
 create or replace function memory_search(
     query text, agent_id text, user_id text default null, "limit" integer default 10, min_score double precision default null,
     metadata_filter jsonb default null, memory_types text[] default null, mode text default 'hybrid',
@@ -35,8 +56,8 @@ create or replace function memory_search(
 ) returns setof memory_item language plpgsql stable security definer set search_path from current
 set plan_cache_mode = force_generic_plan as $$
 declare
-    entities constant text[] := _memory_entities(agent_id, user_id, all_users);
-    filter constant jsonpath := _memory_filter(metadata_filter, memory_types);
+    scope constant _scope := _memory_scope(
+        _memory_entities(agent_id, user_id, all_users), metadata_filter, memory_types, include_superseded);
     ranking constant text := case coalesce(mode, 'hybrid') when 'hybrid' then 'hybrid' when 'semantic' then 'vector' when 'keyword' then 'text' end;
 begin
     if ranking is null then
@@ -46,8 +67,7 @@ begin
     -- Past versions include those restated in place, which are dropped below, so more are asked for.
     return query
     select item.*
-    from _rank(_scope_of(entities, '{memories}', filter => filter, with_superseded => include_superseded is true),
-            query, "limit" * case when include_superseded then 4 else 1 end, ranking) as hit,
+    from _rank(scope, query, "limit" * case when include_superseded then 4 else 1 end, ranking) as hit,
         _record_at(hit.seq) as r, _memory_item(r, hit.score, hit.similarity, hit.text_match) as item
     where coalesce(hit.score >= min_score, true) and (r.is_current or not _is_restated(r))
     limit "limit";
@@ -75,21 +95,28 @@ language sql stable as $$
     select * from _records where entity = owner and collection = 'memories' offset 0
 $$;
 
+create or replace function _memories_to_test(scope _scope, few bigint[]) returns setof _records
+language sql stable as $$
+    select r.* from unnest(scope.entities) as name, _memories_of(name) as r where few is null
+    union all
+    select r.* from unnest(few) as listed (seq), _record_at(listed.seq) as r
+$$;
+
 create or replace function memory_list(
     agent_id text, user_id text default null, session_id text default null, metadata_filter jsonb default null,
     memory_types text[] default null, "limit" integer default 200, "offset" integer default 0,
     newest_first boolean default false, include_superseded boolean default false, all_users boolean default false
 ) returns setof memory_item language plpgsql stable security definer set search_path from current as $$
 declare
-    entities constant text[] := _memory_entities(agent_id, user_id, all_users);
-    filter constant jsonpath := _memory_filter(metadata_filter, memory_types);
+    scope constant _scope := _memory_scope(
+        _memory_entities(agent_id, user_id, all_users), metadata_filter, memory_types, include_superseded);
+    few constant bigint[] := case when scope.conditions is not null then _candidates(scope, 10000, scan => false) end;
 begin
     perform _require_range('limit', "limit", 1, 100000), _require_range('offset', "offset", 0, 2147483647);
     return query
     select item.* from (
-        select r from unnest(entities) as name, _memories_of(name) as r
-        where (r.is_current or include_superseded and r.status = 'active' and not r.tombstone and not _is_restated(r))
-            and ($3 is null or r.content ->> 'session_id' = $3) and (filter is null or _filter_document(r) @@ filter)
+        select r from _memories_to_test(scope, few) as r
+        where _in_scope(r, scope) and (r.is_current or not _is_restated(r)) and ($3 is null or r.content ->> 'session_id' = $3)
         order by case when newest_first then r.occurred_at end desc, case when newest_first then r.seq end desc, r.occurred_at, r.seq
         limit "limit" offset "offset"
     ) as page, _memory_item(page.r) as item;

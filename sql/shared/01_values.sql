@@ -18,9 +18,9 @@ language sql stable parallel safe
 return replace(to_char(moment at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'), '.000000', '');
 
 -- Null unless the text is ISO 8601. A plain cast would also take 'yesterday', guess at 01/02/2024, and read a
--- time without a zone in the session's; here that is UTC.
+-- time without a zone in the session's; here that is UTC. So no setting changes its result, and it can be indexed.
 create or replace function memseek.as_time(written text) returns timestamptz
-language sql stable parallel safe
+language sql immutable parallel safe
 return case
     when written !~* '^\d{4}-\d\d-\d\d([t ]\d\d:\d\d(:\d\d(\.\d+)?)? ?(z|utc|[+-]\d\d(:?\d\d){0,2})?)?$' then null
     when not pg_input_is_valid(written, 'timestamptz') then null

@@ -103,13 +103,14 @@ begin
             perform memseek.refuse_filter(name, 'the field is declared without `filter: true`');
         elsif condition = '{}' then
             perform memseek.refuse_filter(name, 'no operator is given');
-        elsif cardinality(predicates) >= 64 then
-            perform memseek.refuse_filter(name, 'a filter has at most 64 conditions');
         end if;
         path := '$.' || replace(to_jsonb(field ->> 'path')::text, '.', '"."');
         predicates := predicates || array(
             select memseek.condition_jsonpath(name, path, field -> 'type', key, value)
             from jsonb_each(case jsonb_typeof(condition) when 'object' then condition else jsonb_build_object('eq', condition) end));
+        if cardinality(predicates) > 64 then
+            perform memseek.refuse_filter(name, 'a filter has at most 64 conditions');
+        end if;
     end loop;
     return array_to_string(predicates, ' && ')::jsonpath;
 end $$;

@@ -10,7 +10,7 @@ collections:
         importance: {type: number, default: 0.5, minimum: 0, maximum: 1}
         main_content: {type: string, description: Context that is kept and not searched}
         session_id: {type: string}
-        metadata: {type: object}
+        metadata: {type: object, index: true}
         memory_id: {type: string, format: uuid, description: Set when this updates a revision in place}
         lineage_id: {type: string, format: uuid}
         revision: {type: integer, minimum: 1}

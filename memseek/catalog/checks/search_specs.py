@@ -11,6 +11,7 @@ from memseek.catalog.models.base import Model
 from memseek.catalog.models.catalog import Catalog
 from memseek.catalog.models.search import rank_nodes
 from memseek.catalog.models.search_spec import SearchSpec
+from memseek.catalog.models.views import View
 from memseek.catalog.scopes import searched_collections
 from memseek.catalog.templates import sole_reference
 from memseek.catalog.validation import located
@@ -77,7 +78,8 @@ def _check_selection(
                 )
     collections = searched_collections(catalog, {"scope": spec.get("scope"), "sources": [{"scope": scope}]})
     if isinstance(where := part.get("where"), dict):
-        check_where(owner, where, collections, *path, "where")
+        parameters = owner.parameters if isinstance(owner, View) else None
+        check_where(owner, where, collections, *path, "where", parameters=parameters)
     for index, order in enumerate(_written_list(part, "order_by")):
         if isinstance(order, dict):
             check_field(owner, order["field"], "sort", collections, *path, "order_by", index)
@@ -86,6 +88,12 @@ def _check_selection(
         owner.fail("schema", "a structured search has `order_by`, not `rank`", *path, "rank")
     if part.get("mode") in ("hybrid", "vector", "text") and spec.get("q") is None:
         owner.fail("schema", f"a {part['mode']} search needs `q`", *path, "mode")
+    is_ranked = part.get("mode", "hybrid" if spec.get("q") else None) in ("hybrid", "vector", "text")
+    is_named = (scope or {}).get("collections") or (spec.get("scope") or {}).get("collections")
+    is_read = part is not spec or not spec.get("sources")
+    if is_ranked and is_named and is_read and not any(c.searchable for c in collections):
+        message = f"{collections[0].name} has `searchable: false`: read it with mode structured or recent"
+        owner.fail("schema", message, *path, "scope", "collections")
 
 
 def _written_list(part: dict[str, Any], key: str) -> list[Any]:
@@ -99,7 +107,8 @@ def _filled(tree: Any, samples: Mapping[str, Any], written: Any) -> Any:
         mapping = YamlMap(locate(written))
         for key, value in tree.items():
             below = written.get(key) if isinstance(written, dict) else None
-            mapping.put(key, _filled(value, samples, below), locate(written, key))
+            # A filter's own check names the parameter that does not fit.
+            mapping.put(key, _filled(value, {} if key == "where" else samples, below), locate(written, key))
         return mapping
     if isinstance(tree, list):
         items = YamlList(locate(written))

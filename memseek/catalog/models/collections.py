@@ -23,6 +23,7 @@ class CollectionField(Model):
     filter: bool = False
     sort: bool = False
     project: bool = False
+    index: bool = False
 
 
 class Context(Model):
@@ -55,6 +56,12 @@ class Collection(Versioned):
     mask_secrets: bool | None = None
     search_profile: Name | None = None
     allowed_search_profiles: list[Name] = []
+    _indexed_properties: list[str] = PrivateAttr(default_factory=list)
+
+    @property
+    def indexed(self) -> list[str]:
+        """The fields and properties that say `index: true`."""
+        return [*self._indexed_properties, *(name for name, field in self.fields.items() if field.index)]
 
     # Known once the database has been asked, as it is for a publish.
     _table_shape: TableShape | None = PrivateAttr(default=None)
@@ -89,6 +96,11 @@ class Collection(Versioned):
         if not isinstance(required, list):
             self.fail("schema", "`required` is a list of property names", "schema", "required")
         properties = {name: _expand_shorthand(value) for name, value in properties.items()}
+        for name, value in properties.items():
+            asked = value.pop("index", False) if isinstance(value, dict) else False
+            if not isinstance(asked, bool):
+                self.fail("schema", "`index` is true or false", "schema", "properties", name, "index")
+            self._indexed_properties += [name] * asked
         text = properties.get("text", {"type": "string"})
         if not isinstance(text, dict) or text.get("type", "string") != "string":
             self.fail("schema", "the property `text` is always a string", "schema", "properties", "text")
@@ -161,6 +173,8 @@ class Collection(Versioned):
                 )
             if "type" not in field.model_fields_set and root == "content" and len(steps) == 1:
                 field.type = field_type(self.properties.get(steps[0])) or "string"
+            if field.index and not field.model_fields_set & {"filter", "sort", "project"}:
+                field.filter, field.sort, field.project = True, isinstance(field.type, str), True
             if field.sort and isinstance(field.type, list):
                 field.fail("schema", f"the field {shown(name)} is an array, which cannot sort", "sort")
         for name, schema in self.properties.items():

@@ -7,8 +7,12 @@ from pydantic import AwareDatetime, ConfigDict, Field, model_validator
 from memseek.catalog.models.base import Model, Name, NonNegative, Positive, Reference
 from memseek.catalog.models.search import RankExpression
 
+MAX_HITS = 100
+MAX_ENTITIES = 100
+MAX_QUERY_CHARS = 8192
+
 Mode = Literal["hybrid", "vector", "text", "recent", "structured"]
-Count = Annotated[int, Field(ge=1, le=100)]
+Count = Annotated[int, Field(ge=1, le=MAX_HITS)]
 Moment = Annotated[AwareDatetime, Field(strict=False)]
 Names = Annotated[list[str], Field(max_length=16)]
 Includable = Literal[
@@ -23,7 +27,7 @@ class SpecModel(Model):
 
 
 class SearchScope(SpecModel):
-    entities: Annotated[list[str], Field(max_length=100)] = []
+    entities: Annotated[list[str], Field(max_length=MAX_ENTITIES)] = []
     collections: list[Name] = []
     collection_versions: dict[Name, Annotated[list[Positive], Field(min_length=1, max_length=100)]] = {}
     types: list[Name] = []
@@ -92,7 +96,7 @@ class Fence(SpecModel):
 
 
 class SearchSpec(Selection):
-    q: Annotated[str, Field(max_length=8192)] | None = None
+    q: Annotated[str, Field(max_length=MAX_QUERY_CHARS)] | None = None
     # The query's vector: numbers, or the same as text, which PostgreSQL reads faster.
     embedding: list[float] | str | None = None
     sources: Annotated[list[SearchSource], Field(min_length=1, max_length=8)] | None = None

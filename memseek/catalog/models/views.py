@@ -55,8 +55,18 @@ class View(Versioned):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def query_function(self) -> str | None:
-        """The internal function that runs `sql`. The digest keeps long names apart."""
-        return self.sql and f"_query_{self.name[:36]}_{sha256(self.reference.encode()).hexdigest()[:8]}"
+        """The internal function that runs `sql`."""
+        return self.sql and self._internal_name("query")
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def hits_function(self) -> str | None:
+        """The internal function that runs `query`."""
+        return None if self.query is None else self._internal_name("hits")
+
+    def _internal_name(self, prefix: str) -> str:
+        # The digest keeps long names and versions apart.
+        return f"_{prefix}_{self.name[:36]}_{sha256(self.reference.encode()).hexdigest()[:8]}"
 
     @model_validator(mode="after")
     def _body_fits_kind(self) -> Self:

@@ -1,7 +1,4 @@
--- With the functions that took it, and those that each had a rule of their own for what is in scope.
 drop type _search_scope cascade;
-drop function if exists _rank, _in_scope, _matches_scope, _is_source, _scope_filter, _source_filter, _meets_condition,
-    _structured_seqs, _source_hits, _spec_hits, _spec_response;
 
 -- Which records a read may return. _scope_of makes one and _in_scope applies it. A null asks for nothing.
 create type _scope as (
@@ -19,6 +16,8 @@ create type _scope as (
     occurred_after timestamptz,
     occurred_before timestamptz,
     filter jsonpath,
+    -- A filter in the language of `where` that holds wherever `filter` does, by which indexes find the candidates.
+    conditions jsonb,
     with_superseded boolean,
     with_tombstones boolean,
     with_withheld boolean,

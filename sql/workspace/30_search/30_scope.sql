@@ -15,13 +15,15 @@ create or replace function _scope_of(
     entities text[], collections text[] default null, collection_versions jsonb default null, types text[] default null,
     statuses text[] default '{active}', keyed boolean default null, keys text[] default null,
     max_depth integer default null, max_chars integer default null, as_of timestamptz default null,
-    occurred_after timestamptz default null, occurred_before timestamptz default null, filter jsonpath default null,
+    occurred_after timestamptz default null, occurred_before timestamptz default null,
+    filter jsonpath default null, conditions jsonb default null,
     with_superseded boolean default false, with_tombstones boolean default false, with_withheld boolean default false
 ) returns _scope
 language sql immutable as $$
     select row(
         entities, collections, collection_versions, types, statuses, keyed, keys, max_depth, max_chars, as_of,
-        occurred_after, occurred_before, filter, with_superseded, with_tombstones, with_withheld, null, null, false)::_scope
+        occurred_after, occurred_before, filter, conditions, with_superseded, with_tombstones, with_withheld,
+        null, null, false)::_scope
 $$;
 
 -- The rule. No index can serve it, so a caller adds conditions that find the candidates. Null means no.
@@ -58,14 +60,23 @@ begin
     return listed;
 end $$;
 
+-- The scope with a filter, which is checked.
+create or replace function _where(scope _scope, conditions jsonb) returns _scope
+language plpgsql stable as $$
+begin
+    if conditions is not null then
+        scope.filter := _where_filter(conditions, scope.collections);
+        scope.conditions := conditions;
+    end if;
+    return scope;
+end $$;
+
 -- A scope as catalogs and search specs write it. `conditions` is its `where`.
 create or replace function _read_scope(written jsonb, conditions jsonb, entities text[], with_withheld boolean) returns _scope
 language plpgsql stable as $$
-declare
-    collections constant text[] := _listed(written -> 'collections');
 begin
-    return _scope_of(
-        entities, collections, collection_versions => nullif(written -> 'collection_versions', '{}'),
+    return _where(_scope_of(
+        entities, _listed(written -> 'collections'), collection_versions => nullif(written -> 'collection_versions', '{}'),
         types => _listed(written -> 'types'),
         statuses => coalesce(_listed(written -> 'statuses'), case written ->> 'status'
             when 'all' then '{active,draft}' else array[coalesce(written ->> 'status', 'active')] end),
@@ -74,8 +85,8 @@ begin
         max_chars => (written ->> 'max_chars')::integer, as_of => (written ->> 'as_of')::timestamptz,
         occurred_after => (written ->> 'occurred_after')::timestamptz,
         occurred_before => (written ->> 'occurred_before')::timestamptz,
-        filter => case when conditions <> '{}' then _where_filter(conditions, collections) end,
-        with_superseded => written @> '{"versions": "all"}', with_withheld => with_withheld);
+        with_superseded => written ->> 'versions' is not distinct from 'all', with_withheld => with_withheld
+    ), nullif(conditions, '{}'));
 end $$;
 
 -- The first `wanted` of some ranked records that are in scope, with their scores if they have any.
@@ -106,40 +117,24 @@ begin
         limit most);
 end $$;
 
--- The records of the scope's span of time, or else of its collections, unless there are `most` or more. Starting
--- from such a list is quicker than finding that nearly every match lies outside it.
-create or replace function _minority(scope _scope, most bigint) returns bigint[]
-language plpgsql stable as $$
-declare
-    seqs bigint[];
-begin
-    if coalesce(scope.occurred_after, scope.occurred_before) is not null then
-        seqs := _seqs_during(scope.entity_ids, tstzmultirange(tstzrange(
-            least(coalesce(scope.occurred_after, '-infinity'), scope.occurred_before), coalesce(scope.occurred_before, 'infinity'))), most);
-    end if;
-    if scope.collections is not null and (seqs is null or cardinality(seqs) = most) then
-        seqs := array(
-            select r.seq
-            from (select distinct unnest(scope.entities)) as e (entity), (select distinct unnest(scope.collections)) as c (name),
-                lateral (select seq from _records where entity = e.entity and collection = c.name offset 0) as r
-            limit most);
-    end if;
-    return case when cardinality(seqs) < most then seqs end;
-end $$;
-
 -- The newest k records in scope, of those that occurred in `period` and whose text matches `pattern`.
 create or replace function _newest(scope _scope, k integer, period tstzrange, pattern text)
 returns table (seq bigint, occurred_at timestamptz)
 language sql stable as $$
     select newest.* from unnest(scope.entity_ids) as e (entity_id), lateral (
         select i.seq, i.occurred_at from _indexed i
-        where i.entity_id = e.entity_id
+        where i.entity_id = e.entity_id and scope.minority is null
             and i.occurred_at >= greatest(lower(period), scope.occurred_after, '-infinity')
             and i.occurred_at <= least(upper(period), scope.occurred_before, 'infinity')
             and (select _in_scope(r, scope) and (pattern is null or r.text ~* pattern) from _records r where r.seq = i.seq)
         order by i.occurred_at desc, i.seq desc limit k
     ) as newest
-    order by newest.occurred_at desc, newest.seq desc limit k
+    union all
+    select r.seq, r.occurred_at from unnest(scope.minority) as listed (seq), _record_at(listed.seq) as r
+    where r.occurred_at between coalesce(lower(period), '-infinity') and coalesce(upper(period), 'infinity')
+        and _in_scope(r, scope) and (pattern is null or r.text ~* pattern)
+        and (select true from _indexed i where i.seq = r.seq)
+    order by 2 desc, 1 desc limit k
 $$;
 
 -- The entity that a read names. It may be left out only while there is no choice.
@@ -156,4 +151,15 @@ begin
         perform memseek.fail(422, 'entity_required', 'this workspace holds several entities: name the one to read with `entity`');
     end if;
     return present;
+end $$;
+
+-- The same for a list, in which a null stands for one that was left out.
+create or replace function _listed_entities(entities text[]) returns text[]
+language plpgsql stable as $$
+begin
+    entities := array_remove(entities, null);
+    if cardinality(entities) > 1 then
+        return array(select distinct unnest(entities));
+    end if;
+    return _named_entities(entities[1]);
 end $$;

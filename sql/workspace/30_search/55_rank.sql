@@ -70,6 +70,9 @@ begin
         return;
     end if;
     damping := _damping(length_sum / record_count);
+    if record_count > 1500 and not exhaustive and narrowed then
+        scope.minority := _minority(scope, least(record_count / 3, 3000));
+    end if;
 
     embedding := case when mode in ('hybrid', 'vector') then embedding end;
     if mode <> 'recent' and (mode <> 'vector' or embedding is null) then
@@ -89,9 +92,6 @@ begin
         held := held || word;
     end loop;
 
-    if record_count > 1500 and not exhaustive and narrowed then
-        scope.minority := _minority(scope, least(record_count / 3, 3000));
-    end if;
     by_words := _best_by_words(scope, held, damping, k + 10, exhaustive);
     if mode <> 'text' and embedding is null then
         embedding := _query_vector(words, scope.entity_ids, space, by_words.seqs, by_words.scores);

@@ -10,7 +10,7 @@ language plpgsql stable security definer set search_path from current
 set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
 declare
     entities constant text[] := _named_entities(entity);
-    predicate jsonpath;
+    scope _scope;
     boost jsonb;
 begin
     if k is null or k not between 1 and 1000 then
@@ -22,17 +22,14 @@ begin
     if collections is not null then
         perform _require_collections(collections);
     end if;
-    if filter is not null then
-        predicate := _where_filter(filter, nullif(collections, '{}'));
-    end if;
+    scope := _where(_scope_of(entities, nullif(collections, '{}'), as_of => as_of, with_withheld => true), filter);
     if anchor is not null then
         boost := _anchor_boost(entities, anchor, graph => null, depth => 2, weight => 0.2, max_nodes => 100);
     end if;
     return query
     select r.id, r.collection collate "default", r.key collate "default", r.text, memseek.with_text(r.content, r.text),
         r.occurred_at, hit.score, hit.passage, hit.signals
-    from _rank(_scope_of(entities, nullif(collections, '{}'), as_of => as_of, filter => predicate, with_withheld => true),
-            query, k, mode, embedding, boost, exhaustive, explained => true) as hit,
+    from _rank(scope, query, k, mode, embedding, boost, exhaustive, explained => true) as hit,
         lateral (select * from _records r where r.seq = hit.seq offset 0) as r;
 end $$;
 

@@ -46,11 +46,21 @@ begin
     perform memseek.fail(422, 'search_spec', left(expression::text, 200) || ' is not a rank expression');
 end $$;
 
+create or replace function _rank_depth(expression jsonb) returns integer
+language plpgsql immutable as $$
+begin
+    return (jsonb_typeof(expression -> 0) is not distinct from 'string')::integer + (
+        select coalesce(max(_rank_depth(operand)), 0) from jsonb_array_elements(expression) as operand
+        where jsonb_typeof(operand) = 'array');
+end $$;
+
 create or replace function _rank_values(expression jsonb, seqs bigint[], signals jsonb) returns float8[]
 language plpgsql stable as $$
 begin
     if jsonb_array_length(jsonb_path_query_array(expression, 'strict $.** ? (@[0].type() == "string")')) > 16 then
         perform memseek.fail(422, 'search_spec', 'a rank expression has at most 16 nodes');
+    elsif _rank_depth(expression) > 5 then
+        perform memseek.fail(422, 'search_spec', 'a rank expression nests at most 5 deep');
     end if;
     -- Bounded, so that the arithmetic that follows can neither overflow nor underflow.
     return array(

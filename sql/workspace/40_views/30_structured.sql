@@ -1,4 +1,11 @@
--- Structured search, which filters and sorts and ranks nothing.
+-- Structured search, which filters and sorts and ranks nothing. A view that is only this is compiled to a query of its own.
+
+-- The first k of a list that was read one further.
+create or replace function _first(k bigint, seqs bigint[]) returns _hits
+language plpgsql immutable as $$
+begin
+    return row(seqs[:k], null, null, null, null, cardinality(seqs) > k)::_hits;
+end $$;
 
 -- An ORDER BY list over `r`, ending in a comma.
 create or replace function _sort_keys(order_by jsonb, collections text[]) returns text
@@ -22,59 +29,38 @@ begin
         elsif path = '{content,text}' then
             value := 'r.text';
         elsif field ->> 'type' = 'datetime' then
-            value := format('memseek.as_time(r.%I #>> %L)', path[1], path[2:]);
+            value := 'memseek.as_time' || _value_sql(path, as_text => true);
         else
-            value := format('nullif(r.%I #> %L, ''null'')', path[1], path[2:]);
+            value := format('nullif(%s, ''null'')', _value_sql(path));
         end if;
         sort_keys := sort_keys || value || case direction when 'desc' then ' desc nulls last, ' else ', ' end;
     end loop;
     return sort_keys;
 end $$;
 
--- What the content of every match must contain. Testing it first spares most rows the jsonpath.
-create or replace function _implied_content(conditions jsonb, collections text[]) returns jsonb
-language plpgsql stable as $$
-begin
-    return (
-        select coalesce(jsonb_object_agg(key, coalesce(value -> 'eq', value)), '{}')
-        from jsonb_each(conditions), _field(key, collections) as field
-        where jsonb_typeof(coalesce(value -> 'eq', value)) <> 'object' and strpos(key, '.') = 0 and key <> 'text'
-            and field ->> 'path' = 'content.' || key and field ->> 'type' in ('string', 'integer', 'number', 'boolean'));
-end $$;
-
--- The one thread that `content` confines a collection to, if search keeps an index of its threads.
-create or replace function _implied_thread(content jsonb, collections text[]) returns text
-language plpgsql stable as $$
-begin
-    return (
-        select case when count(distinct thread) = 1 and count(thread) = count(*) then min(thread) end
-        from (
-            select case when d.spec -> 'searchable' = 'true' and jsonb_typeof(value) = 'string' then value #>> '{}' end as thread
-            from _definitions d, jsonb_extract_path(content, d.spec #>> '{context,thread}') as value
-            where d.kind = 'collection' and d.name = collections[1] and cardinality(collections) = 1
-        ) as versions);
-end $$;
-
-create or replace function _structured_seqs(source jsonb, scope _scope, wanted integer) returns bigint[]
+create or replace function _structured(scope _scope, k bigint, order_by jsonb default null) returns _hits
 language plpgsql stable as $$
 declare
-    collections constant text[] := scope.collections;
-    content constant jsonb := _implied_content(source -> 'where', collections);
-    thread constant text := _implied_thread(content, collections);
-    seqs bigint[];
+    seqs bigint[] := case when scope.conditions is not null then _candidates(scope, 1000, scan => false) end;
+begin
+    execute format('select array(select r.seq from %s and _in_scope(r, $3) order by %s r.seq limit $4)',
+        case when seqs is not null then 'unnest($5) as few (seq), _record_at(few.seq) as r where true' else concat_ws(' and ',
+            '_records r where ' || _owned_sql(scope), case when scope.collections is not null then 'r.collection = any ($2)' end,
+            (select string_agg(condition, ' and ') from _narrowings(scope))) end,
+        _sort_keys(order_by, scope.collections))
+    into seqs using scope.entities, scope.collections, scope, k + 1, seqs;
+    return _first(k, seqs);
+end $$;
+
+-- The same hits in another order.
+create or replace function _rearranged(hits _hits, order_by jsonb, collections text[]) returns _hits
+language plpgsql stable as $$
 begin
     execute format($query$
-        select array(
-            select r.seq from %s
-            where r.entity = any ($1) and r.content @> $4 and _in_scope(r, $3)
-            order by %s r.seq limit $5)
-        $query$,
-        case when thread is null then '_records r' else $from$
-            _entities e
-            join _indexed i on e.entity = any ($1) and i.thread = _thread_key(e.entity_id, $2[1], $6),
-            lateral (select * from _records where seq = i.seq offset 0) as r $from$ end,
-        _sort_keys(source -> 'order_by', collections))
-    into seqs
-    using scope.entities, collections, scope, content, wanted, thread;
-    return seqs;
+        select array_agg(seq), array_agg(score), array_agg(passage), array_agg(made) from (
+            select hit.* from unnest($1, $2, $3, $4) with ordinality as hit (seq, score, passage, made), _record_at(hit.seq) as r
+            order by %s hit.ordinality) as sorted
+        $query$, _sort_keys(order_by, collections))
+    into hits.seqs, hits.scores, hits.passages, hits.signals using hits.seqs, hits.scores, hits.passages, hits.signals;
+    return hits;
 end $$;

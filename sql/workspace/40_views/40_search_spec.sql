@@ -51,55 +51,49 @@ begin
     return spec;
 end $$;
 
--- The hits of a checked spec, best first. Every query beneath has one good plan, so none is planned twice.
-create or replace function _spec_hits(spec jsonb, with_withheld boolean)
-returns table (seq bigint, rank integer, score float8, passage text, signals jsonb, source_ranks jsonb, truncated boolean)
-language plpgsql stable rows 20
-set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
+-- The hits of a checked spec that has no `sources`, or of one source.
+create or replace function _source_hits(source jsonb, spec jsonb, bonus jsonb, with_withheld boolean) returns _hits
+language plpgsql stable as $$
 declare
-    k constant integer := coalesce((spec -> 'k')::integer, 20);
+    scope constant _scope := _read_scope(
+        source -> 'scope', source -> 'where', _listed_entities(_listed(source #> '{scope,entities}')), with_withheld);
+    mode constant text := coalesce(source ->> 'mode', case when spec ?| '{q,embedding}' then 'hybrid' else 'structured' end);
+    k constant integer := coalesce((source -> 'k')::integer, 20);
+begin
+    if mode <> 'structured' then
+        return _ranked(
+            scope, mode, k, spec ->> 'q', (spec ->> 'embedding')::halfvec, source -> 'rank', (source #> '{params,candidates}')::integer,
+            bonus, source -> 'order_by', explained => coalesce(spec -> 'include' ?| '{passage,signals}', false));
+    elsif source ? 'rank' then
+        perform memseek.fail(422, 'search_spec', 'a structured search has `order_by`, not `rank`');
+    end if;
+    return _structured(scope, k, source -> 'order_by');
+end $$;
+
+-- The hits of a checked spec. The compiler writes the same calls for a view. Every query beneath has one good plan,
+-- so none is planned twice.
+create or replace function _spec_hits(spec jsonb, with_withheld boolean) returns _hits
+language plpgsql stable set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
+declare
     anchor constant jsonb := spec -> 'graph_boost';
-    embedding constant halfvec := spec ->> 'embedding';
-    explained constant boolean := coalesce(spec -> 'include' ?| '{passage,signals}', false);
     bonus jsonb;
+    hits _hits;
 begin
     if anchor is not null then
-        bonus := _anchor_boost(
-            array(select distinct unnest(_scope_entities(source -> 'scope')) from _spec_sources(spec) as source),
-            anchor ->> 'anchor', anchor ->> 'graph', coalesce((anchor -> 'depth')::integer, 2),
-            coalesce((anchor -> 'weight')::float8, 0.05), coalesce((anchor -> 'limit')::integer, 100));
+        bonus := _near(
+            array(select unnest(_listed_entities(_listed(source #> '{scope,entities}'))) from _spec_sources(spec) as source),
+            anchor ->> 'anchor', anchor ->> 'graph', (anchor -> 'depth')::integer, (anchor -> 'weight')::float8,
+            (anchor -> 'limit')::integer);
     end if;
-    if not spec ?| '{sources,boost}' then
-        return query
-        select hit.seq, hit.ordinality::integer, hit.score, hit.passage, hit.signals, null::jsonb, hit.truncated
-        from _source_hits(spec, spec ->> 'q', embedding, bonus, explained, with_withheld) with ordinality as hit;
-        return;
+    if spec ? 'sources' then
+        hits := (select _fused(
+            array_agg(_source_hits(source, spec, null, with_withheld)), array_agg(source ->> 'name'),
+            array_agg(coalesce((source -> 'weight')::float8, 1)), coalesce((spec #> '{fuse,rank_constant}')::float8, 60))
+            from _spec_sources(spec) as source);
+    elsif spec ? 'boost' then
+        hits := _source_hits(spec, spec, null, with_withheld);
+    else
+        return _source_hits(spec, spec, bonus, with_withheld);
     end if;
-    return query
-    with fused as (
-        select hit.seq, min(hit.passage) as passage, bool_or(hit.truncated) as truncated,
-            (array_agg(hit.signals order by hit.ordinality))[1] as signals,
-            sum(case when spec ? 'sources' or hit.score is null
-                then coalesce((source -> 'weight')::float8, 1) / (coalesce((spec #> '{fuse,rank_constant}')::float8, 60) + hit.ordinality)
-                else hit.score end) as score,
-            jsonb_object_agg(source ->> 'name', hit.ordinality) filter (where spec ? 'sources') as source_ranks,
-            row_number() over (order by hit.seq) as place
-        from _spec_sources(spec) as source, _source_hits(source, spec ->> 'q', embedding, null, explained, with_withheld) with ordinality as hit
-        group by hit.seq
-    ), boosts as materialized (
-        select case when spec ? 'boost' then _rank_values(spec -> 'boost', array_agg(f.seq order by f.place), '{}') end as factors,
-            bool_or(f.truncated) or count(*) > k and spec -> 'q' is null as truncated
-        from fused f
-    ), scored as (
-        select f.seq, f.passage, f.signals, f.source_ranks, b.truncated, r.occurred_at,
-            f.score * greatest(coalesce(b.factors[f.place], 1), 0) + _bonus_of(r.key, r.entity, bonus) as score
-        from fused f
-        cross join boosts b
-        cross join lateral (select * from _records r where r.seq = f.seq offset 0) as r
-    )
-    select s.seq, row_number() over (order by s.score desc, s.occurred_at desc, s.seq desc)::integer,
-        s.score, s.passage, s.signals, s.source_ranks, s.truncated
-    from scored s
-    order by 2
-    limit k;
+    return _best(hits, coalesce((spec -> 'k')::integer, 20), spec ->> 'q', spec -> 'boost', bonus);
 end $$;

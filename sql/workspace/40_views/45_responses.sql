@@ -63,8 +63,8 @@ begin
     return shown;
 end $$;
 
--- The response to a checked spec.
-create or replace function _spec_response(spec jsonb, with_withheld boolean) returns jsonb
+-- The response to a checked spec, whose hits are `matches`.
+create or replace function _spec_response(spec jsonb, matches _hits) returns jsonb
 language plpgsql stable set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
 declare
     rendered_tokens constant integer := 16000;
@@ -75,8 +75,7 @@ declare
     hit record;
     shown jsonb;
     hits jsonb[] := '{}';
-    seqs bigint[] := '{}';
-    truncated boolean := false;
+    truncated boolean := coalesce(matches.truncated, false);
     rendered_rows text[];
     fitting integer;
     rendered text;
@@ -84,7 +83,8 @@ begin
     for hit in
         select *, max(score) over () as best, least(min(score) over (), 0) as floor,
             (select r from _records r where r.seq = found.seq) as stored
-        from _spec_hits(spec, with_withheld) as found
+        from unnest(matches.seqs, matches.scores, matches.passages, matches.signals, matches.source_ranks)
+            with ordinality as found (seq, score, passage, signals, source_ranks, rank)
     loop
         shown := jsonb_build_object('id', (hit.stored).id, 'rank', hit.rank, 'rank_score', hit.score, 'score',
             case when hit.best = hit.floor then 1 else (hit.score - hit.floor) / (hit.best - hit.floor) end);
@@ -92,11 +92,9 @@ begin
             shown := jsonb_set(shown, '{source_ranks}', hit.source_ranks);
         end if;
         hits := array_append(hits, shown || _shown_of_hit(hit.stored, hit.passage, hit.signals, included, paths, annotations));
-        seqs := array_append(seqs, hit.seq);
-        truncated := hit.truncated;
     end loop;
     if spec -> 'render' = 'true' or spec ? 'fence' then
-        rendered_rows := _render_rows(seqs, 500);
+        rendered_rows := _render_rows(coalesce(matches.seqs, '{}'), 500);
         fitting := memseek.rows_that_fit(rendered_rows, rendered_tokens);
         truncated := truncated or fitting < cardinality(rendered_rows);
         rendered := array_to_string(rendered_rows[:fitting], E'\n');
@@ -113,17 +111,26 @@ begin
         || case when spec ? 'graph_boost' then jsonb_build_object('graph_boost', spec -> 'graph_boost') else '{}' end;
 end $$;
 
+-- The response to a spec as a caller gives it.
+create or replace function _search_response(given jsonb) returns jsonb
+language plpgsql stable as $$
+declare
+    spec constant jsonb := _checked_spec(given);
+begin
+    return _spec_response(spec, _spec_hits(spec, with_withheld => true));
+end $$;
+
 create or replace function api_search(spec jsonb) returns jsonb
 language plpgsql stable security definer set search_path from current as $$
 begin
-    return _spec_response(_checked_spec(spec), with_withheld => true);
+    return _search_response(spec);
 end $$;
 
 create or replace function api_quick_search(q text, entity text default null, collection text default null, k integer default 20)
 returns jsonb language plpgsql stable security definer set search_path from current as $$
 begin
-    return _spec_response(_checked_spec(jsonb_build_object(
+    return _search_response(jsonb_build_object(
         'q', q, 'mode', 'hybrid', 'k', k, 'render', true, 'include', '["text", "collection", "entity"]'::jsonb,
         'scope', jsonb_build_object(
-            'entities', array_remove(array[entity], null), 'collections', string_to_array(collection, ',')))), with_withheld => true);
+            'entities', array_remove(array[entity], null), 'collections', string_to_array(collection, ','))));
 end $$;

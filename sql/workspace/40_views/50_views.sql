@@ -25,7 +25,41 @@ begin
             end loop;
         end if;
     end loop;
-    return _checked_spec(case when spec -> 'graph_boost' ? 'anchor' then spec else spec - 'graph_boost' end);
+    return jsonb_strip_nulls(case when spec -> 'graph_boost' ? 'anchor' then spec else spec - 'graph_boost' end);
+end $$;
+
+-- A compiled view's filter without the conditions whose parameters were left out.
+create or replace function _supplied(conditions jsonb) returns jsonb
+language plpgsql immutable as $$
+begin
+    return (select jsonb_object_agg(key, value) from jsonb_each(jsonb_strip_nulls(conditions)) where value <> '{}');
+end $$;
+
+-- A view run as the spec that it spells. Compiled views leave to this the arguments that are wrong, for it to say why,
+-- and the few queries whose very shape is a parameter.
+create or replace function _interpreted(reference text, parameters jsonb) returns _hits
+language plpgsql stable set enable_sort = on as $$
+declare
+    view constant _definitions := _definition('view', reference);
+begin
+    return _spec_hits(
+        _checked_spec(_view_spec(view.spec, _check_arguments('view', view.name, view.version, parameters))), with_withheld => false);
+end $$;
+
+-- Calls a search view's compiled function with checked arguments.
+create or replace function _view_hits(view _definitions, arguments jsonb) returns _hits
+language plpgsql stable as $$
+declare
+    hits _hits;
+begin
+    execute format('select * from %I(%s)', view.spec ->> 'hits_function', (
+        select string_agg(format('%I => %L', key, case
+            when jsonb_typeof(value) = 'array' then memseek.as_texts(value)::text
+            when view.spec #>> array['parameters', key, 'type'] = 'integer' then trunc(value::numeric)::text
+            else value #>> '{}' end), ', ')
+        from jsonb_each(arguments)))
+    into hits;
+    return hits;
 end $$;
 
 -- The body of POST /views/{name}/query.
@@ -37,7 +71,7 @@ declare
     response jsonb;
 begin
     if view.spec ->> 'kind' = 'search' then
-        response := _spec_response(_view_spec(view.spec, arguments), with_withheld => false);
+        response := _spec_response(_view_spec(view.spec, arguments), _view_hits(view, arguments));
         response := response || jsonb_build_object('input_record_ids', jsonb_path_query_array(response, '$.hits[*].id'));
     else
         response := _run_graph_view(view, arguments);
@@ -56,7 +90,9 @@ declare
     response jsonb;
 begin
     if view.spec ->> 'kind' = 'search' then
-        return query select hit.seq, hit.rank, hit.score, hit.truncated from _spec_hits(_view_spec(view.spec, arguments), with_withheld => false) as hit;
+        return query
+        select hit.seq, hit.place::integer, hit.score, hits.truncated
+        from _view_hits(view, arguments) as hits, unnest(hits.seqs, hits.scores) with ordinality as hit (seq, score, place);
         return;
     end if;
     response := _run_graph_view(view, arguments);

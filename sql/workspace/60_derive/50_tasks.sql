@@ -28,7 +28,7 @@ begin
             spec := spec || jsonb_build_object('scope',
                 coalesce(spec -> 'scope', '{}') || jsonb_build_object('entities', array[scope ->> 'entity']));
         end if;
-        hits := case when spec ->> 'q' ~ '\S' then _spec_response(_checked_spec(spec)) -> 'hits' else '[]' end;
+        hits := case when spec ->> 'q' ~ '\S' then _search_response(spec) -> 'hits' else '[]' end;
         seqs := _fit_for_context(_seqs_of(jsonb_path_query_array(hits, '$[*].id')), definition #>> '{emit,collection}');
         room := least((limits -> 'max_retrieved_records')::integer - retrieved, (limits -> 'max_visible_records')::integer - cardinality(read));
         fitted := _whole_rows(array(

@@ -43,7 +43,7 @@ SELECT
   "created_at" AS "created_at",
   "dedupe_key" AS "dedupe_key",
   "derived_from" AS "derived_from",
-  jsonb_object_field_text(properties, 'due') AS "due"
+  properties ->> 'due' AS "due"
 FROM _shown_records
 WHERE
   collection = 'promises' AND is_current;
@@ -131,25 +131,39 @@ begin
 end
 $body$;
 
+-- function _hits_promised_c1b721ce, from derivations.yaml
+create or replace function "_hits_promised_c1b721ce"("about" text default null, "entity" text default null)
+returns _hits language plpgsql stable
+set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $body$
+#variable_conflict use_variable
+declare
+    _within _scope;
+begin
+    if not ("about" is not null and length("about") <= 8192) then
+        return _interpreted('promised@1', jsonb_build_object('about', $1, 'entity', $2));
+    end if;
+    _within := _scope_of(_listed_entities(array["entity"]::text[]), collections => array['promises']::text[]);
+    return _ranked(_within, query => "about", mode => 'hybrid', k => 20);
+end
+$body$;
+
 -- function promised, from derivations.yaml
 create or replace function "promised"("about" text, "entity" text default null)
 returns table ("id" uuid, "collection" text, "key" text, "text" text, "content" jsonb, "occurred_at" timestamptz, "score" double precision)
 language sql stable security definer set search_path from current as $body$
-SELECT
-  r.id,
-  r.collection,
-  r.key,
-  r.text,
-  memseek.with_text(r.content, r.text),
-  r.occurred_at,
-  hit.score
-FROM _view_rows('promised@1', jsonb_build_object('about', $1, 'entity', $2)) AS hit
-JOIN _records AS r
-  ON r.seq = hit.seq
-ORDER BY
-  hit.rank
+select r.id, r.collection, r.key, r.text, memseek.with_text(r.content, r.text), r.occurred_at, hit.score
+from "_hits_promised_c1b721ce"($1, $2) as hits,
+    unnest(hits.seqs, hits.scores) with ordinality as hit (seq, score, place), _record_at(hit.seq) as r
+order by hit.place
 $body$;
 comment on function "promised"(text, text) is 'entity: Whose memory to read';
+
+-- function _field_indexes, from the views and the fields
+create or replace function _field_indexes()
+returns table (name text, path text, expressions integer[], definition text)
+language sql immutable as $body$
+select null, null, null::integer[], null where false
+$body$;
 
 -- function brief, from derivations.yaml
 create or replace function "brief"("entity" text)

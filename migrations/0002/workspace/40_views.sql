@@ -1,0 +1,10 @@
+-- What a view or a search spec found, best first. The arrays run in step; a list has only `seqs`.
+create type _hits as (
+    seqs bigint[],
+    scores double precision[],
+    passages text[],
+    signals jsonb[],
+    source_ranks jsonb[],
+    -- A list (structured or recent) goes on past k.
+    truncated boolean
+);
