@@ -43,6 +43,7 @@ create table _to_revise (
 );
 create index _to_revise_by_record on _to_revise (record_seq);
 alter table _to_revise alter entity set statistics 0;
+create index _pending_revisions on _pending (entity, name) where 'revision' = any (fired_by);
 
 -- A backdated version that named its slot's head went behind it, and the two superseded each other. It becomes what
 -- it was meant to be: the version after that head.

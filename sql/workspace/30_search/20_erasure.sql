@@ -8,6 +8,7 @@ declare
     erased_entity integer;
     seqs_gone bigint[];
     terms_gone bigint[];
+    hits_gone bigint[];
     lengths_gone integer[];
     unposted_gone bigint[];
 begin
@@ -18,8 +19,9 @@ begin
             delete from _indexed where seq = any (array(select seq from erased where entity_id = erased_entity))
             returning seq, length, terms
         )
-        select array_agg(seq), array_agg(length), array(select distinct unnest(terms) & ~255::bigint from removed)
-        into seqs_gone, lengths_gone, terms_gone from removed;
+        select array_agg(seq), array_agg(length), array(select distinct unnest(terms) & ~255::bigint from removed),
+            array(select distinct _hit(seq, unnest(terms), length) from removed limit 21)
+        into seqs_gone, lengths_gone, terms_gone, hits_gone from removed;
         continue when seqs_gone is null;
 
         with taken as (
@@ -46,6 +48,8 @@ begin
                 select block from (
                     select ctid as block, unnest(hits) as hit from _postings
                     where entity_id = erased_entity and term = any (terms_gone)
+                        -- Looking for a few hits in a block is many times quicker than taking it apart.
+                        and (cardinality(hits_gone) > 20 or hits_gone && hits)
                 ) as held
                 where _hit_seq(hit) = any (seqs_gone) group by block
             ))

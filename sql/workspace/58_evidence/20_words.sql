@@ -1,7 +1,7 @@
 -- Whose words a text holds. A model can repeat what it was shown without citing it, and this is how that is seen.
 
 create or replace function _terms_of(words text) returns bigint[]
-language plpgsql stable as $$
+language plpgsql stable strict as $$
 begin
     return array(select unnest(terms) & ~255::bigint from _counted_terms(words, _stemmer()));
 end $$;

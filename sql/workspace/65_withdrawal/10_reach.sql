@@ -82,7 +82,7 @@ begin
     end if;
     closeness := _closeness(r.seq, _shared(originals, shown || array(
         select c.cited_seq from unnest(shown) as given (seq), lateral (select cited_seq from _citations where record_seq = given.seq offset 0) as c)));
-    return closeness >= least_closeness and coalesce(closeness > _closeness(r.seq, cited), false);
+    return case when closeness >= least_closeness then closeness > _closeness(r.seq, cited) end is true;
 end $$;
 
 -- What removed records are compared with by meaning. Two records by one model are alike in manner, so a claim's turns
