@@ -119,7 +119,9 @@ def test_changed_fires_on_a_difference_and_shows_no_superseded_version(after):
 
 def test_retraction(after):
     assert after("removed", {"key": "k", "text": "one"}) == []
-    assert after("removed", {"key": "k", "tombstone": True}) == [["retracted"]]
+    assert after("removed", {"key": "k", "tombstone": True}) == [
+        ["retracted; leave this out of everything: one", "retracted"]
+    ]
 
 
 def test_an_accumulator_counts_only_what_is_pending(after):

@@ -70,7 +70,10 @@ def change_at_random(brain, rng):
                 successor = {"collection": "transcripts", "entity": brain.entity, "text": "Gone"}
                 workspace.ingest(successor | {"supersedes": [old]})
         case "erase":
-            ids = brain.rows("select id from records where entity = %s order by seq")
+            # An edge that is erased by name stays out, so it would differ on purpose.
+            ids = brain.rows(
+                "select id from records where entity = %s and collection <> 'edges' order by seq"
+            )
             if ids:
                 workspace.sql("select from erase(ids => %s)", list(rng.choice(ids[-12:])))
 
