@@ -30,6 +30,29 @@ def emit(catalog: Catalog) -> Iterator[SqlObject]:
             name = collection.table_functions[duty]
             create = f"{note}create or replace function {identifier(name)}{definition}"
             yield SqlObject("function", name, collection.source_file, (create,))
+    if catalog.followed:
+        yield _dispatch(catalog)
+        yield _ordered_writes(catalog)
+
+
+def _dispatch(catalog: Catalog) -> SqlObject:
+    branches = [
+        f"    when {literal(collection.name)} then return {identifier(collection.table_functions['rows'])}(keys);"
+        for collection, _ in catalog.followed
+    ]
+    body = function_body("\n".join(["begin", "    case collection", *branches, "    end case;", "end"]))
+    create = "create or replace function _table_rows(collection text, keys text[]) returns jsonb[]"
+    return SqlObject("function", "_table_rows", "the collections", (f"{create}\nlanguage plpgsql stable as {body}",))
+
+
+def _ordered_writes(catalog: Catalog) -> SqlObject:
+    """Which writes of a table take turns within an entity. Only what is derived from them needs that."""
+    if any(derivation.in_transaction for derivation in catalog.derivations):
+        which = "all"
+    else:
+        which = "changes" if catalog.derivations or catalog.answers.collection in catalog.collection_names else "none"
+    create = f"create or replace function _ordered_writes() returns text language sql stable return {literal(which)}"
+    return SqlObject("function", "_ordered_writes", "the derivations", (create,))
 
 
 class _Table:
@@ -140,8 +163,9 @@ end"""
         schemas = dict.fromkeys(
             ["pg_catalog", *(self._columns[name]["base"].rpartition(".")[0] for name in self._key), "pg_temp"]
         )
+        path = f" set search_path = {', '.join(schemas)}" if len(schemas) > 2 else ""
         return (
-            f"language plpgsql stable set search_path = {', '.join(schemas)} set row_security = off "
+            f"language plpgsql stable{path} set row_security = off "
             f"set lock_timeout = '10ms'\n{_SAME_TEXT}"
         )
 

@@ -54,8 +54,9 @@ begin
     if strpos(lowered, '''') > 0 then
         lowered := regexp_replace(lowered, '''(?:s|t|m|d|re|ve|ll)(?![a-z])', ' ', 'g');
     end if;
-    words := words || array_remove(regexp_split_to_array(lowered, '[^' || letters || ']+'), '');
-    if lowered ~ '[a-z][+#]' then
+    -- A match costs far more than a split, so spaces are left to the split.
+    words := words || array_remove(string_to_array(regexp_replace(lowered, '[^ ' || letters || ']+', ' ', 'g'), ' '), '');
+    if strpos(lowered, '++') > 0 or strpos(lowered, '#') > 0 then
         words := words || array(select (regexp_matches(lowered, '\m[a-z]{1,2}(?:\+\+|#)', 'g'))[1]);
     end if;
     if not take_names_apart then

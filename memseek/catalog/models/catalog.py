@@ -80,13 +80,6 @@ class Catalog(Model):
         return [(c, c.source) for c in self.collections if c.source and c.active]
 
     @property
-    def _ordered_writes(self) -> str:
-        """Which writes of a followed table take turns within an entity. Only what is derived from them needs that."""
-        if any(derivation.in_transaction for derivation in self.derivations):
-            return "all"
-        return "changes" if self.derivations or self.answers.collection in self.collection_names else "none"
-
-    @property
     def score_names(self) -> list[str]:
         return [name for processor in self.processors for name in processor.score_names]
 
@@ -125,8 +118,7 @@ class Catalog(Model):
                 yield Definition(kind, part.name, part.version, part.active, part.spec())
         for collection, source in self.followed:
             schema, name = source.schema_and_name
-            table: dict[str, Any] = {"schema": schema, "name": name, "functions": collection.table_functions}
-            table["ordered"] = self._ordered_writes
+            table = {"schema": schema, "name": name, "functions": collection.table_functions}
             yield Definition("table", collection.name, 1, True, {**table, **(collection.table_shape or {})})
         for interface in self.mcp:
             offered = interface.reference == self.package.mcp

@@ -24,42 +24,49 @@ language sql immutable as $$
     select hashtextextended(collection || ' ' || thread, entity_id)
 $$;
 
-create or replace function _index_words(added _records[]) returns void
-language plpgsql set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_hashagg = off set jit = off as $$
+-- The terms of the author's name, and 1 if the author is the person that "I" means in a query.
+create or replace function _author_terms(content jsonb, context jsonb, stemmer regdictionary) returns bigint[]
+language plpgsql stable as $$
+declare
+    terms bigint[] := '{}';
+    word text;
+begin
+    if content ? (context ->> 'author') then
+        foreach word in array coalesce(memseek.words(content ->> (context ->> 'author')), '{}') loop
+            terms := array_append(terms, memseek.term(word, stemmer));
+        end loop;
+    end if;
+    return array_remove(terms || case when content @> (context -> 'first_person') then 1::bigint end, null);
+end $$;
+
+-- For those of the records that are of one collection version.
+create or replace function _index_collection(added _records[], collection_name text, version_number integer) returns void
+language plpgsql as $$
 declare
     stemmer constant regdictionary := _stemmer();
+    context jsonb;
+    says_who text[];
     due integer[];
 begin
+    select spec -> 'context' into context from _definitions
+    where kind = 'collection' and name = collection_name and version = version_number and spec -> 'searchable' = 'true';
+    if not found then
+        return;
+    elsif context <> 'null' then
+        says_who := array(select jsonb_object_keys(nullif(context -> 'first_person', 'null'))) || (context ->> 'author');
+    end if;
+
     with indexed as (
         insert into _indexed (seq, occurred_at, entity_id, length, terms, asks, thread, turn, author)
         select r.seq, r.occurred_at, r.entity_id, counted.length, counted.terms,
             strpos(r.text, '?') > 0 or strpos(r.text, '？') > 0,
-            _thread_key(r.entity_id, r.collection, r.content ->> d.thread),
-            case jsonb_typeof(r.content -> d.turn)
-                when 'number' then greatest(-1e300, least(1e300, round((r.content -> d.turn)::numeric, 9)))::float8
+            _thread_key(r.entity_id, r.collection, r.content ->> (context ->> 'thread')),
+            case jsonb_typeof(r.content -> (context ->> 'order'))
+                when 'number' then greatest(-1e300, least(1e300, round((r.content -> (context ->> 'order'))::numeric, 9)))::float8
                 else date_part('epoch', r.occurred_at) end,
-            case when r.content ?| d.says_who then array_remove(
-                array(select memseek.term(word, stemmer) from unnest(memseek.words(r.content ->> d.author)) as word)
-                    || case when r.content @> d.first_person then 1::bigint end,
-                null) end
-        from unnest(added) as r
-        join (
-            select name, version, context ->> 'thread' as thread, context ->> 'order' as turn,
-                context ->> 'author' as author, first_person,
-                array(select jsonb_object_keys(first_person)) || (context ->> 'author') as says_who
-            from (select distinct collection, collection_version from unnest(added)) as used,
-                lateral (
-                    select name, version, spec -> 'context' as context,
-                        nullif(spec #> '{context,first_person}', 'null') as first_person
-                    from _definitions
-                    where kind = 'collection' and name = used.collection and version = used.collection_version
-                        and spec -> 'searchable' = 'true'
-                    offset 0
-                ) as declared
-            offset 0
-        ) as d on d.name = r.collection and d.version = r.collection_version
-        cross join _counted_terms(r.text, stemmer) as counted
-        where not r.tombstone
+            case when r.content ?| says_who then _author_terms(r.content, context, stemmer) end
+        from unnest(added) as r, _counted_terms(r.text, stemmer) as counted
+        where r.collection = collection_name and r.collection_version = version_number and not r.tombstone
         returning entity_id, seq, length
     ), queued as (
         insert into _unposted (entity_id, total_length, seqs)
@@ -79,6 +86,17 @@ begin
     -- At a stricter isolation level, two writers that both post would cost one its transaction. tick() does it then.
     if due is not null and current_setting('transaction_isolation') = 'read committed' then
         perform _post(unnest(due));
+    end if;
+end $$;
+
+create or replace function _index_words(added _records[]) returns void
+language plpgsql set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_hashagg = off set jit = off as $$
+begin
+    if cardinality(added) > 1 then
+        perform _index_collection(added, collection, collection_version)
+        from (select distinct collection, collection_version from unnest(added) where not tombstone) as used;
+    elsif not added[1].tombstone then
+        perform _index_collection(added, added[1].collection, added[1].collection_version);
     end if;
 end $$;
 

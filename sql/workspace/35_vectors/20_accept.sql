@@ -26,7 +26,7 @@ declare
     space integer;
     supplied bigint[] := '{}';
 begin
-    if exists (select from unnest(embeddings) as embedding where embedding is not null) then
+    if cardinality(array_positions(embeddings, null)) < cardinality(embeddings) then
         space := (select space_id from _target_space);
         with stored as (
             insert into _vectors (seq, entity_id, space_id, start, length, embedding)
@@ -40,11 +40,12 @@ begin
         select coalesce(array_agg(seq), '{}') into supplied from stored;
     end if;
     if (select makes_vectors from _embedding_model) then
-        perform _queue_words(supplied);
+        if supplied <> '{}' then
+            perform _queue_words(supplied);
+        end if;
         if cardinality(supplied) < cardinality(added) then
             perform _queue_text(array(
-                select seq from (select r.seq from unnest(added) as r except select unnest(supplied)) as rest
-                where (select true from _indexed i where i.seq = rest.seq)
+                select r.seq from unnest(added) as r where r.seq <> all (supplied) and (select true from _indexed i where i.seq = r.seq)
             ));
         end if;
     end if;

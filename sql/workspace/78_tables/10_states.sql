@@ -49,7 +49,7 @@ select d.name as collection, d.spec, named as table_name, c.oid as relid, nullif
         then format('The primary key of %s has changed.', named)
         when relations.disabled then format('Memseek''s triggers on %s are disabled; enable them.', named)
     end as fault,
-    relations.signature || jsonb_build_object('columns', columns.versions, 'catalog', md5(concat(d.spec - 'ordered', followed.version,
+    relations.signature || jsonb_build_object('columns', columns.versions, 'catalog', md5(concat(d.spec, followed.version,
         followed.spec -> 'schema', followed.spec -> 'source', followed.spec -> 'text_projection', followed.spec -> 'defaults',
         followed.spec -> 'default_type'))) as signature
 from _definitions d

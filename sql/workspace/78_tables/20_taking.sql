@@ -39,7 +39,6 @@ end $$;
 create or replace function _take_rows(collection_name text, keys text[], is_late boolean, refused_for text) returns text[]
 language plpgsql as $$
 declare
-    defined record;
     collection _definitions;
     claimed text[];
     -- For each claimed key: the row, the entity that has it so far, the one that is to have it, and why none will.
@@ -61,9 +60,9 @@ begin
             return keys;
         end if;
     end if;
-    select c as collection, t.spec as followed into strict defined from _definitions c, _definitions t
-    where c.kind = 'collection' and c.name = collection_name and c.active and t.kind = 'table' and t.name = collection_name;
-    collection := defined.collection;
+    -- Without its larger parts, which each row would otherwise unpack.
+    select kind, name, version, active, spec - '{schema, fields}'::text[] into collection from _definitions
+    where kind = 'collection' and name = collection_name and active;
 
     with entries as (
         insert into _followed_rows (collection, key)
@@ -75,14 +74,14 @@ begin
     )
     select coalesce(array_agg(key), '{}'), array_agg(entity) into claimed, holders from entries;
     if refused_for is null then
-        execute format('select %I($1)', defined.followed #>> '{functions,rows}') into given using claimed;
+        given := _table_rows(collection_name, claimed);
     end if;
     for i in 1 .. cardinality(claimed) loop
         owners[i] := given[i] ->> 'entity';
     end loop;
     -- Before the marks are read, so that no erasure can come between.
     busy := _busy_entities(owners || holders, array_remove(
-        case defined.followed ->> 'ordered' when 'all' then owners || holders when 'changes' then holders end, null));
+        case _ordered_writes() when 'all' then owners || holders when 'changes' then holders end, null));
     has_marks := exists (select from _marks);
 
     for i in 1 .. cardinality(claimed) loop
@@ -123,29 +122,28 @@ begin
     return busy_keys;
 end $$;
 
--- As _take_rows, but it cannot fail. Returns the keys that have to wait. Known locks are skipped; the timeout is for
--- those that cannot be, such as another's insert of the same entity. `is_late` is false in the application's transaction.
+-- As _take_rows, but it cannot fail. Returns the keys that have to wait, each with its reason. Known locks are skipped;
+-- the timeout is for those that cannot be, such as another's insert of the same entity. `is_late` is false in the
+-- application's transaction.
 create or replace function _try_rows(collection text, keys text[], is_late boolean, refused_for text default null)
-returns table (key text, reason text) language plpgsql
+returns jsonb language plpgsql
 set lock_timeout = '10ms' set enable_seqscan = off set jit = off set plan_cache_mode = force_generic_plan as $$
 declare
-    half constant integer := cardinality(keys) / 2;
+    half integer;
+    reason text := 'another transaction was in the way';
     is_conflict boolean;
     is_bad_row boolean;
 begin
-    reason := 'another transaction was in the way';
     begin
         keys := _take_rows(collection, keys, is_late, refused_for);
     exception when others then
+        half := cardinality(keys) / 2;
         is_conflict := sqlstate in ('55P03', '23505') or sqlstate like '40%';
         is_bad_row := not is_conflict and left(sqlstate, 2) in ('21', '22', '23', '54', 'MS', 'P0');
         if half > 0 and (is_bad_row or is_conflict and is_late) then
-            return query select * from _try_rows(collection, keys[: half], is_late);
-            return query select * from _try_rows(collection, keys[half + 1 :], is_late);
-            return;
+            return _try_rows(collection, keys[: half], is_late) || _try_rows(collection, keys[half + 1 :], is_late);
         elsif is_bad_row and refused_for is null then
-            return query select * from _try_rows(collection, keys, is_late, ltrim(sqlerrm, '.: '));
-            return;
+            return _try_rows(collection, keys, is_late, ltrim(sqlerrm, '.: '));
         elsif not is_conflict then
             reason := sqlerrm;
         elsif sqlstate = '55P03' and not is_late then
@@ -153,9 +151,7 @@ begin
             perform set_config('memseek.met_conflict', 'on', true);
         end if;
     end;
-    foreach key in array keys loop
-        return next;
-    end loop;
+    return jsonb_object(keys, array_fill(reason, array[cardinality(keys)]));
 end $$;
 
 -- Why the application's transaction should not take this many rows itself, if there is a reason.
@@ -177,37 +173,37 @@ begin
     insert into _waiting_rows (collection) values ($1);
 end $$;
 
--- What a table's triggers call, in the application's transaction.
-create or replace function _follow_rows(collection text, keys text[]) returns void
-language plpgsql set lock_timeout = '10ms' set plan_cache_mode = force_generic_plan as $$
+create or replace function _follow_batch(collection text, keys text[]) returns void
+language plpgsql as $$
 declare
-    batch text[];
-    excuse text;
-    any_wait boolean := false;
+    excuse constant text := _reason_to_wait(cardinality(keys));
+    untaken constant jsonb := case when excuse is null then _try_rows(collection, keys, is_late => false)
+        else jsonb_object(keys, array_fill(excuse, array[cardinality(keys)])) end;
 begin
-    if current_setting('max_prepared_transactions') <> '0' then
-        -- A transaction that has notified cannot be prepared. Workers poll too.
-        perform set_config('memseek.silent', 'on', true);
-    end if;
-    for batch in
-        select array_agg(key order by place)
-        from (select key, min(place) from unnest(keys) with ordinality as k (key, place) group by key) as listed (key, place)
-        group by (place - 1) / 500 order by (place - 1) / 500
-    loop
-        excuse := _reason_to_wait(cardinality(batch));
-        if excuse is null then
-            insert into _waiting_rows (collection, key, reason) select $1, key, reason from _try_rows($1, batch, is_late => false);
-        else
-            insert into _waiting_rows (collection, key, reason) select $1, unnest(batch), excuse;
-        end if;
-        any_wait := any_wait or found;
-    end loop;
-    if any_wait then
+    if untaken <> '{}' then
+        insert into _waiting_rows (collection, key, reason) select $1, key, value from jsonb_each_text(untaken);
         begin
             perform _enqueue('follow');
         exception when lock_not_available then
             null;  -- A migration holds the queue. The next tick finds the rows.
         end;
+    end if;
+end $$;
+
+-- What a table's triggers call, in the application's transaction.
+create or replace function _follow_rows(collection text, keys text[]) returns void
+language plpgsql set lock_timeout = '10ms' as $$
+begin
+    if current_setting('max_prepared_transactions') <> '0' then
+        -- A transaction that has notified cannot be prepared. Workers poll too.
+        perform set_config('memseek.silent', 'on', true);
+    end if;
+    if cardinality(keys) = 1 then
+        perform _follow_batch(collection, keys);
+    else
+        perform _follow_batch(collection, array_agg(key order by place))
+        from (select key, min(place) from unnest(keys) with ordinality as k (key, place) group by key) as listed (key, place)
+        group by (place - 1) / 500 order by (place - 1) / 500;
     end if;
 end $$;
 

@@ -27,12 +27,11 @@ begin
         page := array(
             select key from _followed_rows where collection = collection_name and key >= coalesce(progress.last_key, '')
             order by key limit most);
-        execute format('select array(select key from unnest($1, %I($1)) as r (key, record) where record is null)',
-            functions ->> 'rows') into keys using page;
+        keys := array(select key from unnest(page, _table_rows(collection_name, page)) as r (key, record) where record is null);
     end if;
     if keys <> '{}' then
         insert into _waiting_rows (collection, key, reason, since)
-        select collection_name, key, reason, progress.asked_at from _try_rows(collection_name, keys, is_late => true);
+        select collection_name, key, value, progress.asked_at from jsonb_each_text(_try_rows(collection_name, keys, is_late => true));
     end if;
     update _followed_tables set last_key = page[most], compared = progress.compared,
         walking = case when cardinality(page) = most then progress.walking when progress.walking = 'table' then 'collection' end
@@ -72,7 +71,7 @@ begin
             where collection = followed.collection and position <= last_position and key is not null order by position limit 500
         ) as oldest;
         if keys is not null then
-            select coalesce(jsonb_object_agg(key, reason), '{}') into reasons from _try_rows(followed.collection, keys, is_late => true);
+            reasons := _try_rows(followed.collection, keys, is_late => true);
             delete from _waiting_rows where collection = followed.collection and position = any (positions) and not reasons ? key;
             progressed := progressed or found;
             update _waiting_rows set position = default, reason = reasons ->> key
