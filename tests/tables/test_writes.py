@@ -221,6 +221,9 @@ def test_an_erased_row_stays_out_until_its_text_changes(follow):
     app = follow()
     app.add(1, 2, 3)
     app.add(4, customer=2)
+    app.sql("begin isolation level serializable")
+    app.add(5)
+    app.sql("commit")
     app.workspace.sql("select erase(entity => '1')")
     app.add(6)
     app.sql(

@@ -43,10 +43,10 @@ begin
         if supplied <> '{}' then
             perform _queue_words(supplied);
         end if;
-        if cardinality(supplied) < cardinality(added) then
-            perform _queue_text(array(
-                select r.seq from unnest(added) as r where r.seq <> all (supplied) and (select true from _indexed i where i.seq = r.seq)
-            ));
+        insert into _unembedded (seq)
+        select r.seq from unnest(added) as r where r.seq <> all (supplied) and (select true from _indexed i where i.seq = r.seq);
+        if found then
+            perform _enqueue('embed');
         end if;
     end if;
 end $$;
