@@ -18,6 +18,7 @@ def tickets(first, count, customers):
     chance = random.Random(first)
     words = ["".join(random.Random(n).choices("abcdefghilmnoprstu", k=3 + n % 6)) for n in range(8000)]
     drawn = iter(chance.choices(words, [1 / (n + 1) for n in range(8000)], k=count * 35))
+
     def sentence():
         return " ".join(next(drawn) for _ in range(5)).capitalize()
 

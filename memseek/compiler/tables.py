@@ -42,7 +42,9 @@ def _dispatch(catalog: Catalog) -> SqlObject:
     ]
     body = function_body("\n".join(["begin", "    case collection", *branches, "    end case;", "end"]))
     create = "create or replace function _table_rows(collection text, keys text[]) returns jsonb[]"
-    return SqlObject("function", "_table_rows", "the collections", (f"{create}\nlanguage plpgsql stable as {body}",))
+    return SqlObject(
+        "function", "_table_rows", "the collections", (f"{create}\nlanguage plpgsql stable as {body}",)
+    )
 
 
 def _ordered_writes(catalog: Catalog) -> SqlObject:
@@ -50,7 +52,11 @@ def _ordered_writes(catalog: Catalog) -> SqlObject:
     if any(derivation.in_transaction for derivation in catalog.derivations):
         which = "all"
     else:
-        which = "changes" if catalog.derivations or catalog.answers.collection in catalog.collection_names else "none"
+        which = (
+            "changes"
+            if catalog.derivations or catalog.answers.collection in catalog.collection_names
+            else "none"
+        )
     create = f"create or replace function _ordered_writes() returns text language sql stable return {literal(which)}"
     return SqlObject("function", "_ordered_writes", "the derivations", (create,))
 
@@ -164,10 +170,7 @@ end"""
             ["pg_catalog", *(self._columns[name]["base"].rpartition(".")[0] for name in self._key), "pg_temp"]
         )
         path = f" set search_path = {', '.join(schemas)}" if len(schemas) > 2 else ""
-        return (
-            f"language plpgsql stable{path} set row_security = off "
-            f"set lock_timeout = '10ms'\n{_SAME_TEXT}"
-        )
+        return f"language plpgsql stable{path} set row_security = off set lock_timeout = '10ms'\n{_SAME_TEXT}"
 
     def _wanted(self) -> str:
         parts = ", memseek.key_parts(key) as parts" if len(self._key) > 1 else ""

@@ -5,6 +5,8 @@ declare
     space constant oid := quote_ident(current_schema())::regnamespace;
     tables constant regclass[] := array(
         select oid from pg_class where relnamespace = space and relkind = 'r' and (relname ~ '^_' or current_schema() = 'memseek')
+            -- Where the triggers on an application's tables leave their rows meanwhile.
+            and relname <> '_waiting_rows'
         order by oid);
     wanted regclass[] := tables || current_setting('memseek.views')::oid[]::regclass[];
     relation regclass;

@@ -1,6 +1,8 @@
 """Starting and ceasing to follow a table, and what happens when it changes shape or place."""
 
+import itertools
 import subprocess
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
@@ -144,6 +146,25 @@ def test_a_table_that_is_dropped_and_made_again(follow):
     app.catch_up()
     app.add(3)
     assert app.keys() == [2, 3]
+
+
+def test_triggers_come_through_a_migration_that_holds_up_no_write(follow):
+    app = follow(PARTITIONED.replace("(20) to (40)", "(20) to (maxvalue)"))
+    triggers = "select array_agg(oid order by oid) from pg_trigger where starts_with(tgname, 'memseek')"
+    before = app.sql(triggers)
+    app.workspace.sql("update _installed set digest = 'earlier'")
+    app.sql("set lock_timeout = '50ms'")
+    with ThreadPoolExecutor() as pool:
+        migration = pool.submit(migrate, app.workspace.url)
+        for ticket in itertools.count():
+            app.add(ticket)
+            if wait([migration], 0.02).done:
+                break
+    assert app.workspace.name in migration.result()
+    assert app.sql(triggers) == before
+    app.catch_up()
+    app.add(ticket + 1, into="high" if ticket >= 19 else "low")
+    assert app.keys() == list(range(ticket + 2))
 
 
 def test_a_table_of_another_owner_with_row_level_security(database_url):

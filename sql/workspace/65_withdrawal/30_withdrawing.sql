@@ -92,6 +92,10 @@ declare
     shrunk bigint[];
     revised bigint[];
 begin
+    -- Where nothing cites anything, as in a workspace that only searches, no record rests on another.
+    if not exists (select from _citations) then
+        return null;
+    end if;
     select array_agg(ended.seq) filter (where ended.ended_by = 'person'),
         -- An index of facts that has lost some.
         array_agg(ended.seq) filter (where case when r.derived_by in (select name from _inline_derivations)
