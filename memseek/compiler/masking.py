@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from configparser import ConfigParser
+from configparser import ConfigParser, SectionProxy
 from functools import cache
 
 from memseek import resources
@@ -29,15 +29,19 @@ def _functions() -> list[SqlObject]:
         # Under the C collation, classes such as \w are ASCII, whatever the database's locale.
         masking += [
             f"    -- {rule.name}",
-            f"    if {_holds_any(rule['hints'].split())} then",
+            f"    if {_holds_any(_hints(rule))} then",
             f"""        words := regexp_replace(words collate "C", {pattern}, {literal(_REPLACEMENT)}, 'g');""",
             "    end if;",
         ]
-    hints = [hint for rule in rules for hint in rule["hints"].split()]
+    hints = [hint for rule in rules for hint in _hints(rule)]
     return [
         _function("_mask_once", "text", [*masking, "    return words;"]),
         _function("_hints_at_secret", "boolean", [f"    return {_holds_any(hints)};"]),
     ]
+
+
+def _hints(rule: SectionProxy) -> list[str]:
+    return [hint.strip() for hint in rule["hints"].split(",")]
 
 
 def _holds_any(hints: list[str]) -> str:
@@ -45,7 +49,7 @@ def _holds_any(hints: list[str]) -> str:
     by_sign: dict[str, list[str]] = defaultdict(list)
     for hint in sorted(set(hints)):
         if not any(other in hint for other in hints if other != hint):
-            sign = next((sign for sign in "_-<xz" if sign in hint), "")
+            sign = next((sign for sign in ("key", "pass", *"_-<xz") if sign in hint), "")
             by_sign[sign].append(f"strpos(lowered, {literal(hint)}) > 0")
     return " or ".join(
         f"strpos(lowered, {literal(sign)}) > 0 and ({' or '.join(tests)})"

@@ -91,6 +91,13 @@ def test_secrets_are_masked(ws, template):
     assert in_sql(ws, [template.format(SECRET)]) == [masked]
 
 
+def test_each_name_of_a_secret_has_its_hint(ws):
+    kinds = ["api", "access", "account", "private", "secret", "signing", "encryption", "license"]
+    names = [f"{kind}{joint}Key" for kind in kinds for joint in ("", " ", "_", "-")]
+    names += ["passwd", "Passphrase", "passcode", "db-pass", "DB_PASS", "db_pwd", "credentials", "NPM_AUTH"]
+    assert in_sql(ws, [f"{name}=abc" for name in names]) == [f"{name}=[masked]" for name in names]
+
+
 def test_only_the_secret_goes():
     assert mask("export DB_PASSWORD=plum && make") == "export DB_PASSWORD=[masked] && make"
     assert mask("postgresql://app:plum@db/app") == "postgresql://app:[masked]@db/app"

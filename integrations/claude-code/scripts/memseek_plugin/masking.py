@@ -20,7 +20,7 @@ def mask(text: str, *known_secrets: str) -> str:
     for _ in range(_MOST_PASSES):
         given, lowered = text, text.lower()
         for rule in map(_RULES.__getitem__, _RULES.sections()):
-            if any(hint in lowered for hint in rule["hints"].split()):
+            if any(hint.strip() in lowered for hint in rule["hints"].split(",")):
                 pattern = f"({rule['before']})(?:{rule['secret']})".replace("\n", "")
                 text = re.sub(pattern, rf"\1{MASK}", text, flags=re.ASCII)
         if text == given:
