@@ -68,5 +68,5 @@ def migrate_command() -> None:
     """Bring the database and every workspace up to this release."""
     from memseek.database.publish import migrate
 
-    migrated = migrate(database_to_install())
+    migrated = migrate(database_to_install(), lambda workspace: say(f"Migrating {workspace}", error=True))
     say(f"Migrated {', '.join(migrated)}" if migrated else "The database is up to date")

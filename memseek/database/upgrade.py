@@ -1,6 +1,7 @@
 """`memseek migrate`. Each part is a transaction that notes what is left, so an interrupted run can be repeated."""
 
 import logging
+from collections.abc import Callable
 
 import psycopg
 
@@ -24,7 +25,7 @@ from memseek.database.schemas import (
 from memseek.errors import MemseekError
 
 
-def migrate(url: str) -> list[str]:
+def migrate(url: str, starting: Callable[[str], None] = lambda workspace: None) -> list[str]:
     """Returns the schemas that changed. A workspace that fails does not keep the others back."""
     migrated: list[str] = []
     failures: list[MemseekError] = []
@@ -37,6 +38,8 @@ def migrate(url: str) -> list[str]:
             migrated.append(SHARED_SCHEMA)
         for workspace in find_workspaces(connection):
             try:
+                if not is_installed(connection, workspace):
+                    starting(workspace)
                 migrated += [workspace] * migrate_workspace(url, workspace)
             except MemseekError as error:
                 if error.code == "definition":

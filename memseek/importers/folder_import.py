@@ -62,7 +62,7 @@ def import_folder(
         raise MemseekError("collection", detail)
 
     scope = {"entity": entity, "collection": collection["name"]}
-    writer = Writer(workspace.client, report)
+    writer = Writer(workspace, report)
     # Where two names give one key, `.md` comes last and wins.
     files = {key_of(name): name for name in sorted(names, key=lambda name: name.endswith(".md"))}
     for batch in batches(_read(root, names, files, report), lambda file: len(file.body)):

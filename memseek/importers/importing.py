@@ -56,7 +56,7 @@ def import_path(
         placed = _masked(placed, workspace, report)
     # Closed here: left to the garbage collector after an error, its SQLite file could be closed from another thread.
     with closing(with_dedupe_keys(placed, report)) as keyed:
-        Writer(workspace.client, report).write(keyed)
+        Writer(workspace, report).write(keyed)
 
 
 def _chat_files(folder: Path) -> list[Path]:

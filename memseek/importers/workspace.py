@@ -10,9 +10,10 @@ from psycopg import IsolationLevel
 from memseek import resources
 from memseek.database.connections import Connection, connect, explained_errors, function_rows
 from memseek.errors import MemseekError
-from memseek.sdk import SyncMemseekClient
+from memseek.sdk import SyncMemseekClient, exact_json
 
 Spec = dict[str, Any]
+_EXPORTED_FIELDS = {"id", "collection_version", "occurred_at", "scores", "annotations"}
 
 
 class Shape(NamedTuple):
@@ -52,6 +53,21 @@ class Workspace:
         [(cursor_name,)] = self.rows(function, *arguments)
         with self.connection.cursor(cursor_name) as cursor:
             yield from cursor
+
+    def ingest(self, records: list[Spec]) -> Spec:
+        """A lone record that an export wrote is let in however deep it is."""
+        try:
+            return dict(self.client.records.ingest_many(records))
+        except MemseekError as error:
+            if (
+                error.code != "record_too_deep"
+                or len(records) > 1
+                or not records[0].keys() >= _EXPORTED_FIELDS
+            ):
+                raise
+        with explained_errors():
+            [(result,)] = self.rows("_ingest_at_any_depth", exact_json.write(records).decode())
+        return dict(result)
 
     def has_catalog(self) -> bool:
         try:

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from memseek.errors import MemseekError
 from memseek.importers.report import Entry, Report
-from memseek.sdk import SyncMemseekClient
+from memseek.importers.workspace import Workspace
 
 T = TypeVar("T")
 BATCH_ITEMS = 500
@@ -36,8 +36,8 @@ def batches(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
 
 
 class Writer:
-    def __init__(self, client: SyncMemseekClient, report: Report) -> None:
-        self._client = client
+    def __init__(self, workspace: Workspace, report: Report) -> None:
+        self._workspace = workspace
         self._report = report
         self._refusals_in_a_row = 0
 
@@ -47,7 +47,7 @@ class Writer:
 
     def _write_batch(self, batch: list[Entry]) -> None:
         try:
-            result = self._client.records.ingest_many([entry.value for entry in batch])
+            result = self._workspace.ingest([entry.value for entry in batch])
         except MemseekError as error:
             if error.status_code not in (409, 422) or error.code in ("busy", "no_catalog"):
                 raise

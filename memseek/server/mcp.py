@@ -1,10 +1,10 @@
 """The catalog's tools as an MCP server, over streamable HTTP and over standard input and output."""
 
+import json
 from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any
 
-import orjson
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.context import CallNext, HandlerResult
@@ -15,7 +15,7 @@ from starlette.datastructures import Headers
 from starlette.types import Receive, Scope, Send
 
 from memseek.errors import MemseekError
-from memseek.sdk import MemseekClient
+from memseek.sdk import MemseekClient, exact_json
 from memseek.sdk.operation import Json
 from memseek.server.tools import call_tool
 
@@ -67,7 +67,9 @@ def _server(client_of: Callable[[Context], MemseekClient]) -> Server[Any]:
         except MemseekError as error:
             # As a result and not a protocol error, so that the model reads it and can correct its call.
             return types.CallToolResult(content=[_as_text(error.payload)], is_error=True)
-        return types.CallToolResult(content=[_as_text(result)], structured_content=result)
+        # The text is exact. The SDK writes the structure itself, and knows only plain values.
+        plain = json.loads(json.dumps(result, default=lambda unparsed: unparsed.written))
+        return types.CallToolResult(content=[_as_text(result)], structured_content=plain)
 
     async def add_instructions(ctx: Context, call_next: CallNext) -> HandlerResult:
         """They are the workspace's, and the SDK has room only for a server's."""
@@ -106,4 +108,4 @@ def _as_mcp_tool(tool: Json) -> types.Tool:
 
 
 def _as_text(result: Json) -> types.TextContent:
-    return types.TextContent(text=orjson.dumps(result).decode())
+    return types.TextContent(text=exact_json.write(result).decode())

@@ -214,3 +214,16 @@ def test_a_worker_of_another_release_gets_no_work(w):
         with pytest.raises(psycopg.Error, match=rf"0\.1\.0, and the database of {release.RELEASE}"):
             worker.execute(claim, ["host:1:ab"])
         assert worker.execute(claim, [f"host:1:ab@{release.RELEASE}"]).fetchone()[0]["jobs"]
+
+
+def test_the_sdk_repeats_a_call_that_waited_out_an_upgrade(w):
+    body = """create or replace function api_catalog() returns jsonb language plpgsql
+        as 'begin perform pg_advisory_xact_lock(8); return main.%s(); end'"""
+    w.sql(f"create function earlier() returns jsonb return '{{}}'::jsonb; {body % 'earlier'}")
+    w.sql("select pg_advisory_lock(8)")
+    with ThreadPoolExecutor(1) as thread:
+        call = thread.submit(w.client.call, "catalog")
+        wait_until(lambda: w.column("select pid from pg_locks where objid = 8 and not granted"))
+        w.sql(f"alter function earlier rename to later; {body % 'later'}")
+        w.sql("select pg_advisory_unlock(8)")
+        assert call.result() == {}

@@ -4,6 +4,7 @@ import hashlib
 from contextlib import closing
 from decimal import Decimal
 
+import httpx
 import pytest
 
 from memseek import resources
@@ -12,8 +13,9 @@ from memseek.database.publish import migrate
 from memseek.importers.importing import import_path
 from memseek.importers.report import Report
 from memseek.importers.workspace import open_workspace
-from memseek.server.keys import key_workspace
+from memseek.server.keys import create_key, key_workspace
 from tests.support.databases import Workspace, database_on
+from tests.support.server import bearer, running_server
 from tests.upgrades.make_fixture import EDITED_CATALOG, KEY
 from tests.upgrades.released import FIXTURE, RECORDS, WORKSPACES, differences, released_database
 
@@ -138,3 +140,19 @@ def test_its_archives_import(upgraded, database_url, fresh, name):
         assert differences(w, Workspace(fresh, name)) == {}
         assert w.value("select files from _catalog") == upgraded[name].value("select files from _catalog")
         assert w.value("select count(*) from _upgrade_steps") == 0
+
+
+def test_its_exports_of_one_entity_import(upgraded, fresh):
+    written = "select id, content::text from records order by seq"
+    for entity in ("shop", "deep"):
+        w = imported(fresh, "own", f"own-{entity}.jsonl.gz")
+    with closing(w):
+        assert w.sql(written) == upgraded["own"].sql(written)
+
+
+def test_a_record_that_is_too_deep_now_is_still_served(upgraded):
+    w = upgraded["own"]
+    record, key = w.value("select id from entities where entity = 'deep'"), create_key(w.url, "own")
+    assert w.client.record(record)["text"] == "A nested doll"
+    with running_server(w.url) as server:
+        assert httpx.get(f"{server}/records/{record}", headers=bearer(key)).text.count('"in"') == 1500

@@ -43,7 +43,7 @@ begin
     if jsonb_typeof(given -> field) not in ('object', 'null') then
         perform _refuse(place, field, 'must be an object, not ' || jsonb_typeof(given -> field));
     -- JSON readers recurse, and one record too deep for them would spoil every reply that it is in.
-    elsif given -> field @? 'strict $.**{101}' then
+    elsif given -> field @? 'strict $.**{101}' and current_setting('memseek.any_depth', true) is distinct from 'on' then
         perform _refuse(place, field, 'is nested more than 100 levels deep', 'record_too_deep');
     end if;
     return coalesce(nullif(given -> field, 'null'), '{}');

@@ -33,3 +33,10 @@ begin
         order by r.seq;
     return opened;
 end $$;
+
+-- The first release had no limit on nesting, and what it stored has to come back in.
+create or replace function _ingest_at_any_depth(records jsonb) returns jsonb
+language sql set search_path from current as $$
+    select set_config('memseek.any_depth', 'on', true);
+    select api_ingest(records => $1);
+$$;
