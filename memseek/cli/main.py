@@ -12,6 +12,7 @@ from memseek.cli import (
     catalogs,
     demo,
     deriving,
+    entities,
     erasing,
     graph,
     keys,
@@ -41,6 +42,7 @@ app.add_typer(transfer.app)
 app.add_typer(reading.app)
 app.add_typer(asking.app)
 app.add_typer(erasing.app)
+app.add_typer(entities.app)
 app.add_typer(graph.app)
 app.add_typer(working.app)
 app.add_typer(deriving.app)

@@ -191,6 +191,19 @@ class MemseekClient:
         """The record stays in history; `erase` deletes it."""
         return await self.call("forget", id=record_id)
 
+    async def configure_entity(
+        self,
+        entity: str,
+        *,
+        reads: Sequence[str] | None = None,
+        timezone: str | None = None,
+        language: str | None = None,
+    ) -> Json:
+        """None keeps a setting, and an empty one clears it. The result holds them all."""
+        return await self.call(
+            "configure_entity", entity=entity, reads=reads, timezone=timezone, language=language
+        )
+
     async def allow_reimport(self, *, entity: str) -> Json:
         return await self.call("allow_reimport", entity=entity)
 

@@ -33,6 +33,8 @@ _TABLE = (
     Operation("record", "GET", "/records/{id}", "Read one record", {"id": ID}),
     Operation("explain", "GET", "/records/{id}/explain", "Read a record's tree of citations", {"id": ID}),
     Operation("entities", "GET", "/entities", "List the entities", {}, {"limit": INTEGER, "after": TEXT}),
+    Operation("configure_entity", "POST", "/entities/configure", "Change an entity's settings", _ENTITY,
+              {"reads": TEXTS, "timezone": TEXT, "language": TEXT}, writes=True),
     Operation("timeline", "GET", "/timeline", "List an entity's records, newest first", _ENTITY,
               {"collections": TEXTS, "types": TEXTS, "status": TEXT, "include_system": BOOLEAN, **_PAGE}),
     Operation("document", "GET", "/document", "Read an entity's current keyed records", _ENTITY,

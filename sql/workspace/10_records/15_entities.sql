@@ -56,11 +56,16 @@ begin
     having count(distinct name) > 1;
 end $$;
 
+-- Settings keep an entity that has no records.
+create or replace function _has_settings(e _entities) returns boolean language sql immutable as $$
+    select num_nonnulls(e.reads, e.timezone, e.language) > 0
+$$;
+
 -- An erased entity's name does not come back with records that were refused as erased. Nobody else can see one that
--- this transaction made, and every other has records.
+-- this transaction made, and every other has records or settings.
 create or replace function _drop_entities_made_in_vain(names text[]) returns void
 language plpgsql as $$
 begin
     delete from _entities e
-    where e.entity = any (names) and not exists (select from _records r where r.entity = e.entity);
+    where e.entity = any (names) and not _has_settings(e) and not exists (select from _records r where r.entity = e.entity);
 end $$;

@@ -79,11 +79,13 @@ begin
     perform _leave_mark(name, 'entity') from unnest(whole) as name;
 end $$;
 
--- An entity with no records left goes too, since its name may be personal. Above READ COMMITTED, only the foreign key
--- sees the records that were committed since the snapshot. Returns whether any went.
+-- An entity with no records left goes too, since its name may be personal; one with settings, only if it was named. Above
+-- READ COMMITTED, only the foreign key sees the records that were committed since the snapshot. Returns whether any went.
 create or replace function _drop_emptied_entities(names text[], whole text[]) returns boolean language plpgsql as $$
 begin
-    delete from _entities e where e.entity = any (names) and not exists (select from _records r where r.entity = e.entity);
+    delete from _entities e
+    where e.entity = any (names) and (e.entity = any (whole) or not _has_settings(e))
+        and not exists (select from _records r where r.entity = e.entity);
     return found;
 exception when foreign_key_violation then
     if whole <> '{}' then

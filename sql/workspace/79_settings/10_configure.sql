@@ -1,0 +1,69 @@
+-- An entity's settings: whose memory it reads, its time zone and its language.
+
+-- The zone as the server spells it. PostgreSQL would also take PST, which knows no summer, and read +02:00 as west.
+create or replace function _admit_timezone(name text) returns text
+language plpgsql set timezone = 'UTC' as $$
+begin
+    if name !~* '^(utc|etc/gmt[+-]\d\d?|[a-z]+(/[a-z_-]+){1,2})$' then
+        raise invalid_parameter_value;
+    end if;
+    return set_config('timezone', name, true);
+exception when invalid_parameter_value then
+    perform memseek.fail(422, 'request_schema', format(
+        'timezone: %s is not the name of a time zone, such as Europe/Berlin or UTC', memseek.shown(name)));
+    return null;
+end $$;
+
+create or replace function _admit_language(name text) returns text
+language plpgsql stable as $$
+declare
+    known constant text[] := array(
+        select replace(dictname, '_stem', '') from pg_ts_dict where dictnamespace = 'pg_catalog'::regnamespace order by 1);
+begin
+    if lower(name collate "C") <> all (known) then
+        perform memseek.fail(422, 'request_schema', format(
+            'language: %s is not one of %s', memseek.shown(name), array_to_string(known, ', ')));
+    end if;
+    return lower(name collate "C");
+end $$;
+
+create or replace function _settings_json(e _entities) returns jsonb language sql immutable as $$
+    select jsonb_build_object('entity', e.entity, 'reads', coalesce(e.reads, '{}'), 'timezone', e.timezone, 'language', e.language)
+$$;
+
+create or replace function configure_entity(
+    entity text, reads text[] default null, timezone text default null, language text default null
+) returns jsonb language plpgsql security definer set search_path from current as $$
+declare
+    stored _entities;
+    wanted _entities;
+begin
+    if coalesce(btrim(entity), '') in ('', '*') or length(entity) > 255 then
+        perform memseek.fail(422, 'request_schema', 'entity: must have 1 to 255 characters, and cannot be *');
+    end if;
+    -- As a write does, this waits out a publish.
+    lock table _catalog in row share mode;
+    perform _lock_entities(array[entity]);
+    select * into stored from _entities e where e.entity = $1;
+    wanted := stored;
+    if reads is not null then
+        wanted.reads := nullif(reads, '{}');
+    end if;
+    if timezone is not null then
+        wanted.timezone := case when timezone <> '' then _admit_timezone(timezone) end;
+    end if;
+    if language is not null then
+        wanted.language := case when language <> '' then _admit_language(language) end;
+    end if;
+    update _entities e set reads = wanted.reads, timezone = wanted.timezone, language = wanted.language where e.entity = $1;
+    perform _drop_entities_made_in_vain(array[entity]);
+    return _settings_json(wanted);
+end $$;
+comment on function configure_entity is
+    'Set whose memory an entity reads, its time zone and its language. Null keeps a setting, and an empty one clears it.';
+
+create or replace function api_configure_entity(
+    entity text, reads text[] default null, timezone text default null, language text default null
+) returns jsonb language sql security definer set search_path from current as $$
+    select configure_entity($1, $2, $3, $4)
+$$;
