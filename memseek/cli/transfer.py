@@ -51,6 +51,10 @@ def import_command(
     name_models(url, workspace, unless=named)
     whose = f" for entity {report.default_entity}" if report.default_entity else ""
     say(f"Imported {_tally(report, 'record')}{whose} into workspace {workspace}{_remainder(report)}")
+    if report.erased:
+        say(
+            f"To import those too, first run `memseek allow-reimport --entity {report.default_entity or 'E'}`."
+        )
     if any((row["topic"], row["state"]) == ("worker", "problem") for row in status):
         say("They can be found by their words now, and by meaning after `memseek worker --drain`.")
     raise typer.Exit(1 if report.skipped else 0)
@@ -123,7 +127,7 @@ def _tally(report: "Report", noun: str) -> str:
 def _remainder(report: "Report") -> str:
     counts = {
         "already there": report.unchanged,
-        "left out as erased or forgotten": report.erased,
+        "left out, as removed or changed by hand": report.erased,
         "pruned": report.pruned,
         "skipped": report.skipped,
     }

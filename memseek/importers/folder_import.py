@@ -71,8 +71,10 @@ def import_folder(
             | ({"file": file.name} if _takes(collection, "file") else {})
             for file in batch
         ]
-        changed = {key for (key,) in workspace.rows("_changed_pages", *scope.values(), Jsonb(digests))}
-        report.unchanged += len(batch) - len(changed)
+        is_barred = dict(workspace.rows("_changed_pages", *scope.values(), Jsonb(digests)))
+        changed = {key for key, barred in is_barred.items() if not barred}
+        report.unchanged += len(batch) - len(is_barred)
+        report.erased += len(is_barred) - len(changed)
         writer.write(
             Entry(file.name, {**scope, "key": file.key, "content": _content(file, collection, report)})
             for file in batch

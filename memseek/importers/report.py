@@ -21,7 +21,7 @@ class Report:
     show_progress: Callable[[int, int | None], None]
     written: int = 0
     unchanged: int = 0
-    # Left out, because a person had erased or forgotten them.
+    # Left out, because a person had erased, forgotten or corrected them.
     erased: int = 0
     pruned: int = 0
     skipped: int = 0

@@ -145,7 +145,11 @@ def test_what_was_erased_is_left_out_and_counted(memory, load, tmp_path, said, e
     load(memory, path)
     memory.sql("select erase(ids => array[id]) from messages where entity = %s and role = 'user'", entity)
     again = memory.cli("import", path, "--entity", entity)
-    assert "1 already there; 1 left out as erased" in again.stdout and len(said()) == 1
+    assert (
+        "1 already there; 1 left out" in again.stdout
+        and "allow-reimport" in again.stdout
+        and len(said()) == 1
+    )
     assert memory.cli("allow-reimport", "--entity", entity).returncode == 0
     assert load(memory, path).written == 1
 

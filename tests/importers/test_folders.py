@@ -181,3 +181,18 @@ def test_any_front_matter_gives_text_or_nothing(pieces):
     names = found.pop("aliases", [])
     assert found.keys() <= {"title", "type"}
     assert all(isinstance(value, str) and value.strip() for value in [*names, *found.values()])
+
+
+def test_an_import_does_not_undo_what_a_person_did_to_a_page(brain, load, vault, pages, entity):
+    folder = vault({f"{name}.md": f"About {name}" for name in ("erased", "forgotten", "corrected", "kept")})
+    load(brain, folder)
+    ids = pages("id")
+    brain.client.erase(record_ids=[ids["erased"]])
+    brain.client.forget(ids["forgotten"])
+    brain.client.correct(ids["corrected"], "Put right")
+    report = load(brain, folder)
+    assert (report.written, report.unchanged, report.erased) == (0, 1, 3)
+    assert pages() == {"corrected": "Put right", "kept": "About kept"}
+    assert load(brain, vault({"forgotten.md": "Written anew"})).written == 1
+    brain.client.allow_reimport(entity=entity)
+    assert load(brain, folder).written == 2

@@ -12,10 +12,12 @@ returns table (content jsonb, tombstone boolean) language sql stable as $$
     limit 1
 $$;
 
--- Those of `pages`, each {key, file, sha256}, that are new or differ from what was last written.
+-- Those of `pages`, each {key, file, sha256}, that are new or differ from what was last written. One is
+-- `barred` if a person erased, forgot or corrected the page that this very text made.
 create or replace function _changed_pages(entity text, collection text, pages jsonb)
-returns setof text language sql stable set search_path from current as $$
-    select page.key
+returns table (key text, barred boolean) language sql stable set search_path from current as $$
+    select page.key, case when (select _has_marks($1))
+        then _marked_at($1, variadic _file_mark($2, page.key, page.sha256)) is not null else false end
     from jsonb_to_recordset($3) page (key text, file text, sha256 text)
     left join lateral _last_written($1, $2, page.key) stored on true
     where stored.content ->> 'file' is distinct from page.file
