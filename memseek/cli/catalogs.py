@@ -1,11 +1,12 @@
 """Commands that compile, publish and migrate."""
 
+import sys
 from contextlib import nullcontext
 from typing import Annotated, Any
 
 import typer
 
-from memseek.cli.common import AsJson, Workspace, database_to_install, say, say_json
+from memseek.cli.common import AsJson, Workspace, database_to_install, database_url, say, say_json
 from memseek.cli.transfer import reporting
 
 app = typer.Typer()
@@ -13,12 +14,36 @@ Source = Annotated[str, typer.Argument(metavar="CATALOG", help="A bundled name, 
 
 
 @app.command("compile")
-def compile_command(source: Source, workspace: Workspace = "main") -> None:
+def compile_command(
+    source: Source,
+    workspace: Workspace = "main",
+    standalone: Annotated[
+        bool,
+        typer.Option(
+            "--standalone",
+            help="Print the engine too, as one file that psql installs. Followed tables are looked up in the database.",
+        ),
+    ] = False,
+) -> None:
     """Check a catalog and print its SQL. Needs no database."""
     from memseek.catalog import load_catalog
     from memseek.compiler import compile_script
 
-    say(compile_script(load_catalog(source), workspace))
+    catalog = load_catalog(source)
+    if not standalone:
+        say(compile_script(catalog, workspace))
+        return
+    from memseek.database.standalone import standalone_script
+    from memseek.database.tables import with_live_tables
+
+    script = standalone_script(
+        with_live_tables(database_url(), catalog) if catalog.followed else catalog, workspace
+    )
+    if sys.stdout.isatty():
+        say(script)
+    else:
+        # Byte for byte: a character that is made safe for a terminal would change the catalog.
+        sys.stdout.buffer.write(script.encode())
 
 
 @app.command("publish")

@@ -73,6 +73,10 @@ def url_command() -> None:
 @app.command(context_settings={"ignore_unknown_options": True})
 def psql(
     arguments: Annotated[list[str] | None, typer.Argument(help="Passed on to psql.")] = None,
+    # Without the short form, which is psql's own.
+    workspace: Annotated[
+        str, typer.Option(envvar="MEMSEEK_WORKSPACE", help="The workspace to point to.")
+    ] = "main",
 ) -> None:
     """Open psql on the database."""
     from psycopg.conninfo import conninfo_to_dict, make_conninfo
@@ -90,6 +94,9 @@ def psql(
     program = (configured_url(Settings()) and shutil.which("psql")) or postgres_binaries() / "psql"
     # The engine's call stack would bury each refusal's one line. \errverbose still shows it.
     options = [f"--dbname={make_conninfo('', **parameters)}", "--set=SHOW_CONTEXT=never"]
+    if not arguments:
+        schema = workspace if workspace.isidentifier() else f'"{workspace}"'
+        say(f"To see what you can call: select name, description from {schema}.help;", error=True)
     os.execv(program, [str(program), *options, *(arguments or [])])
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import psycopg
@@ -41,9 +41,27 @@ def taken_names(catalog: Catalog | None) -> Names:
     }
 
 
-def _bundled_name(catalog: Catalog) -> str | None:
+def bundled_name(catalog: Catalog) -> str | None:
     name = catalog.package.name
     return name if name in resources.bundled_catalogs() and catalog.files == read_files(name) else None
+
+
+def compiled(
+    catalog: Catalog, installed_columns: Mapping[str, Sequence[str]]
+) -> tuple[list[dict[str, str]], list[Definition], str]:
+    """What `_replace_compiled` and `_replace_catalog` are given: the objects, the definitions, and the hash of all."""
+    objects = [
+        {
+            "kind": o.kind,
+            "name": o.name,
+            "source": o.source,
+            "script": o.script,
+            "digest": _digest(o.statements),
+        }
+        for o in compile_catalog(catalog, installed_columns)
+    ]
+    definitions = list(catalog.definitions())
+    return objects, definitions, _digest([catalog.files, definitions, objects])
 
 
 def apply_catalog(
@@ -65,18 +83,7 @@ def apply_catalog(
         # Shorter than the deadlock timeout, so that the publish gives way and no writer has to.
         connection.execute("set local lock_timeout = '400ms'")
         state = call("_publish_state")
-        objects = [
-            {
-                "kind": o.kind,
-                "name": o.name,
-                "source": o.source,
-                "script": o.script,
-                "digest": _digest(o.statements),
-            }
-            for o in compile_catalog(catalog, state["columns"])
-        ]
-        definitions = list(catalog.definitions())
-        catalog_hash = _digest([catalog.files, definitions, objects])
+        objects, definitions, catalog_hash = compiled(catalog, state["columns"])
         if catalog_hash == state["catalog_hash"]:
             report = new_report(workspace, catalog, [], [], loaded=not dry_run)
             return report | {"verdict": "unchanged", "catalog_hash": catalog_hash}
@@ -91,7 +98,7 @@ def apply_catalog(
         stored = call("_stored_rows") if edited else {}
         documents = [definition._asdict() for definition in definitions]
         package = Jsonb(catalog.package.spec())
-        bundled = state["bundled"] if upgrading else _bundled_name(catalog)
+        bundled = state["bundled"] if upgrading else bundled_name(catalog)
         call(
             "_replace_catalog",
             package,

@@ -34,7 +34,7 @@ from memseek.database.release import (
 from memseek.database.schemas import enter_schema, giving_way, installation, is_installed, only_row
 from memseek.errors import MemseekError
 
-_INSTALL_LOCK = 0x6D656D7365656B  # "memseek"
+INSTALL_LOCK = 0x6D656D7365656B  # "memseek"
 _FILLS = re.compile(r"^(create materialized view [^;]*(?<! data));", re.MULTILINE)
 _NAMESPACES = ("function", "relation")
 
@@ -103,7 +103,7 @@ def refilling(url: str, workspace: str, catalog: Catalog, revision: str) -> Iter
                 drop(connection, old)
             change.migrate_to(revision)
             yield connection
-            connection.execute("select pg_advisory_xact_lock(%s)", [_INSTALL_LOCK])
+            connection.execute("select pg_advisory_xact_lock(%s)", [INSTALL_LOCK])
             change.migrate_to("head")
             scripts = engine_scripts(workspace, taken_names(catalog))
             _install(change, scripts, resources.declared_names(scripts.values()))
@@ -121,11 +121,9 @@ def changing(url: str, schema: str, *, exclusive: bool = True) -> Iterator[Chang
         connection.autocommit = False
         engine = create_engine("postgresql+psycopg://", creator=lambda: connection, poolclass=NullPool)
         with engine.begin() as transaction:
-            connection.execute(
-                "select pg_advisory_xact_lock(%s, hashtext(%s))", [_INSTALL_LOCK >> 32, schema]
-            )
+            connection.execute("select pg_advisory_xact_lock(%s, hashtext(%s))", [INSTALL_LOCK >> 32, schema])
             if exclusive:
-                connection.execute("select pg_advisory_xact_lock(%s)", [_INSTALL_LOCK])
+                connection.execute("select pg_advisory_xact_lock(%s)", [INSTALL_LOCK])
             _create_schema(connection, schema)
             settings = config.Config()
             settings.set_main_option("script_location", str(resources.MIGRATIONS).replace("%", "%%"))

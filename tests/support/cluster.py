@@ -37,8 +37,8 @@ class ThrowawayCluster(Postgresql):
         self.child_process = None
 
 
-def _program(name, wrappers):
-    program = postgres_binaries() / name
+def _program(name, wrappers, binaries):
+    program = (binaries or postgres_binaries()) / name
     if account := server_account():
         script = RUN_AS.format(python=sys.executable, uid=account.pw_uid, gid=account.pw_gid, program=program)
         program = Path(wrappers, name)
@@ -48,20 +48,20 @@ def _program(name, wrappers):
 
 
 @contextmanager
-def throwaway_cluster(*, fsync=False, copy_of=None, **settings):
+def throwaway_cluster(*, fsync=False, copy_of=None, binaries=None, **settings):
     """A running testing.postgresql cluster, tuned like the managed one; `settings` go to the server.
 
     `.url()` is its superuser's URL. `.terminate()` and `.start()` restart it on the same port.
-    `copy_of` is a data folder to start from.
+    `copy_of` is a data folder to start from, and `binaries` a folder with another PostgreSQL's programs.
     """
     settings = {**TUNING, "max_connections": 200, "fsync": "on" if fsync else "off", **settings}
     with (
         TemporaryDirectory() as wrappers,
         ThrowawayCluster(
-            initdb=_program("initdb", wrappers),
+            initdb=_program("initdb", wrappers, binaries),
             initdb_args=" ".join([*INITDB_OPTIONS, "--auth=trust", "--no-sync"]),
             copy_data_from=copy_of,
-            postgres=_program("postgres", wrappers),
+            postgres=_program("postgres", wrappers, binaries),
             postgres_args=" ".join(
                 ["-h 127.0.0.1", *(f"-c {name}={value}" for name, value in settings.items())]
             ),

@@ -120,7 +120,6 @@ create or replace function _resolve_link(
 ) returns table (match_rank integer, object text, candidates text[])
 language plpgsql stable rows 1 as $$
 declare
-    by_name integer;
     keys text[];
     near_keys text[];
     named record;
