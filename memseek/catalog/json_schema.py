@@ -1,6 +1,9 @@
 """Checks that a JSON Schema uses only what the compiler can enforce in SQL."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import datetime
 from typing import Any, NoReturn
 from urllib.parse import unquote
 
@@ -38,7 +41,21 @@ _COUNTS = (
 )
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
 
+_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[-+](0\d|1[0-5]):[0-5]\d)", re.ASCII)
+
 Path = tuple[str | int, ...]
+
+
+def is_time(text: object) -> bool:
+    """As memseek.has_format has date-time."""
+    try:
+        return isinstance(text, str) and bool(_TIME.fullmatch(text) and datetime.fromisoformat(text))
+    except ValueError:
+        return False
+
+
+def is_annotation(keyword: str) -> bool:
+    return keyword in _ANNOTATIONS or keyword.startswith("x-")
 
 
 def _is_names(value: Any) -> bool:
@@ -82,6 +99,18 @@ def referenced(root: JsonSchema, reference: str) -> tuple[Any, Path]:
     return target, path
 
 
+def patterns_in(tree: Any, path: Path = ()) -> Iterator[tuple[Path, str]]:
+    """Each pattern that translates, with its path. An example or a default may have such a key too."""
+    for step, child in (
+        tree.items() if isinstance(tree, dict) else enumerate(tree if isinstance(tree, list) else ())
+    ):
+        is_pattern = path[-1:] == ("patternProperties",) or (step == "pattern" and isinstance(child, str))
+        with suppress(ValueError):
+            if is_pattern and postgres_pattern(pattern := child if isinstance(child, str) else str(step)):
+                yield (*path, step), pattern
+        yield from patterns_in(child, (*path, step))
+
+
 def check_schema(root: JsonSchema, owner: Model, key: str) -> None:
     """Refuse the catalog unless `root`, written under `owner`'s `key`, is a schema that can be enforced."""
     visited = 0
@@ -106,7 +135,7 @@ def check_schema(root: JsonSchema, owner: Model, key: str) -> None:
             example = f"{{enum: {shown(schema)}}}" if isinstance(schema, list) else "{type: string}"
             fail(f"{shown(schema)} should be a schema, such as {example}", path)
         for keyword, value in schema.items():
-            if keyword not in _ANNOTATIONS and not keyword.startswith("x-"):
+            if not is_annotation(keyword):
                 check_keyword(keyword, value, (*path, keyword), (*ancestors, path))
 
     def check_keyword(keyword: str, value: Any, path: Path, ancestors: tuple[Path, ...]) -> None:

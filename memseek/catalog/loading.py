@@ -82,6 +82,7 @@ def parse_catalog(
     catalog = validated(Catalog, document)
     catalog.package = _choose_package(packages, package)
     catalog._files = dict(files)
+    catalog._vetted = vetted
     if not catalog.collections:
         place = Place(next(iter(files)) if len(files) == 1 else "")
         raise CatalogError("schema", "a catalog needs at least one collection, under `collections:`", place)

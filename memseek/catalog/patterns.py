@@ -7,6 +7,12 @@ from typing import Any
 # PostgreSQL's largest bound in {m,n}. Larger ones are written as several.
 _BOUND = 255
 MAX_REPEAT = 2040
+# PostgreSQL writes every repeat out. It calls a pattern too complex at about these many parts, or so many in a row.
+_MOST_PARTS = 15_000
+_MOST_REQUIRED = 7000
+# Repeats of what may match nothing take it cubic time, and with an anchor inside, exponential.
+_MOST_EMPTY_PARTS = 300
+_MOST_EMPTY_ANCHORS = 16
 
 _CLASSES = {
     "CATEGORY_DIGIT": r"\d",
@@ -45,6 +51,35 @@ def postgres_pattern(pattern: str) -> str:
         raise ValueError(f"is not a regular expression: {error}") from None
     except RecursionError:
         raise ValueError("nests too deeply") from None
+
+
+def is_too_complex(pattern: str) -> bool:
+    """For a pattern that translates."""
+    tree = _parser.parse(pattern)
+    return _parts(tree) > _MOST_PARTS or bool(tree.getwidth()[0] > _MOST_REQUIRED)
+
+
+def _parts(nodes: Any) -> int:
+    """How many characters, classes and anchors there are once the repeats are written out."""
+    total = 0
+    for operator, value in nodes:
+        match str(operator):
+            case "BRANCH":
+                total += sum(map(_parts, value[1]))
+            case "SUBPATTERN" | "ASSERT" | "ASSERT_NOT":
+                total += _parts(value[-1])
+            case "MAX_REPEAT" | "MIN_REPEAT":
+                low, high, body = value
+                times, each = max(low, 1) if high == _parser.MAXREPEAT else high, _parts(body)
+                if body.getwidth()[0] == 0 and (
+                    low * each > _MOST_EMPTY_PARTS
+                    or ("BOUNDARY" in str(body) and times > _MOST_EMPTY_ANCHORS)
+                ):
+                    return _MOST_PARTS + 1
+                total += times * each
+            case _:
+                total += 1
+    return total
 
 
 def _sequence(nodes: Any, flags: int) -> str:

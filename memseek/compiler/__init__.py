@@ -11,7 +11,6 @@ from memseek.compiler import (
     graph,
     masking,
     memory_library,
-    parameters,
     sql_views,
     tables,
     views,
@@ -22,7 +21,6 @@ from memseek.compiler.sql import SqlObject, identifier
 _PASSES = (
     masking.emit,
     content_rules.emit,
-    parameters.emit,
     views.emit,
     artifacts.emit,
     graph.emit,

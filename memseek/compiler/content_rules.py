@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from memseek.catalog import Catalog
 from memseek.catalog.models.collections import Collection
 from memseek.catalog.templates import pieces
-from memseek.compiler.json_schema import violation_sql
+from memseek.compiler.json_schema import quick_checks
 from memseek.compiler.sql import SqlObject, function_body, json_literal, literal
 
 
@@ -38,7 +38,9 @@ def _dispatch(
 
 
 def _validation(collection: Collection) -> list[str]:
-    return [f"return {violation_sql(collection.schema_, 'content')}"]
+    checks = "\n            and ".join(quick_checks(collection.schema_, "content"))
+    misfit = "_content_misfit(collection, version, content)"
+    return [f"return case when not (\n            {checks}\n        ) then {misfit} end"]
 
 
 def _shaping(collection: Collection) -> list[str]:

@@ -1,4 +1,4 @@
-"""For work that needs a model: the triggers that note its inputs, and the check of what the model returns."""
+"""For work that needs a model: the triggers that note its inputs, and what checks the model's reply."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -8,12 +8,12 @@ from memseek.catalog import Catalog
 from memseek.catalog.models.derivations import Derivation
 from memseek.catalog.models.sources import ChangesSource
 from memseek.catalog.models.tasks import LlmTask
-from memseek.compiler.json_schema import violation_sql
+from memseek.compiler.json_schema import spellings
 from memseek.compiler.sql import SqlObject, function_body, literal, records_trigger
 
 
 def emit(catalog: Catalog) -> Iterator[SqlObject]:
-    yield _output_check(catalog)
+    yield spellings([*(c.schema_ for c in catalog.collections), *_output_schemas(catalog).values()])
     yield _property_orders(catalog)
     # Triggers fire in name order, so constant scores are in place when a derivation's filter reads them.
     for processor in catalog.processors:
@@ -48,22 +48,6 @@ def _output_schemas(catalog: Catalog) -> dict[str, Any]:
         for task in derivation.tasks
         if isinstance(task, LlmTask)
     } | {f"{p.name}.": p.output_schema for p in catalog.processors if p.source == "llm"}
-
-
-def _output_check(catalog: Catalog) -> SqlObject:
-    branches = [
-        f"    if name || '.' || task = {literal(owner)} then\n"
-        f"        return {violation_sql(schema, 'output')};\n"
-        "    end if;"
-        for owner, schema in _output_schemas(catalog).items()
-        if schema
-    ]
-    body = function_body("\n".join(["begin", *branches, "    return null;", "end"]))
-    create = (
-        "create or replace function _output_violation(name text, task text, output jsonb) returns text\n"
-        f"language plpgsql stable as {body}"
-    )
-    return SqlObject("function", "_output_violation", "the output schemas", (create,))
 
 
 def _property_orders(catalog: Catalog) -> SqlObject:

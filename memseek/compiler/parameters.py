@@ -1,20 +1,17 @@
-"""The parameters of views and artifacts: as a function's typed arguments, and as a check on every call."""
+"""The parameters of views and artifacts, as a function's typed arguments."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from memseek.catalog import Catalog
 from memseek.catalog.models.artifacts import Artifact
 from memseek.catalog.models.parameters import Parameter
 from memseek.catalog.models.views import View
-from memseek.compiler.json_schema import violation_sql
 from memseek.compiler.sql import (
     DEFINER,
     SqlObject,
     comment,
     function_body,
     identifier,
-    json_literal,
     literal,
     one_line_literal,
 )
@@ -105,36 +102,3 @@ def read_function(part: View | Artifact, returns: str, query: str) -> SqlObject:
         comment(f"function {name}({types})", "\n".join(filter(None, [part.description, *described]))),
     )
     return SqlObject("function", part.name, part.source_file, statements)
-
-
-def emit(catalog: Catalog) -> Iterator[SqlObject]:
-    parts: list[tuple[str, View | Artifact]] = [("view", view) for view in catalog.views]
-    parts += [("artifact", artifact) for artifact in catalog.artifacts]
-    branches = "".join(_branch(kind, part) for kind, part in parts)
-    body = f"""\
-declare
-    part constant text := kind || ' ' || name || '@' || version;
-    violation text;
-begin
-    if jsonb_typeof(arguments) <> 'object' then
-        violation := 'its parameters must be an object';
-{branches}    end if;
-    if violation is not null then
-        perform memseek.fail(422, kind || '_parameter', format('%s %s: %s', kind, name, violation));
-    end if;
-    return arguments;
-end"""
-    statement = (
-        "create or replace function _check_arguments(kind text, name text, version integer, arguments jsonb)\n"
-        f"returns jsonb language plpgsql stable as {function_body(body)}"
-    )
-    yield SqlObject("function", "_check_arguments", "the parameters of views and artifacts", (statement,))
-
-
-def _branch(kind: str, part: View | Artifact) -> str:
-    defaults = {name: p.default for name, p in part.parameters.items() if p.default is not None}
-    return f"""\
-    elsif part = {literal(f"{kind} {part.reference}")} then
-        arguments := {json_literal(defaults)} || jsonb_strip_nulls(coalesce(arguments, '{{}}'));
-        violation := {violation_sql(part.input_schema, "arguments")};
-"""

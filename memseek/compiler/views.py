@@ -1,17 +1,13 @@
 """Each search view as two functions: one finds its hits for every interface, and one bears its name and gives rows."""
 
 from collections.abc import Iterator
-from functools import cache
 
 from memseek.catalog import Catalog
 from memseek.catalog.checks.names import LONGEST_SQL_NAME
-from memseek.catalog.models.base import Model
-from memseek.catalog.models.search_spec import SearchScope, SearchSpec
 from memseek.catalog.models.views import View
 from memseek.catalog.scopes import searched_collections
 from memseek.compiler.columns import Typed, Value
 from memseek.compiler.indexes import wanted_indexes
-from memseek.compiler.json_schema import violation_sql
 from memseek.compiler.operands import Operands, ShapeVariesError, indented
 from memseek.compiler.parameters import (
     SQL_TYPES,
@@ -26,13 +22,12 @@ from memseek.compiler.sql import SqlObject, function_body, identifier, literal
 
 
 def emit(catalog: Catalog) -> Iterator[SqlObject]:
-    yield _spec_check()
     indexes = []
     for view in catalog.views:
         if view.query is not None:
             operands = Operands(in_call_order(view.parameters))
             try:
-                search = Search(catalog, view.query, operands)
+                search = None if view.is_faulty else Search(catalog, view.query, operands)
             except ShapeVariesError:
                 search = None
             if search and search.structured and (index := search.structured.index(view.name)):
@@ -41,34 +36,6 @@ def emit(catalog: Catalog) -> Iterator[SqlObject]:
             if view.active:
                 yield _public_function(catalog, view)
     yield wanted_indexes(catalog, indexes)
-
-
-@cache
-def _spec_check() -> SqlObject:
-    checks = "".join([*_key_checks(SearchSpec, ()), *_key_checks(SearchScope, ("scope",))])
-    body = f"declare\n    violation text;\nbegin\n{checks}    return violation;\nend"
-    statement = (
-        "create or replace function _search_spec_violation(spec jsonb) returns text\n"
-        f"language plpgsql stable as {function_body(body)}"
-    )
-    return SqlObject("function", "_search_spec_violation", "the search spec", (statement,))
-
-
-def _key_checks(model: type[Model], path: tuple[str, ...]) -> Iterator[str]:
-    """One statement for each key of the object at `path`, so that a call pays only for the keys that it has."""
-    schema = model.model_json_schema()
-    keys = schema.pop("properties")
-    parts = {path: schema | {"properties": dict.fromkeys(keys, True)}}
-    parts |= {
-        (*path, key): part | {"$defs": schema.get("$defs")} for key, part in keys.items() if key != "scope"
-    }
-    for steps, part in parts.items():
-        value = " -> ".join(["spec", *map(literal, steps)])
-        yield (
-            f"    if violation is null and {value} is not null then\n"
-            f"        violation := {violation_sql(part, value, '.'.join(steps))};\n"
-            "    end if;\n"
-        )
 
 
 def _hits_function(view: View, search: Search | None, operands: Operands) -> SqlObject:

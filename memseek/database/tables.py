@@ -74,7 +74,7 @@ def with_live_tables(url: str, catalog: Catalog) -> Catalog:
                 "columns": {name: shape["columns"][name] for name in named}
             }
     files = catalog.files | {SHAPES_FILE: json.dumps(shapes)}
-    return parse_catalog(files, trusted=True, vetted=True, package=catalog.package.reference)
+    return parse_catalog(files, trusted=True, vetted=catalog.vetted, package=catalog.package.reference)
 
 
 def take_existing_rows(url: str, workspace: str, progress: Progress | None = None) -> None:

@@ -14,7 +14,7 @@ GOLDEN = Path(__file__).with_name("golden")
 @pytest.mark.parametrize("source", sorted(GOLDEN.glob("*.yaml")), ids=lambda source: source.stem)
 def test_compiled_sql_is_as_reviewed(source):
     # These are long, and the same for every catalog.
-    left_out = ("_search_spec_violation", "_mask_once", "_hints_at_secret")
+    left_out = ("_mask_once", "_hints_at_secret")
     compiled = [part for part in compile_catalog(load_catalog(source)) if part.name not in left_out]
     script = "\n".join(part.script for part in compiled)
     golden = source.with_suffix(".sql")

@@ -1,31 +1,41 @@
-"""The SQL validator against the `jsonschema` package."""
+"""The SQL validator, and the quick check compiled in front of it, against the `jsonschema` package."""
 
 import json
 import re
 
-import psycopg
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
+from psycopg.rows import tuple_row
 
 from memseek.catalog.json_schema import FORMATS, TYPES
 from memseek.catalog.patterns import postgres_pattern
-from memseek.compiler.json_schema import violation_sql
+from memseek.compiler.json_schema import quick_checks, spellings
 
 QUICK = {"derandomize": True, "deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 
 
 @pytest.fixture(scope="module")
 def connection(publish):
-    with psycopg.connect(publish("collections: [notes]").url, autocommit=True) as connection:
+    with publish("collections: [notes]").connect() as connection:
+        connection.row_factory = tuple_row
         yield connection
 
 
-def violations(connection, schema, values):
-    check = violation_sql(schema, "value").replace("%", "%%")
-    query = f"select {check} from jsonb_array_elements(%s::jsonb) with ordinality order by ordinality"
-    return [row[0] for row in connection.execute(query, [json.dumps(values)])]
+def violations(connection, schema, values, *, plain=False):
+    """With `plain`, the quick check must pass all that fits, as well as nothing else."""
+    connection.execute(spellings([schema]).script.encode())
+    quick = " and ".join(quick_checks(schema, "value") or ["true"]).replace("%", "%%")
+    rows = connection.execute(
+        f"select _violation(%s::jsonb, value), ({quick}) is not false"
+        " from jsonb_array_elements(%s::jsonb) with ordinality order by ordinality",
+        [json.dumps(schema), json.dumps(values)],
+    ).fetchall()
+    for value, (violation, passes) in zip(values, rows, strict=True):
+        assert not (violation and passes), (value, violation)
+        assert violation or passes or not plain, value
+    return [violation for violation, _ in rows]
 
 
 names = st.sampled_from(["a", "b", "ab", "it's"])
@@ -129,6 +139,34 @@ def test_formats_agree_with_the_jsonschema_package(connection, name):
         t for t, v in zip(texts, violations(connection, {"format": name}, texts), strict=True) if not v
     ]
     assert passing == [text for text in texts if reference.is_valid(text)] != []
+
+
+def test_what_fits_an_ordinary_schema_never_has_it_read(connection):
+    schema = {
+        "$defs": {
+            "a b": {
+                "type": "object",
+                "required": ["n"],
+                "properties": {"n": {"type": "integer", "minimum": 1}},
+            }
+        },
+        "additionalProperties": False,
+        "properties": {
+            "name": {"type": ["string", "null"], "maxLength": 3, "pattern": r"^\w+\b"},
+            "due": {"anyOf": [{"type": "string", "format": "date"}, {"type": "null"}]},
+            "tags": {"type": "array", "items": {"type": "string"}, "uniqueItems": True},
+            "parts": {"type": "array", "maxItems": 2, "items": {"$ref": "#/$defs/a%20b"}},
+        },
+    }
+    fitting = [
+        {},
+        {"name": None, "due": None},
+        {"name": "é", "due": "2026-01-01", "tags": ["a"], "parts": [{"n": 1}]},
+    ]
+    assert violations(connection, schema, [*fitting, {"parts": [{"n": 0}]}], plain=True) == [
+        *[None] * 3,
+        "parts.0.n: must be at least 1",
+    ]
 
 
 def test_a_violation_names_the_field_and_never_quotes_the_value(connection):

@@ -98,7 +98,7 @@ def test_an_omitted_parameter_drops_its_condition(memory):
     [
         ({"entity": "ana"}, "task: is required"),
         ({"entity": "ana", "task": "x", "limit": 101}, "limit: must be at most 100"),
-        ({"entity": "ana", "task": "x", "limt": 1}, "limt: is not allowed; expected entity, task, limit"),
+        ({"entity": "ana", "task": "x", "limt": 1}, "limt: is not allowed; expected entity, limit, task"),
     ],
 )
 def test_arguments_are_checked(memory, arguments, why):
@@ -148,8 +148,8 @@ def test_parameters_and_fields_of_every_type(crm):
     }
     query = "select text from big_deals('acme', at_least => 0.5, channels => '{meeting,email}', direction => 'asc')"
     assert texts(crm.sql(query)) == ["Spare part", "Renewal quote sent", "Lunch"]
-    assert crm.sql("select from big_deals('acme', due_before => '2026-05-01')") == []
-    assert crm.sql("select from big_deals('acme', tagged => false)") == []
+    assert crm.sql("select 1 from big_deals('acme', due_before => '2026-05-01')") == []
+    assert crm.sql("select 1 from big_deals('acme', tagged => false)") == []
 
 
 def test_a_fused_view_under_the_catalogs_own_ranking(crm):

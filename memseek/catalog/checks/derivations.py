@@ -44,7 +44,8 @@ def _check_scope(catalog: Catalog, scope: Scope) -> None:
                 scope, "collection", f"{name}@{version}", catalog.collections, "collection_versions", name
             )
     collections = [collection for collection in catalog.collections if collection.name in scope.collections]
-    check_where(scope, scope.where, collections, "where")
+    if not catalog.vetted:
+        check_where(scope, scope.where, collections, "where")
 
 
 def _check_sources(catalog: Catalog, derivation: Derivation) -> None:
@@ -74,7 +75,7 @@ def _check_tasks(catalog: Catalog, derivation: Derivation) -> None:
             check_schema(task.with_.output_schema or {}, task.with_, "output_schema")
             if task.with_.model:
                 task.with_.require_known("model alias", task.with_.model, catalog.models.aliases, "model")
-        elif isinstance(task, SearchTask):
+        elif isinstance(task, SearchTask) and not catalog.vetted:
             check_spec(catalog, task.with_, "spec", {"q": "{{item}}"} | task.with_.spec_, samples=None)
             if task.with_.foreach and not sole_reference(task.with_.foreach):
                 task.with_.fail("template", "`foreach` is exactly one {{reference}} to a list", "foreach")

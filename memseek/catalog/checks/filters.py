@@ -1,11 +1,10 @@
 """Finds a wrong filter while its file and line are known. It refuses whatever memseek.where_jsonpath would."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import datetime
 from typing import Any
 
 from memseek.catalog.errors import shown
+from memseek.catalog.json_schema import is_time
 from memseek.catalog.models.base import Model
 from memseek.catalog.models.collections import Collection, FieldType
 from memseek.catalog.models.parameters import Parameter
@@ -30,7 +29,6 @@ _SAMPLES = {
     "boolean": True,
     "string_array": ["{{}}"],
 }
-_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[-+](0\d|1[0-5]):[0-5]\d)", re.ASCII)
 _BUILT_IN = {
     "filter": ("key", "type", "collection"),
     "sort": ("key", "occurred_at", "created_at"),
@@ -43,13 +41,6 @@ def conditions(where: Mapping[str, Any]) -> Iterator[tuple[str, str, Any]]:
     for name, condition in where.items():
         for operator, operand in (condition if isinstance(condition, dict) else {"eq": condition}).items():
             yield name, operator, operand
-
-
-def is_time(text: str) -> bool:
-    try:
-        return bool(_TIME.fullmatch(text) and datetime.fromisoformat(text))
-    except ValueError:
-        return False
 
 
 def check_field(

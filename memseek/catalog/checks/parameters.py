@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Annotated, Any
 
 from pydantic import (
-    AwareDatetime,
     Field,
     StrictBool,
     StrictFloat,
@@ -18,6 +17,7 @@ from memseek.catalog.errors import shown
 from memseek.catalog.models.artifacts import Artifact
 from memseek.catalog.models.base import Model
 from memseek.catalog.models.parameters import Parameter
+from memseek.catalog.models.search_spec import Moment
 from memseek.catalog.models.views import View
 
 
@@ -25,7 +25,7 @@ def check_parameters(owner: View | Artifact) -> None:
     for name, parameter in owner.parameters.items():
         for key, values in (("enum", parameter.enum or []), ("default", [parameter.default])):
             for value in values:
-                if (value is not None or key == "enum") and not _accepts(parameter, value):
+                if (value is not None or key == "enum") and not accepts(parameter, value):
                     message = f"the {key} value {shown(value)} does not fit the parameter {name}"
                     owner.fail("schema", message, "parameters", name, key)
 
@@ -33,7 +33,7 @@ def check_parameters(owner: View | Artifact) -> None:
 def check_call(owner: Model, view: View, arguments: Mapping[str, Any], key: str) -> None:
     for name, value in arguments.items():
         owner.require_known(f"parameter of {view.name}", name, view.parameters, key, name)
-        if value is not None and "{{" not in str(value) and not _accepts(view.parameters[name], value):
+        if value is not None and "{{" not in str(value) and not accepts(view.parameters[name], value):
             owner.fail(
                 "schema", f"{shown(value)} does not fit the parameter {name} of {view.name}", key, name
             )
@@ -42,7 +42,7 @@ def check_call(owner: Model, view: View, arguments: Mapping[str, Any], key: str)
             owner.fail("reference", f"the view {view.name} needs the parameter {shown(name)}", key)
 
 
-def _accepts(parameter: Parameter, value: Any) -> bool:
+def accepts(parameter: Parameter, value: Any) -> bool:
     bounds = Field(ge=parameter.minimum, le=parameter.maximum)
     types: dict[str, Any] = {
         "string": Annotated[
@@ -54,7 +54,7 @@ def _accepts(parameter: Parameter, value: Any) -> bool:
         "integer": Annotated[StrictInt, bounds],
         "number": Annotated[StrictFloat, bounds],
         "boolean": StrictBool,
-        "datetime": AwareDatetime,
+        "datetime": Moment,
     }
     try:
         TypeAdapter(types[parameter.type]).validate_python(value)

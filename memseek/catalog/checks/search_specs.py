@@ -43,7 +43,7 @@ def check_spec(
             if source["name"] in names[:index]:
                 owner.fail("duplicate", f"two sources are named {source['name']}", key, "sources", index)
             _check_selection(catalog, owner, spec, source, key, "sources", index)
-    elif spec.get("fuse"):
+    elif spec.get("fuse") is not None:
         owner.fail("schema", "`fuse` needs `sources`", key, "fuse")
     _check_selection(catalog, owner, spec, spec, key)
     for index, name in enumerate(_written_list(spec, "fields")):
@@ -84,11 +84,14 @@ def _check_selection(
         if isinstance(order, dict):
             check_field(owner, order["field"], "sort", collections, *path, "order_by", index)
     check_scores(catalog, owner, _written_list(part, "rank"), *path, "rank")
-    if part.get("mode") == "structured" and part.get("rank"):
+    mode = part.get("mode") or (
+        "structured" if spec.get("q") is None and not spec.get("embedding") else "hybrid"
+    )
+    is_ranked = mode in ("hybrid", "vector", "text")
+    if mode == "structured" and part.get("rank"):
         owner.fail("schema", "a structured search has `order_by`, not `rank`", *path, "rank")
-    if part.get("mode") in ("hybrid", "vector", "text") and spec.get("q") is None:
-        owner.fail("schema", f"a {part['mode']} search needs `q`", *path, "mode")
-    is_ranked = part.get("mode", "hybrid" if spec.get("q") else None) in ("hybrid", "vector", "text")
+    if is_ranked and spec.get("q") is None and not spec.get("embedding"):
+        owner.fail("schema", f"a {mode} search needs `q`", *path, "mode")
     is_named = (scope or {}).get("collections") or (spec.get("scope") or {}).get("collections")
     is_read = part is not spec or not spec.get("sources")
     if is_ranked and is_named and is_read and not any(c.searchable for c in collections):

@@ -5,9 +5,10 @@ from typing import Any
 from memseek.catalog.checks.parameters import check_parameters
 from memseek.catalog.checks.search_specs import check_scores, check_spec
 from memseek.catalog.checks.templates import check_templates
+from memseek.catalog.errors import CatalogError
 from memseek.catalog.models.catalog import Catalog
 from memseek.catalog.models.parameters import Parameter
-from memseek.catalog.models.views import Graph
+from memseek.catalog.models.views import Graph, View
 from memseek.catalog.sql_text import in_reading_order
 
 
@@ -16,16 +17,25 @@ def check(catalog: Catalog) -> None:
         check_scores(catalog, catalog.rank, expression, "variants", mode)
     in_reading_order(catalog.views)
     for view in catalog.views:
-        check_parameters(view)
-        if view.query is not None:
-            check_templates(view, view.query, dict.fromkeys(view.parameters, ()), "query")
-            samples = {name: _sample(name, parameter) for name, parameter in view.parameters.items()}
-            check_spec(catalog, view, "query", view.query, samples)
+        try:
+            _check_query(catalog, view)
+        except CatalogError:
+            if not catalog.vetted:
+                raise
+            view._is_faulty = True
         for key in ("edges", "nodes"):
             if view.graph and (name := getattr(view.graph, key)):
                 view.graph.require_known("collection", name, catalog.collection_names, key)
         if view.graph:
             _check_edge_fields(catalog, view.graph)
+
+
+def _check_query(catalog: Catalog, view: View) -> None:
+    check_parameters(view)
+    if view.query is not None:
+        check_templates(view, view.query, dict.fromkeys(view.parameters, ()), "query")
+        samples = {name: _sample(name, parameter) for name, parameter in view.parameters.items()}
+        check_spec(catalog, view, "query", view.query, samples)
 
 
 def _check_edge_fields(catalog: Catalog, graph: Graph) -> None:

@@ -59,6 +59,12 @@ class Catalog(Model):
 
     _files: dict[str, str] = PrivateAttr(default_factory=dict)
     _uploaded: bool = PrivateAttr(default=False)
+    _vetted: bool = PrivateAttr(default=False)
+
+    @property
+    def vetted(self) -> bool:
+        """An earlier publish took it, so a fault that shows only when a part is used stops no upgrade."""
+        return self._vetted
 
     @property
     def uploaded(self) -> bool:

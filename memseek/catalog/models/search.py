@@ -32,6 +32,8 @@ def rank_nodes(expression: Any, depth: int = 1) -> Iterator[list[Any]]:
         raise ValueError(f"should nest at most {MAX_RANK_DEPTH} deep")
     children: list[Any]
     match expression:
+        case ["const" | "product", bool(), *_] | [_, _, {"midpoint": bool()} | {"exponent": bool()}]:
+            raise ValueError(f"has {shown(expression)} where it should have a number")
         case (
             ["similarity" | "text_match" | "relevance"]
             | ["score", str()]

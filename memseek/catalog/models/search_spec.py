@@ -2,8 +2,9 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AwareDatetime, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
+from memseek.catalog.json_schema import is_time
 from memseek.catalog.models.base import Model, Name, NonNegative, Positive, Reference
 from memseek.catalog.models.search import RankExpression
 
@@ -13,12 +14,20 @@ MAX_QUERY_CHARS = 8192
 
 Mode = Literal["hybrid", "vector", "text", "recent", "structured"]
 Count = Annotated[int, Field(ge=1, le=MAX_HITS)]
-Moment = Annotated[AwareDatetime, Field(strict=False)]
 Names = Annotated[list[str], Field(max_length=16)]
 Includable = Literal[
     "text", "content", "passage", "signals", "scores", "collection", "collection_version", "entity",
     "type", "key", "status", "depth", "occurred_at", "created_at", "run_id",
 ]  # fmt: skip
+
+
+def _time(text: str) -> str:
+    if not is_time(text):
+        raise ValueError("should be a time such as 2026-03-01T09:30:00Z")
+    return text
+
+
+Moment = Annotated[str, AfterValidator(_time), Field(json_schema_extra={"format": "date-time"})]
 
 
 class SpecModel(Model):

@@ -3,7 +3,7 @@
 from hashlib import sha256
 from typing import Any, Literal, Self
 
-from pydantic import computed_field, model_validator
+from pydantic import PrivateAttr, computed_field, model_validator
 
 from memseek.catalog.models.base import JsonSchema, Model, Name, Versioned
 from memseek.catalog.models.graph_parameters import graph_parameters
@@ -32,6 +32,12 @@ class View(Versioned):
     unique_key: list[str] = []
     # Column name -> comment.
     columns: dict[str, str] = {}
+    _is_faulty: bool = PrivateAttr(default=False)
+
+    @property
+    def is_faulty(self) -> bool:
+        """Only in a vetted catalog. It is not compiled, and says what is wrong when it is called."""
+        return self._is_faulty
 
     @computed_field  # type: ignore[prop-decorator]
     @property

@@ -22,7 +22,7 @@ create or replace function _checked_spec(given jsonb) returns jsonb
 language plpgsql stable as $$
 declare
     spec constant jsonb := jsonb_strip_nulls(coalesce(given, '{}'));
-    violation text := _search_spec_violation(spec);
+    violation text := memseek.violation(memseek.search_spec_schema(), spec, '', '{}');
     collections text[];
 begin
     if violation is not null then

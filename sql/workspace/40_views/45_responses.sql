@@ -112,12 +112,12 @@ begin
 end $$;
 
 -- The response to a spec as a caller gives it.
-create or replace function _search_response(given jsonb) returns jsonb
+create or replace function _search_response(given jsonb, with_withheld boolean default true) returns jsonb
 language plpgsql stable as $$
 declare
     spec constant jsonb := _checked_spec(given);
 begin
-    return _spec_response(spec, _spec_hits(spec, with_withheld => true));
+    return _spec_response(spec, _spec_hits(spec, with_withheld));
 end $$;
 
 create or replace function api_search(spec jsonb) returns jsonb

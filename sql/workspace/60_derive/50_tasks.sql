@@ -28,7 +28,7 @@ begin
             spec := spec || jsonb_build_object('scope',
                 coalesce(spec -> 'scope', '{}') || jsonb_build_object('entities', array[scope ->> 'entity']));
         end if;
-        hits := case when spec ->> 'q' ~ '\S' then _search_response(spec) -> 'hits' else '[]' end;
+        hits := case when spec ->> 'q' ~ '\S' then _search_response(spec, with_withheld => false) -> 'hits' else '[]' end;
         seqs := _fit_for_context(_seqs_of(jsonb_path_query_array(hits, '$[*].id')), definition #>> '{emit,collection}');
         room := least((limits -> 'max_retrieved_records')::integer - retrieved, (limits -> 'max_visible_records')::integer - cardinality(read));
         fitted := _whole_rows(array(
@@ -113,7 +113,7 @@ begin
                         select name from jsonb_object_keys(definition -> 'sources') as name
                         where strpos(jsonb_path_query_array(tasks, '$[$next to last]', jsonb_build_object('next', place + 1))::text, name) = 0)));
             end if;
-            problem := _output_violation(state ->> 'name', task ->> 'id', output);
+            problem := _violation(task #> '{with,output_schema}', output);
             if problem is not null then
                 perform memseek.fail(422, 'output_schema', problem);
             end if;

@@ -123,7 +123,7 @@ begin
     loop
         problem := case
             when jsonb_array_length(input.given) <> 1 then 'needs exactly one result'
-            when processor ->> 'kind' = 'json' then _output_violation(state ->> 'name', '', input.given -> 0)
+            when processor ->> 'kind' = 'json' then _violation(processor -> 'output_schema', input.given -> 0)
             when jsonb_typeof(input.given -> 0) <> 'number' then 'its value must be a number' end;
         if problem is not null then
             perform memseek.fail(422, 'output_schema', format('record %s: %s', input.id, problem));

@@ -83,51 +83,19 @@ language plpgsql stable as $body$
 begin
     case collection || '@' || version
     when 'notes@1' then
-        return case when jsonb_typeof(content) not in ('object') then 'must be an object'
-            when jsonb_typeof(content) = 'object' then coalesce(
-                case when not content ? 'text' then 'text: is required' end,
-                case when jsonb_typeof(content -> 'text') not in ('string') then 'text: must be a string' end) end;
+        return case when not (
+            jsonb_typeof(content) in ('object')
+            and content ?& array['text']
+            and jsonb_typeof(content -> 'text') in ('string')
+        ) then _content_misfit(collection, version, content) end;
     when 'promises@1' then
-        return case when jsonb_typeof(content) not in ('object') then 'must be an object'
-            when jsonb_typeof(content) = 'object' then coalesce(
-                case when not content ? 'text' then 'text: is required' end,
-                case when not content ? 'due' then 'due: is required' end,
-                case when jsonb_typeof(content -> 'text') not in ('string') then 'text: must be a string' end,
-                case when jsonb_typeof(content -> 'due') not in ('string') then 'due: must be a string'
-                    when jsonb_typeof(content -> 'due') = 'string' then case when not memseek.has_format(((content -> 'due') #>> '{}'), 'date') then 'due: must be a valid date' end end) end;
+        return case when not (
+            jsonb_typeof(content) in ('object')
+            and content ?& array['text', 'due']
+            and jsonb_typeof(content -> 'text') in ('string')
+            and jsonb_typeof(content -> 'due') in ('string') and memseek.has_format(content -> 'due' #>> '{}', 'date')
+        ) then _content_misfit(collection, version, content) end;
     end case;
-end
-$body$;
-
--- function _check_arguments, from the parameters of views and artifacts
-create or replace function _check_arguments(kind text, name text, version integer, arguments jsonb)
-returns jsonb language plpgsql stable as $body$
-declare
-    part constant text := kind || ' ' || name || '@' || version;
-    violation text;
-begin
-    if jsonb_typeof(arguments) <> 'object' then
-        violation := 'its parameters must be an object';
-    elsif part = 'view promised@1' then
-        arguments := '{}'::jsonb || jsonb_strip_nulls(coalesce(arguments, '{}'));
-        violation := case when jsonb_typeof(arguments) not in ('object') then 'must be an object'
-            when jsonb_typeof(arguments) = 'object' then coalesce(
-                case when not arguments ? 'about' then 'about: is required' end,
-                case when (arguments - array['about', 'entity']::text[]) <> '{}' then left(jsonb_path_query_first((arguments - array['about', 'entity']::text[]), '$.keyvalue().key') #>> '{}', 80) || ': is not allowed; expected about, entity' end,
-                case when jsonb_typeof(arguments -> 'about') not in ('string') then 'about: must be a string' end,
-                case when jsonb_typeof(arguments -> 'entity') not in ('string') then 'entity: must be a string' end) end;
-    elsif part = 'artifact brief@1' then
-        arguments := '{}'::jsonb || jsonb_strip_nulls(coalesce(arguments, '{}'));
-        violation := case when jsonb_typeof(arguments) not in ('object') then 'must be an object'
-            when jsonb_typeof(arguments) = 'object' then coalesce(
-                case when not arguments ? 'entity' then 'entity: is required' end,
-                case when (arguments - array['entity']::text[]) <> '{}' then left(jsonb_path_query_first((arguments - array['entity']::text[]), '$.keyvalue().key') #>> '{}', 80) || ': is not allowed; expected entity' end,
-                case when jsonb_typeof(arguments -> 'entity') not in ('string') then 'entity: must be a string' end) end;
-    end if;
-    if violation is not null then
-        perform memseek.fail(422, kind || '_parameter', format('%s %s: %s', kind, name, violation));
-    end if;
-    return arguments;
 end
 $body$;
 
@@ -173,38 +141,10 @@ select * from _render_artifact('brief@1', jsonb_build_object('entity', $1))
 $body$;
 comment on function "brief"(text) is null;
 
--- function _output_violation, from the output schemas
-create or replace function _output_violation(name text, task text, output jsonb) returns text
-language plpgsql stable as $body$
-begin
-    if name || '.' || task = 'find_promises.found' then
-        return case when jsonb_typeof(output) not in ('object') then 'must be an object'
-            when jsonb_typeof(output) = 'object' then coalesce(
-                case when not output ? 'records' then 'records: is required' end,
-                case when (output - array['records']::text[]) <> '{}' then left(jsonb_path_query_first((output - array['records']::text[]), '$.keyvalue().key') #>> '{}', 80) || ': is not allowed; expected records' end,
-                case when jsonb_typeof(output -> 'records') not in ('array') then 'records: must be an array'
-                    when jsonb_typeof(output -> 'records') = 'array' then coalesce(
-                        case when jsonb_array_length(output -> 'records') > 50 then 'records: must have at most 50 items' end,
-                        (select reason from (select case when jsonb_typeof(_part1.value) not in ('object') then 'records.' || (_part1.place - 1) || ': must be an object'
-                            when jsonb_typeof(_part1.value) = 'object' then coalesce(
-                                case when not _part1.value ? 'text' then 'records.' || (_part1.place - 1) || '.text: is required' end,
-                                case when not _part1.value ? 'content' then 'records.' || (_part1.place - 1) || '.content: is required' end,
-                                case when not _part1.value ? 'citations' then 'records.' || (_part1.place - 1) || '.citations: is required' end,
-                                case when (_part1.value - array['text', 'content', 'citations']::text[]) <> '{}' then 'records.' || (_part1.place - 1) || '.' || left(jsonb_path_query_first((_part1.value - array['text', 'content', 'citations']::text[]), '$.keyvalue().key') #>> '{}', 80) || ': is not allowed; expected text, content, citations' end,
-                                case when jsonb_typeof(_part1.value -> 'text') not in ('string') then 'records.' || (_part1.place - 1) || '.text: must be a string' end,
-                                case when jsonb_typeof(_part1.value -> 'content') not in ('object') then 'records.' || (_part1.place - 1) || '.content: must be an object'
-                                    when jsonb_typeof(_part1.value -> 'content') = 'object' then coalesce(
-                                        case when not (_part1.value -> 'content') ? 'due' then 'records.' || (_part1.place - 1) || '.content.due: is required' end,
-                                        case when ((_part1.value -> 'content') - array['due']::text[]) <> '{}' then 'records.' || (_part1.place - 1) || '.content.' || left(jsonb_path_query_first(((_part1.value -> 'content') - array['due']::text[]), '$.keyvalue().key') #>> '{}', 80) || ': is not allowed; expected due' end,
-                                        case when jsonb_typeof((_part1.value -> 'content') -> 'due') not in ('string') then 'records.' || (_part1.place - 1) || '.content.due: must be a string'
-                                            when jsonb_typeof((_part1.value -> 'content') -> 'due') = 'string' then case when not memseek.has_format((((_part1.value -> 'content') -> 'due') #>> '{}'), 'date') then 'records.' || (_part1.place - 1) || '.content.due: must be a valid date' end end) end,
-                                case when jsonb_typeof(_part1.value -> 'citations') not in ('array') then 'records.' || (_part1.place - 1) || '.citations: must be an array'
-                                    when jsonb_typeof(_part1.value -> 'citations') = 'array' then coalesce(
-                                        case when jsonb_array_length(_part1.value -> 'citations') < 1 then 'records.' || (_part1.place - 1) || '.citations: must have at least 1 items' end,
-                                        (select reason from (select case when jsonb_typeof(_part3.value) not in ('string') then 'records.' || (_part1.place - 1) || '.citations.' || (_part3.place - 1) || ': must be a string' end as reason from jsonb_array_elements((_part1.value -> 'citations')) with ordinality as _part3(value, place) where _part3.place > 0 offset 0) as reasons where reason is not null limit 1)) end) end as reason from jsonb_array_elements((output -> 'records')) with ordinality as _part1(value, place) where _part1.place > 0 offset 0) as reasons where reason is not null limit 1)) end) end;
-    end if;
-    return null;
-end
+-- function _schema_spellings, from the schemas
+create or replace function _schema_spellings() returns jsonb
+language sql immutable as $body$
+select '{}'::jsonb
 $body$;
 
 -- function _property_orders, from the output schemas

@@ -51,53 +51,14 @@ language plpgsql stable as $body$
 begin
     case collection || '@' || version
     when 'tasks@1' then
-        return case when jsonb_typeof(content) not in ('object') then 'must be an object'
-            when jsonb_typeof(content) = 'object' then coalesce(
-                case when not content ? 'text' then 'text: is required' end,
-                case when jsonb_typeof(content -> 'text') not in ('string') then 'text: must be a string' end,
-                case when jsonb_typeof(content -> 'priority') not in ('number') then 'priority: must be an integer'
-                    when jsonb_typeof(content -> 'priority') = 'number' then case when (content -> 'priority')::numeric % 1 <> 0 then 'priority: must be an integer' end end,
-                case when jsonb_typeof(content -> 'due') not in ('string') then 'due: must be a string'
-                    when jsonb_typeof(content -> 'due') = 'string' then case when not memseek.has_format(((content -> 'due') #>> '{}'), 'date-time') then 'due: must be a valid date-time, such as 2026-03-01T09:30:00Z' end end) end;
+        return case when not (
+            jsonb_typeof(content) in ('object')
+            and content ?& array['text']
+            and jsonb_typeof(content -> 'text') in ('string')
+            and jsonb_typeof(content -> 'priority') in ('number') and memseek.as_numeric(content -> 'priority') % 1 = 0
+            and jsonb_typeof(content -> 'due') in ('string') and memseek.has_format(content -> 'due' #>> '{}', 'date-time')
+        ) then _content_misfit(collection, version, content) end;
     end case;
-end
-$body$;
-
--- function _check_arguments, from the parameters of views and artifacts
-create or replace function _check_arguments(kind text, name text, version integer, arguments jsonb)
-returns jsonb language plpgsql stable as $body$
-declare
-    part constant text := kind || ' ' || name || '@' || version;
-    violation text;
-begin
-    if jsonb_typeof(arguments) <> 'object' then
-        violation := 'its parameters must be an object';
-    elsif part = 'view about@1' then
-        arguments := '{}'::jsonb || jsonb_strip_nulls(coalesce(arguments, '{}'));
-        violation := case when jsonb_typeof(arguments) not in ('object') then 'must be an object'
-            when jsonb_typeof(arguments) = 'object' then coalesce(
-                case when not arguments ? 'topic' then 'topic: is required' end,
-                case when (arguments - array['topic', 'entity']::text[]) <> '{}' then left(jsonb_path_query_first((arguments - array['topic', 'entity']::text[]), '$.keyvalue().key') #>> '{}', 80) || ': is not allowed; expected topic, entity' end,
-                case when jsonb_typeof(arguments -> 'topic') not in ('string') then 'topic: must be a string' end,
-                case when jsonb_typeof(arguments -> 'entity') not in ('string') then 'entity: must be a string' end) end;
-    elsif part = 'view overdue@1' then
-        arguments := '{"limit": 5}'::jsonb || jsonb_strip_nulls(coalesce(arguments, '{}'));
-        violation := case when jsonb_typeof(arguments) not in ('object') then 'must be an object'
-            when jsonb_typeof(arguments) = 'object' then coalesce(
-                case when not arguments ? 'before' then 'before: is required' end,
-                case when (arguments - array['limit', 'before', 'entity']::text[]) <> '{}' then left(jsonb_path_query_first((arguments - array['limit', 'before', 'entity']::text[]), '$.keyvalue().key') #>> '{}', 80) || ': is not allowed; expected limit, before, entity' end,
-                case when jsonb_typeof(arguments -> 'limit') not in ('number') then 'limit: must be an integer'
-                    when jsonb_typeof(arguments -> 'limit') = 'number' then coalesce(
-                        case when (arguments -> 'limit')::numeric % 1 <> 0 then 'limit: must be an integer' end,
-                        case when (arguments -> 'limit')::numeric > 100 then 'limit: must be at most 100' end) end,
-                case when jsonb_typeof(arguments -> 'before') not in ('string') then 'before: must be a string'
-                    when jsonb_typeof(arguments -> 'before') = 'string' then case when not memseek.has_format(((arguments -> 'before') #>> '{}'), 'date-time') then 'before: must be a valid date-time, such as 2026-03-01T09:30:00Z' end end,
-                case when jsonb_typeof(arguments -> 'entity') not in ('string') then 'entity: must be a string' end) end;
-    end if;
-    if violation is not null then
-        perform memseek.fail(422, kind || '_parameter', format('%s %s: %s', kind, name, violation));
-    end if;
-    return arguments;
 end
 $body$;
 
@@ -206,12 +167,10 @@ values
             where memseek.as_number(content -> 'priority') is not null and is_current$$)
 $body$;
 
--- function _output_violation, from the output schemas
-create or replace function _output_violation(name text, task text, output jsonb) returns text
-language plpgsql stable as $body$
-begin
-    return null;
-end
+-- function _schema_spellings, from the schemas
+create or replace function _schema_spellings() returns jsonb
+language sql immutable as $body$
+select '{}'::jsonb
 $body$;
 
 -- function _property_orders, from the output schemas
