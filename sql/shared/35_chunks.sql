@@ -26,18 +26,26 @@ begin
     return length(passage);
 end $$;
 
+-- The characters that fit in `most` bytes from an offset. Finding the nth character of UTF-8 would take n steps.
+create or replace function memseek.whole_characters(bytes bytea, byte_offset integer, most integer) returns text
+language plpgsql immutable parallel safe as $$
+begin
+    while byte_offset + most < length(bytes) and get_byte(bytes, byte_offset + most) between 128 and 191 loop
+        most := most - 1;
+    end loop;
+    return convert_from(substr(bytes, byte_offset + 1, most), 'UTF8');
+end $$;
+
 -- Offsets count characters from 0 and the end is exclusive, so source[char_start:char_end] is the text.
 -- Only white space falls between chunks. `heading` is the last one at or before the chunk.
 create or replace function memseek.chunks(source text, max_tokens integer default 700)
 returns table (index integer, heading text, text text, char_start integer, char_end integer, sha256 text)
 language plpgsql stable parallel safe as $$
 declare
-    -- By bytes, because finding the nth character of UTF-8 takes n steps.
     bytes constant bytea := convert_to(source, 'UTF8');
     blank constant text := E' \t\r\n\f\x0B';
     byte_offset integer := 0;
     char_offset integer := 0;
-    window_end integer;
     passage text;
     in_code boolean := false;
     at_line_start boolean := true;
@@ -51,12 +59,8 @@ begin
     end if;
     index := -1;
     while byte_offset < length(bytes) loop
-        window_end := least(byte_offset + max_tokens * 4, length(bytes));
-        while window_end < length(bytes) and get_byte(bytes, window_end) between 128 and 191 loop
-            window_end := window_end - 1;
-        end loop;
-        passage := convert_from(substr(bytes, byte_offset + 1, window_end - byte_offset), 'UTF8');
-        taken := case when window_end = length(bytes) then length(passage) else memseek.last_break(passage) end;
+        passage := memseek.whole_characters(bytes, byte_offset, max_tokens * 4);
+        taken := case when byte_offset + octet_length(passage) = length(bytes) then length(passage) else memseek.last_break(passage) end;
 
         -- Headings with nothing between them stay together, above the text that follows.
         line_start := 0;
@@ -93,3 +97,27 @@ begin
     end loop;
 end $$;
 comment on function memseek.chunks is 'Split text at headings and at a token limit, with exact character offsets.';
+
+-- The whole text in pieces of at most 32 KB, cut between words where it has any. Normalising or splitting a text
+-- takes tens of times its size in memory, so a long one is worked through piece by piece.
+create or replace function memseek.pieces(source text) returns text[]
+language plpgsql immutable parallel safe as $$
+declare
+    longest constant integer := 32768;
+    bytes bytea;
+    done integer := 0;
+    piece text;
+    pieces text[];
+begin
+    if octet_length(source) <= longest then
+        return array[source];
+    end if;
+    bytes := convert_to(source, 'UTF8');
+    while length(bytes) - done > longest loop
+        piece := memseek.whole_characters(bytes, done, longest);
+        piece := left(piece, memseek.last_break(piece));
+        pieces := array_append(pieces, piece);
+        done := done + octet_length(piece);
+    end loop;
+    return array_append(pieces, memseek.whole_characters(bytes, done, longest));
+end $$;

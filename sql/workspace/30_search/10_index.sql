@@ -14,7 +14,7 @@ language sql immutable as $$
     select coalesce(array_agg(term | least(times, 255)), '{}'), coalesce(sum(times::integer), 0)
     from (
         select term, count(*) as times
-        from (select memseek.term(word, $2) as term from (select unnest(memseek.words($1)) as word) as words offset 0) as terms
+        from (select memseek.term(word, $2) as term from (select unnest(memseek.words(unnest(memseek.pieces($1)))) as word) as words offset 0) as terms
         where term is not null group by term order by term
     ) as counts
 $$;
@@ -32,7 +32,7 @@ declare
     word text;
 begin
     if content ? (context ->> 'author') then
-        foreach word in array coalesce(memseek.words(content ->> (context ->> 'author')), '{}') loop
+        foreach word in array coalesce(memseek.words(left(content ->> (context ->> 'author'), 1000)), '{}') loop
             terms := array_append(terms, memseek.term(word, stemmer));
         end loop;
     end if;

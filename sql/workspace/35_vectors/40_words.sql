@@ -22,7 +22,9 @@ begin
             select r.entity_id, used.word, memseek.term(used.word, stemmer) as term, min(r.seq) as seq
             from _records r
             cross join lateral (
-                select word from unnest(memseek.words(left(r.text, 1000000), take_names_apart => false)) as word
+                select word from (
+                    select unnest(memseek.words(unnest(memseek.pieces(left(r.text, 1000000))), take_names_apart => false)) as word
+                ) as written
                 where length(word) between 2 and 30 and word !~ '[0-9]'
                 group by word order by count(*) desc, length(word) limit most_words_of_a_record
             ) as used
