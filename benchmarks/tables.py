@@ -8,7 +8,7 @@ import sys
 
 from benchmarks.harness import benchmark_database, p50, p95, report, seconds
 from tests.support.databases import Workspace
-from tests.support.tickets import TICKETS, Application
+from tests.support.tickets import DERIVED, TICKETS, Application
 
 FIELDS = "(id, customer_id, subject, body, priority)"
 
@@ -50,11 +50,17 @@ def single_rows(followed, plain, name, statement, inputs):
     report(f"{name}: gain, 95th percentile", p95(times[followed]) - p95(times[plain]), "ms")
 
 
-def measure(url, count, customers):
+def measure(url, count, customers, more=""):
     followed, plain = (Application(Workspace(url), name) for name in ("followed", "plain"))
     for app in (followed, plain):
         app.create(TICKETS)
-    followed.publish()
+    followed.publish(more=more)
+    if more:
+        # Once anything is cited, each change has to look for what rests on it.
+        first = followed.workspace.ingest({"collection": "notes", "entity": "other", "text": "Evidence"})
+        followed.workspace.ingest(
+            {"collection": "notes", "entity": "other", "text": "Claim", "derived_from": first}
+        )
     rows = tickets(0, count, customers)
     for name, work, target in [
         ("COPY", lambda app: copy(app, rows), 4000),
@@ -66,10 +72,10 @@ def measure(url, count, customers):
             f"{name}: followed", count / seconds(lambda work=work: work(followed)), "rows/s", at_least=target
         )
 
-    more = tickets(count, 500, customers)
-    ids = [row[:1] for row in more]
+    later = tickets(count, 500, customers)
+    ids = [row[:1] for row in later]
     for name, statement, inputs in [
-        ("One INSERT", f"insert into tickets {FIELDS} values (%s, %s, %s, %s, %s)", more),
+        ("One INSERT", f"insert into tickets {FIELDS} values (%s, %s, %s, %s, %s)", later),
         ("One UPDATE", "update tickets set status = 'closed' where id = %s", ids),
         ("One UPDATE of another column", "update tickets set internal_note = 'seen' where id = %s", ids),
         ("One DELETE", "delete from tickets where id = %s", ids),
@@ -90,5 +96,7 @@ def measure(url, count, customers):
 
 if __name__ == "__main__":
     count, customers = [*map(int, sys.argv[1:]), *(20_000, 1000)[len(sys.argv) - 1 :]]
-    with benchmark_database() as database:
-        measure(database, count, customers)
+    for title, more in (("Search alone", ""), ("With a derivation that a model runs", DERIVED)):
+        print(f"\n{title}")
+        with benchmark_database() as database:
+            measure(database, count, customers, more)

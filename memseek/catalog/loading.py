@@ -76,7 +76,7 @@ def parse_catalog(
     `vetted` says that an earlier publish took it, so that no check added since stops an upgrade or a restore.
     """
     written_files = {path: text for path, text in files.items() if path != SHAPES_FILE}
-    _check_limits(written_files)
+    _check_limits(written_files if trusted else files)
     document = gather(written_files)
     packages = [validated(Package, written) for written in document.pop("packages", [])]
     catalog = validated(Catalog, document)

@@ -90,6 +90,8 @@ class _Table:
         pairs = ",\n            ".join(f"{literal(field)}, {value}" for field, value in fields.items())
         body = f"""\
 -- The record for each key, or null where {self._comment_name} has no such row.
+declare
+    keys text[] collate "default" := $1;  -- A caller's collation would keep the table's index out of use.
 begin
     return array(select (
         select jsonb_build_object(
@@ -104,9 +106,11 @@ end"""
     def keys(self) -> str:
         order = ", ".join(f"t.{identifier(name)}" for name in self._key)
         select = f"return query select {self._key_text('t')} from {self._name} t"
-        after = f"{self._key_columns('t')} > {self._key_values('$1', 'memseek.key_parts($1)')}"
+        after = f"{self._key_columns('t')} > {self._key_values('last_key', 'memseek.key_parts(last_key)')}"
         body = f"""\
 -- The next $2 keys after $1, in the order of the primary key.
+declare
+    last_key text collate "default" := $1;
 begin
     if $1 is null then
         {select} order by {order} limit $2;
@@ -174,7 +178,7 @@ end"""
 
     def _wanted(self) -> str:
         parts = ", memseek.key_parts(key) as parts" if len(self._key) > 1 else ""
-        return f"select key{parts} from unnest($1) as key offset 0"
+        return f"select key{parts} from unnest(keys) as key offset 0"
 
     def _key_columns(self, row: str) -> str:
         columns = ", ".join(f"{row}.{identifier(name)}" for name in self._key)

@@ -15,6 +15,15 @@ PARTITIONED = f"""
     create table high_odd partition of high for values with (modulus 2, remainder 1)
 """
 URGENT = "views:\n  urgent:\n    query: {mode: structured, where: {priority: {gte: 2}}, order_by: [{field: key}]}\n"
+DERIVED = """\
+  notes: {}
+derivations:
+  gist:
+    sources: {changed: {kind: changes, collections: [TICKETS]}}
+    tasks: [{id: out, use: llm, with: {prompt: "Sum up {{changed.rendered}}"}}]
+    trigger: {write: {collections: [TICKETS]}}
+    emit: {from: "{{out.records}}", collection: notes}
+"""
 SOURCE = "entity: customer_id, occurred_at: created_at, columns: [status, priority]"
 PROJECTION = r'"{{subject}}\n\n{{body}}"'
 

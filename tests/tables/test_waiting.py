@@ -6,16 +6,7 @@ from memseek.settings import Settings
 from memseek.worker.handlers import all_handlers
 from memseek.worker.loop import run_worker
 from tests.support.databases import Workspace, throwaway_database
-from tests.support.tickets import TICKETS, Application
-
-DERIVED = """\
-  notes: {}
-derivations:
-  gist:
-    sources: {changed: {kind: changes, collections: [TICKETS]}}
-    tasks: [{id: out, use: llm, with: {prompt: "Sum up {{changed.rendered}}"}}]
-    emit: {from: "{{out.records}}", collection: notes}
-"""
+from tests.support.tickets import DERIVED, TICKETS, Application
 
 
 @pytest.mark.parametrize("level", ["read committed", "repeatable read"])

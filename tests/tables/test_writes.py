@@ -146,18 +146,23 @@ def test_composite_keys_quoted_names_and_every_kind_of_column(follow):
     assert row["meta"] == {"town": "Graz", "zip": None}
 
 
-def test_a_key_whose_type_comes_from_an_extension(follow):
+@pytest.mark.parametrize("kind", ["citext", "text", 'varchar(9) collate "und-x-icu"'])
+def test_a_key_with_an_order_of_its_own_is_looked_up_in_its_index(follow, kind):
     app = follow(
-        "create extension citext; create table tickets (name citext primary key, text text);"
+        f"create extension citext; create table tickets (name {kind} primary key, text text);"
         "insert into tickets select chr(65 + n % 2 * 32) || n, 'Hello' from generate_series(1, 1100) n",
         source="columns: []",
         text="null",
     )
     app.sql("update tickets set name = 'A1' where name = 'a1'")
-    assert app.sql("select count(*), min(entity) from MEMORY join tickets on key = name::text") == [
-        (1100, app.name)
-    ]
-    assert app.sql("select count(*) from MEMORY") == [(1100,)]
+    joined = app.sql(
+        'select count(*), min(entity) from MEMORY full join tickets on key = name::text collate "C"'
+    )
+    assert (joined, app.sql("select count(*) from MEMORY")) == ([(1100, app.name)], [(1100,)])
+    with app.workspace.connection.transaction():
+        app.workspace.sql("select catch_up(compare_all => true)")
+        read = "select pg_stat_get_xact_tuples_returned(%s::regclass) + pg_stat_get_xact_tuples_returned(%s::regclass)"
+        assert 0 < app.workspace.value(read, f"{app.name}.tickets", f"{app.name}.tickets_pkey") < 10_000
     app.sql("drop extension citext cascade")
 
 

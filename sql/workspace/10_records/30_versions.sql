@@ -49,7 +49,7 @@ $$;
 
 -- Ends records, each with its own successor. They stay in history.
 create or replace function _end_records(endings _ending[]) returns void
-language plpgsql as $$
+language plpgsql set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
 begin
     update _records r
     set valid_until = greatest(e.ended_at, r.effective_at), superseded_by = e.successor_id, ended_by = coalesce(r.ended_by, e.decided_by)

@@ -20,7 +20,7 @@ select collection, trigger_function, relid, is_root, triggers.watched, triggers.
     concat_ws(' ', attachment, triggers.versions, case when not triggers.watched then pg_relation_filenode(relid) end)
         as signature
 from tree, lateral (
-    select count(*) filter (where tgtype & 1 = 0) = 4, coalesce(bool_or(tgenabled in ('D', 'R')), false),
+    select count(*) filter (where tgtype & 1 = 0) >= 4, coalesce(bool_or(tgenabled in ('D', 'R')), false),
         coalesce(bool_or(tgtype & 1 = 1), false), string_agg(t.xmin::text, ' ' order by tgname)
     from pg_trigger t where tgrelid = relid and tgfoid = trigger_function
 ) as triggers (watched, disabled, has_row_trigger, versions);
