@@ -20,7 +20,7 @@ DERIVED = """\
 derivations:
   gist:
     sources: {changed: {kind: changes, collections: [TICKETS]}}
-    tasks: [{id: out, use: llm, with: {prompt: "Sum up {{changed.rendered}}"}}]
+    tasks: [{id: out, use: llm, with: {prompt: "Sum up:\\n{{changed.rendered}}"}}]
     trigger: {write: {collections: [TICKETS]}}
     emit: {from: "{{out.records}}", collection: notes}
 """

@@ -71,7 +71,7 @@ begin
         if noted is null or not present @> noted or exists (
             select from jsonb_object_keys(present) as relid where case when not noted ? relid then pg_relation_size(relid::oid) > 0 end)
         then
-            perform _ask_for_comparison(collection_name), _enqueue('follow');
+            perform _ask_for_comparison(collection_name);
         end if;
         update _followed_tables set signature = present where collection = collection_name;
     end if;
