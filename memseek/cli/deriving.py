@@ -1,6 +1,6 @@
 """Commands for the work that a chat model does: runs, drafts, backfills and the budget."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -9,6 +9,12 @@ from memseek.cli.common import AsJson, Entity, Workspace, database_url, open_cli
 app = typer.Typer()
 
 NamedEntity = Annotated[str, typer.Option("--entity", "-e", help="Whose memory.")]
+_LIMIT_SOURCES = {
+    "entity": "its own",
+    "all": "set for each",
+    "share": "half of what others left",
+    "workspace": "the workspace's",
+}
 
 
 @app.command("run")
@@ -91,20 +97,60 @@ def backfill_command(
 def budget_command(
     tokens: Annotated[int | None, typer.Argument(min=0, max=2**62, help="The new daily limit.")] = None,
     unlimited: Annotated[bool, typer.Option("--unlimited", help="Lift the limit.")] = False,
+    entity: Annotated[str | None, typer.Option("--entity", "-e", help="This entity's budget.")] = None,
+    each: Annotated[
+        bool, typer.Option("--each", help="The limit of every entity that has none of its own.")
+    ] = False,
+    reset: Annotated[bool, typer.Option("--reset", help="Undo what --entity or --each has set.")] = False,
     workspace: Workspace = "main",
     as_json: AsJson = False,
 ) -> None:
-    """Show or set how many chat tokens the workspace may use in a day."""
-    if tokens is not None or unlimited:
+    """Show or set how many chat tokens the workspace, and each entity in it, may use in a day."""
+    changes = (tokens is not None) + unlimited + reset
+    of_entities = each + (entity is not None)
+    if changes > 1 or of_entities > 1:
+        raise typer.BadParameter(
+            "give one of TOKENS, --unlimited and --reset, and one of --entity and --each"
+        )
+    if reset and not of_entities:
+        raise typer.BadParameter("--reset needs --entity or --each")
+    if changes:
         from memseek.database.connections import call_once
 
-        # Not an operation of the API: a key must not be able to raise its own workspace's limit.
-        call_once(database_url(), workspace, "set_daily_budget", None if unlimited else tokens)
+        # Not operations of the API: a key must not be able to raise its own limit.
+        if reset:
+            call_once(database_url(), workspace, "reset_entity_budget", entity)
+        elif of_entities:
+            call_once(database_url(), workspace, "set_entity_budget", tokens, entity)
+        else:
+            call_once(database_url(), workspace, "set_daily_budget", tokens)
     with open_client(workspace) as client:
-        budget = client.call("budget")
+        budget = client.call("budget", entity=entity)
     if as_json:
         say_json(budget)
-        return
+    else:
+        _say_budget(budget)
+
+
+def _say_budget(budget: dict[str, Any]) -> None:
     limit = "no limit" if budget["daily_tokens"] is None else f"a limit of {budget['daily_tokens']:,}"
-    pause = f"; paused until {budget['resets_at']}" if budget["paused"] else ""
-    say(f"{budget['spent_today']:,} tokens spent today, with {limit}{pause}")
+    pause = f"paused until {budget['resets_at']}"
+    say(f"{budget['spent_today']:,} tokens spent today, with {limit}{f'; {pause}' * budget['paused']}")
+    if budget["entity_daily_tokens"] is not None:
+        say(f"Each entity with no limit of its own may use {budget['entity_daily_tokens']:,}.")
+    if budget["entities"]:
+        say_table(
+            ["entity", "spent", "limit", "which is", "state"],
+            (
+                [
+                    row["entity"],
+                    f"{row['spent_today']:,}",
+                    "none" if row["daily_tokens"] is None else f"{row['daily_tokens']:,}",
+                    _LIMIT_SOURCES[row["limit_from"]],
+                    pause if row["paused"] else "ok",
+                ]
+                for row in budget["entities"]
+            ),
+        )
+    if budget["truncated"]:
+        say("Others have spent less: name one with --entity, or read the view entity_budgets.")

@@ -91,7 +91,7 @@ _TABLE = (
               {"id": ID}, {"output_offset": INTEGER, "output_limit": INTEGER}),
     Operation("processors", "GET", "/processors", "List the processors and derivations"),
     Operation("triggers", "GET", "/triggers", "List the triggers"),
-    Operation("budget", "GET", "/budget", "Read the daily budget of chat tokens"),
+    Operation("budget", "GET", "/budget", "Read the daily budgets of chat tokens", {}, _ENTITY),
     Operation("start_backfill", "POST", "/backfill", "Queue the records that a processor has missed",
               {"processor": TEXT}, {"collection": TEXT, "version": INTEGER, "max_rows": INTEGER},
               writes=True, status=202),

@@ -215,7 +215,7 @@ def test_the_budget_pauses_work_until_it_is_raised(publish, server):
     assert budget["spent_today"] == workspace.value("select sum(prompt_tokens + completion_tokens) from runs")
     assert len(server.chat_requests) < 12
     assert "daily budget of 5000" in str(workspace.client.status())
-    assert workspace.cli("budget", 100_000).stdout.endswith("with a limit of 100,000\n")
+    assert workspace.cli("budget", 100_000).stdout.splitlines()[0].endswith("with a limit of 100,000")
     think(workspace, server)
     assert (workspace.value("select count(*) from claims"), len(server.chat_requests)) == (500, 20)
 

@@ -33,7 +33,7 @@ begin
     elsif seconds_left <= 0 then
         perform memseek.fail(422, 'limit', format('the run took longer than max_wall_s: %s', limits -> 'max_wall_s'));
     end if;
-    perform _reserve_tokens(run.id, tokens);
+    perform _reserve_tokens(run, tokens);
     return seconds_left;
 end $$;
 

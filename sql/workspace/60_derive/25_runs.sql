@@ -53,6 +53,7 @@ create or replace function _refuse_output(run _runs, job _jobs, carried _run_sta
 returns jsonb language plpgsql as $$
 declare
     code text;
+    refusal text;
     seconds float8;
 begin
     if not carried.correcting then
@@ -63,11 +64,11 @@ begin
                 'That reply was refused: %s. Send the whole JSON object again, corrected, and nothing else.',
                 (memseek.shorten_ids(problem, carried.handles, carried.handles)).words));
         exception when sqlstate 'MS000' then
-            get stacked diagnostics code = constraint_name;
+            get stacked diagnostics code = constraint_name, refusal = message_text;
         end;
     end if;
     if code = 'budget' then
-        perform _fail_run(run, job, 'budget', _budget_message());
+        perform _fail_run(run, job, 'budget', refusal);
     else
         perform _fail_run(run, job, 'invalid_output', problem);
     end if;
@@ -180,6 +181,6 @@ begin
         answer := _advance_run(run, job, carried, reply -> 'output', used);
     end if;
     -- Last, because every run of the workspace waits for this row.
-    perform _charge_budget(used - run.reserved_tokens) where run.id is not null;
+    perform _charge_budget(run.entity, used - run.reserved_tokens) where run.id is not null;
     return answer;
 end $$;

@@ -40,7 +40,7 @@ begin
         -- Waiting is normal, and leaves no run behind unless something was paid for.
         delete from _runs where seq = run.seq and calls = 0;
         perform _defer_job(job.id, job.token, kind, message,
-            case kind when 'budget' then (select resets_at from budget) - clock_timestamp() else interval '1 hour' end);
+            case kind when 'budget' then (select resets_at from _workspace_budget) - clock_timestamp() else interval '1 hour' end);
     elsif kind = 'model_unavailable' then
         perform _defer_job(job.id, job.token, kind, message);
     elsif kind in ('stale', 'erased') then

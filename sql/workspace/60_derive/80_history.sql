@@ -24,21 +24,22 @@ comment on view pending_inputs is
 
 create or replace view _costs_of_runs as
 select seq, (created_at at time zone 'UTC')::date as day, operation, name, coalesce(model, '') as model, 1::bigint as runs,
-    (status = 'failed')::integer::bigint as failed_runs, calls, prompt_tokens, completion_tokens, cost
+    (status = 'failed')::integer::bigint as failed_runs, calls, prompt_tokens, completion_tokens, cost,
+    coalesce(entity, '') as entity
 from _runs;
 
 create or replace view _run_costs as
 select day, operation, name as processor, model, sum(runs)::bigint as runs, sum(failed_runs)::bigint as failed_runs,
     sum(calls)::bigint as calls, sum(prompt_tokens)::bigint as prompt_tokens,
-    sum(completion_tokens)::bigint as completion_tokens, sum(cost) as cost
+    sum(completion_tokens)::bigint as completion_tokens, sum(cost) as cost, nullif(entity, '') as entity
 from (
-    select day, operation, name, model, runs, failed_runs, calls, prompt_tokens, completion_tokens, cost from _costs_of_runs
+    select day, operation, name, model, runs, failed_runs, calls, prompt_tokens, completion_tokens, cost, entity from _costs_of_runs
     union all table _pruned_costs) as costs
-group by day, operation, name, model;
+group by day, operation, name, model, nullif(entity, '');
 
 create materialized view if not exists run_costs as table _run_costs;
-create unique index if not exists _run_costs_key on run_costs (day, operation, processor, model);
-comment on materialized view run_costs is 'Runs, tokens and cost by day, including runs that have left the history.';
+create unique index if not exists _run_costs_key on run_costs (day, operation, processor, model, entity);
+comment on materialized view run_costs is 'Runs, tokens and cost by day and entity, including runs that have left the history.';
 comment on column run_costs.day is 'The day on which the runs began, in UTC.';
 comment on column run_costs.operation is 'derive, annotate, answer, promote, or one of Memory''s, such as memory_rerank.';
 comment on column run_costs.processor is 'The derivation or processor.';
@@ -49,7 +50,8 @@ comment on column run_costs.calls is 'Model calls that were answered, correction
 comment on column run_costs.prompt_tokens is 'Tokens sent.';
 comment on column run_costs.completion_tokens is 'Tokens received.';
 comment on column run_costs.cost is 'US dollars at litellm''s list prices; 0 for a model that it has no price for.';
-select _keep_fresh('run_costs', '{}');
+comment on column run_costs.entity is 'Whose runs they were; null if that entity has been erased, or they read several.';
+select _keep_fresh('run_costs', '{(entities)}');
 
 -- A run's state goes when the run ends.
 create or replace trigger note_ended_run after delete on _run_states
@@ -60,11 +62,12 @@ begin
     if seqs = '{}' then
         return;
     end if;
-    with pruned as (delete from _runs where seq = any (seqs) returning seq)
+    -- The entity as the delete finds it, since an erasure may have taken its name after this statement began.
+    with pruned as (delete from _runs where seq = any (seqs) returning seq, coalesce(entity, '') as owner)
     insert into _pruned_costs as total
-    select day, operation, name, model, sum(runs), sum(failed_runs), sum(calls), sum(prompt_tokens), sum(completion_tokens), sum(cost)
-    from _costs_of_runs join pruned using (seq) group by day, operation, name, model
-    on conflict (day, operation, name, model) do update
+    select day, operation, name, model, sum(runs), sum(failed_runs), sum(calls), sum(prompt_tokens), sum(completion_tokens), sum(cost), owner
+    from _costs_of_runs join pruned using (seq) group by day, operation, name, model, owner
+    on conflict (entity, day, operation, name, model) do update
     set runs = total.runs + excluded.runs, failed_runs = total.failed_runs + excluded.failed_runs, calls = total.calls + excluded.calls,
         prompt_tokens = total.prompt_tokens + excluded.prompt_tokens,
         completion_tokens = total.completion_tokens + excluded.completion_tokens, cost = total.cost + excluded.cost;

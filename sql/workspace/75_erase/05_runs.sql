@@ -34,7 +34,11 @@ end $$;
 -- An entity that has no records left has no runs either. The next tick adds their costs to the totals: those are rows
 -- that all entities share, and an open erasure would hold up the others on them.
 create or replace function _erase_runs(entities text[], ids uuid[]) returns void language plpgsql as $$
+declare
+    emptied constant text[] := array(select name from unnest(entities) as name where not exists (select from _records where entity = name));
 begin
     update _runs set entity = '', result = null, error = null, completed_at = coalesce(completed_at, clock_timestamp())
-    where entity in (select name from unnest(entities) as name where not exists (select from _records where entity = name));
+    where entity = any (emptied);
+    update _pruned_costs set entity = null where entity = any (emptied);
+    update _entity_budgets set entity = null where owner = any (array(select _salted(name) from unnest(emptied) as name));
 end $$;
