@@ -100,7 +100,9 @@ def test_records_vectors_jobs_and_users_views_are_whole(upgraded, name):
 def test_public_views_are_replaced_in_place(upgraded, name):
     """So that an owner who could not make other roles' views again never has to."""
     w = upgraded[name]
-    assert [view for view in w.public_views if view not in w.sql(PUBLIC_VIEWS)] == []
+    remade = [view["relname"] for view in w.public_views if view not in w.sql(PUBLIC_VIEWS)]
+    # A materialized view cannot be given a column.
+    assert remade == ["run_costs"]
 
 
 def test_it_goes_on_working(upgraded):
