@@ -102,12 +102,30 @@ begin
         memseek.violation(schema -> 'propertyNames', to_jsonb(name), path, context));
 end $$;
 
+-- True only of a value that fits. It passes most members of a request in one expression, where the calls above
+-- would add a tenth to the time of a search.
+create or replace function memseek.plainly_fits(schema jsonb, value jsonb) returns boolean
+language sql immutable parallel safe
+return case (schema ->> 'type') || ' ' || jsonb_typeof(value)
+    when 'string string' then schema - '{type,description,default,maxLength,enum}'::text[] = '{}'
+        and (length(value #>> '{}') <= (schema -> 'maxLength')::numeric and schema -> 'enum' @> value) is not false
+    when 'integer number' then schema - '{type,description,default,minimum,maximum}'::text[] = '{}'
+        and value::numeric % 1 = 0 and (value between schema -> 'minimum' and schema -> 'maximum') is not false
+    when 'array array' then schema - '{type,description,default,maxItems,items}'::text[] = '{}'
+        and case schema #>> '{items,type}' when 'string' then (schema -> 'items') - '{type,enum}'::text[] = '{}' end
+        and not value @? 'strict $[*] ? (@.type() != "string")'
+        and (jsonb_array_length(value) <= (schema -> 'maxItems')::numeric and schema #> '{items,enum}' @> value) is not false
+    end;
+
 create or replace function memseek.object_violation(schema jsonb, value jsonb, path text, context jsonb) returns text
 language plpgsql stable parallel safe as $$
 declare
     names constant jsonb := jsonb_path_query_array(value, 'strict $.keyvalue().key');
+    is_plain constant boolean := not schema ?| '{patternProperties,propertyNames,dependentRequired,dependentSchemas}';
     violation text;
     name text;
+    part jsonb;
+    member jsonb;
 begin
     for place in 0 .. coalesce(jsonb_array_length(schema -> 'required'), 0) - 1 loop
         name := schema -> 'required' ->> place;
@@ -117,8 +135,11 @@ begin
     end loop;
     for place in 0 .. jsonb_array_length(names) - 1 loop
         name := names ->> place;
-        violation := memseek.member_violation(schema, name, value -> name, memseek.path_below(path, name), context);
-        if violation is null and schema ?| '{dependentRequired,dependentSchemas}' then
+        part := schema -> 'properties' -> name;
+        member := value -> name;
+        continue when is_plain and memseek.plainly_fits(part, member);
+        violation := memseek.member_violation(schema, name, member, memseek.path_below(path, name), context);
+        if violation is null and not is_plain then
             violation := coalesce(
                 memseek.violation(jsonb_strip_nulls(jsonb_build_object('required', schema -> 'dependentRequired' -> name)), value, path, context),
                 memseek.violation(schema -> 'dependentSchemas' -> name, value, path, context));
@@ -127,7 +148,10 @@ begin
             return violation;
         end if;
     end loop;
-    return memseek.misfit(path, memseek.size_misfit(schema, 'Properties', jsonb_array_length(names), 'properties'));
+    if schema ?| '{minProperties,maxProperties}' then
+        return memseek.misfit(path, memseek.size_misfit(schema, 'Properties', jsonb_array_length(names), 'properties'));
+    end if;
+    return null;
 end $$;
 
 create or replace function memseek.referenced(root jsonb, reference text) returns jsonb

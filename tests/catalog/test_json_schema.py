@@ -141,6 +141,26 @@ def test_formats_agree_with_the_jsonschema_package(connection, name):
     assert passing == [text for text in texts if reference.is_valid(text)] != []
 
 
+@pytest.mark.parametrize(
+    "part",
+    [
+        {"type": "string", "maxLength": 1},
+        {"type": "string", "enum": ["a", 1]},
+        {"type": "string", "minLength": 2},
+        {"type": "integer", "minimum": 1},
+        {"type": "integer", "maximum": 1, "multipleOf": 2},
+        {"type": "array", "items": {"type": "string", "enum": ["a", "ab"]}, "maxItems": 2},
+        {"type": "array", "items": {"type": "string", "maxLength": 1}},
+        {"type": "array", "items": False},
+    ],
+)
+def test_so_do_the_members_that_are_passed_in_one_step(connection, part):
+    schema = {"properties": {"a": part}}
+    objects = [{"a": value} for value in [*SAMPLES, ["a"], ["ab"], ["b"], ["a"] * 3, [["a"]]]]
+    fitting = [violation is None for violation in violations(connection, schema, objects)]
+    assert fitting == list(map(Draft202012Validator(schema).is_valid, objects))
+
+
 def test_what_fits_an_ordinary_schema_never_has_it_read(connection):
     schema = {
         "$defs": {
