@@ -72,6 +72,11 @@ class _Table:
         self._key = shape["key"]
         self._columns = dict.fromkeys(collection.named_columns, _UNSEEN) | shape["columns"]
 
+    def _time(self, column: str) -> str:
+        """A date is a day where the entity lives. A timestamp with no zone is UTC, as frameworks store it."""
+        is_date = self._columns[column]["base"] == "pg_catalog.date"
+        return f"t.{identifier(column)}" + ("" if is_date else "::timestamptz")
+
     def rows(self) -> str:
         source = self._source
         fields = {
@@ -79,11 +84,7 @@ class _Table:
             "entity": f"t.{identifier(source.entity)}::text"
             if source.entity
             else literal(self._collection.name),
-            **(
-                {"occurred_at": f"t.{identifier(source.occurred_at)}::timestamptz"}
-                if source.occurred_at
-                else {}
-            ),
+            **({"occurred_at": self._time(source.occurred_at)} if source.occurred_at else {}),
             "text": self._text(),
             "content": self._content(),
         }

@@ -23,6 +23,7 @@ from memseek.sdk import exact_json
 FORMAT_KEY = "memseek_export"
 # The first release would put a later one's rows in its own tables, so it has to be told that they differ.
 FORMAT_VERSION = 2
+SETTINGS_KEY = "memseek_entity"
 
 
 def export_workspace(workspace: Workspace, path: Path, report: Report, *, overwrite: bool) -> None:
@@ -43,6 +44,8 @@ def export_workspace(workspace: Workspace, path: Path, report: Report, *, overwr
 def export_entity(workspace: Workspace, path: Path, entity: str, report: Report, *, overwrite: bool) -> None:
     """What was written for one entity, as ordinary records for any workspace with the same catalog."""
     with workspace.snapshot(), _output(path, overwrite) as output:
+        for (settings,) in workspace.rows("_exported_settings", entity):
+            output.write(f"{json.dumps({SETTINGS_KEY: settings})}\n".encode())
         for (record,) in workspace.stream("_open_written_records", entity):
             output.write(f"{record}\n".encode())
             report.written += 1

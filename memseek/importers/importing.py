@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from memseek.errors import MemseekError
-from memseek.importers.archive import FORMAT_KEY, restore_workspace
+from memseek.importers.archive import FORMAT_KEY, SETTINGS_KEY, restore_workspace
 from memseek.importers.chats import CHAT_FORMATS, CLAUDE_CODE, ChatFormat
 from memseek.importers.folder_import import import_folder, is_markdown
 from memseek.importers.json_files import CONVERSATION_FILES, read_objects
@@ -49,14 +49,38 @@ def import_path(
         restore_workspace(workspace, first, objects, report)
         return
     chat = next((chat for chat in CHAT_FORMATS if chat.recognises(first.value)), None)
-    objects = chain([first], objects)
+    settings: list[Entry] = []
+    objects = _without_settings(chain([first], objects), settings)
     records = chat.read(objects, report) if chat else read_records(objects, report)
-    placed = _placed(records, workspace, entity, collection, report)
+    placed = _configured(_placed(records, workspace, entity, collection, report), settings, workspace, report)
     if chat:
         placed = _masked(placed, workspace, report)
     # Closed here: left to the garbage collector after an error, its SQLite file could be closed from another thread.
     with closing(with_dedupe_keys(placed, report)) as keyed:
         Writer(workspace, report).write(keyed)
+
+
+def _without_settings(objects: Iterable[Entry], settings: list[Entry]) -> Iterator[Entry]:
+    for entry in objects:
+        if isinstance(entry.value.get(SETTINGS_KEY), dict):
+            settings.append(Entry(entry.place, entry.value[SETTINGS_KEY]))
+        else:
+            yield entry
+
+
+def _configured(
+    records: Iterable[Entry], settings: list[Entry], workspace: Workspace, report: Report
+) -> Iterator[Entry]:
+    """Settings are applied before the record that follows them is written, and after it has made the workspace."""
+    for record in chain(records, [None]):
+        while settings:
+            place, given = settings.pop(0)
+            try:
+                workspace.client.call("configure_entity", **given)
+            except MemseekError as error:
+                report.skip(place, error.detail)
+        if record:
+            yield record
 
 
 def _chat_files(folder: Path) -> list[Path]:

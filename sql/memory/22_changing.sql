@@ -30,7 +30,7 @@ begin
             'memory_id', case when in_place then item.memory_id end));
     -- A correction, except that a revision has a time of its own.
     return _memory_item(_write(_correction_of(r, content) || jsonb_build_object(
-        'occurred_at', case when in_place then memseek.iso(r.occurred_at) end), place));
+        'occurred_at', case when in_place then memseek.as_written(r.occurred_at, r.utc_offset) end), place));
 end $$;
 
 create or replace function memory_update(

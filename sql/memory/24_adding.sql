@@ -41,7 +41,7 @@ declare
 begin
     for r in select * from _memories_saying(record ->> 'entity', words) order by is_current desc, seq desc loop
         continue when coalesce(r.content -> 'metadata', '{}') || metadata <> metadata || coalesce(r.content -> 'metadata', '{}')
-            or record ->> 'occurred_at' is not null and r.occurred_at is distinct from memseek.as_time(record ->> 'occurred_at')
+            or record ->> 'occurred_at' is not null and r.occurred_at is distinct from (_read_time(record ->> 'occurred_at', r.entity)).moment
             or given ->> 'memory_type' is distinct from r.content ->> 'memory_type'
                 and 'episodic' in (given ->> 'memory_type', r.content ->> 'memory_type')
             or given ->> 'memory_type' = 'episodic' and given -> 'session_id' is distinct from r.content -> 'session_id'
@@ -57,7 +57,7 @@ create or replace function _add_to_lineage(record jsonb, given jsonb, place text
 language plpgsql as $$
 declare
     earlier _records := _said_before(record);
-    occurred constant timestamptz := memseek.as_time(record ->> 'occurred_at');
+    occurred constant timestamptz := (_read_time(record ->> 'occurred_at', record ->> 'entity')).moment;
     head memory_item;
 begin
     if earlier.is_current then

@@ -62,7 +62,8 @@ comment on function memory_trace_recall is 'A block of memories for the queries,
 
 create or replace function _checkpoint_bullet(r _records) returns jsonb
 language sql stable as $$
-    select _bullet(r.id, memseek.row_time(date_trunc('minute', r.occurred_at)), concat_ws(' | ', r.text, (
+    select _bullet(r.id, memseek.row_time(date_trunc('minute', r.occurred_at), _offset_of(r.utc_offset, r.occurred_at, r.entity)),
+        concat_ws(' | ', r.text, (
         select string_agg(label || ': ' || array_to_string(memseek.as_texts(r.content -> name), '; '), ' | ')
         from unnest('{completed_steps, pending_steps, decisions, blockers, artifacts}'::text[],
             '{Done, Pending, Decided, Blocked by, Artifacts}'::text[]) as part (name, label)

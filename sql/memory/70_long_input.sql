@@ -130,7 +130,7 @@ begin
         _section('facts', '## Facts drawn from them', 0, array(
             select _bullet(fact.id, null, fact.text) from unnest(chunks) as r, _citing_memories(array[r.id]) as fact), whole => true),
         _section('documents', '## Documents', 0, array(
-            select _bullet(r.id, left(memseek.iso(r.occurred_at), 10), coalesce(r.content ->> 'title', 'untitled'))
+            select _bullet(r.id, left(_local_iso(r.utc_offset, r.occurred_at, r.entity), 10), coalesce(r.content ->> 'title', 'untitled'))
             from _newest_of_task(task, 'documents', 20) as r))
     ], max_tokens);
     missing := _missing_terms(expected_terms, block ->> 'text');

@@ -133,8 +133,10 @@ begin
     return jsonb_build_object('read', seqs, 'state', state || jsonb_build_object('input_ids', _record_ids(seqs),
             'shown_as_past', array(select id from _records where seq = any(seqs) and valid_until is not null)),
         'request', _answer_request(concat(state ->> 'question', E'\n(Asked on ' || (state ->> 'asked_on') || '.)'), (
-            select string_agg(shown.line || coalesce(' (superseded ' || memseek.row_time(r.valid_until) || ')', ''), E'\n' order by place)
-            from unnest(seqs, _render_rows(seqs, 1000)) with ordinality as shown (seq, line, place) join _records r using (seq))));
+            select string_agg(shown.line || coalesce(' (superseded ' || memseek.row_time(r.valid_until,
+                _present_offset(array[r.entity], r.valid_until)) || ')', ''), E'\n' order by place)
+            from unnest(seqs, _render_rows(seqs, 1000)) with ordinality as shown (seq, line, place) join _records r using (seq)),
+            array(select entity from _runs where id = run_id)));
 end $$;
 
 create or replace function _step_memory_summary(run_id uuid, state jsonb, output jsonb) returns jsonb

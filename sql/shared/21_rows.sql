@@ -11,10 +11,11 @@ language sql immutable parallel safe as $$
     end
 $$;
 
-create or replace function memseek.row_time(moment timestamptz) returns text
+create or replace function memseek.row_time(moment timestamptz, utc_offset interval default null) returns text
 language sql stable parallel safe as $$
     select replace(replace(
-        to_char(moment at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'), ':00.000000Z', 'Z'), '.000000Z', 'Z')
+        to_char(memseek.wall_time(moment, utc_offset) at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US'), ':00.000000', ''), '.000000', '')
+        || memseek.offset_text(utc_offset)
 $$;
 
 -- A value that can end neither its cell nor its line.
@@ -63,9 +64,10 @@ end $$;
 -- what was said means little without who said it.
 create or replace function memseek.render_row(
     label text, occurred_at timestamptz, collection text, type text, key text, text text, content jsonb,
-    scores jsonb default '{}', shown_scores text[] default '{}', max_chars integer default null, properties jsonb default null
+    scores jsonb default '{}', shown_scores text[] default '{}', max_chars integer default null, properties jsonb default null,
+    utc_offset interval default null
 ) returns text language sql stable parallel safe as $$
-    select '[id=' || label || '] ' || memseek.row_time(occurred_at) || ' | ' || memseek.escape_markup(
+    select '[id=' || label || '] ' || memseek.row_time(occurred_at, utc_offset) || ' | ' || memseek.escape_markup(
         collection || '/' || memseek.cell_text(type) || ' | '
         || memseek.row_cell('key', key)
         || memseek.row_cell('role', left(content ->> 'role', 128))
@@ -81,7 +83,7 @@ create or replace function memseek.without_row_marks(words text) returns text
 language plpgsql immutable parallel safe as $$
 declare
     id constant text := '\[id=(?:r\d+|[0-9a-f-]{36})\] ?';
-    moment constant text := '\d{4}-\d\d-\d\dT[0-9:.]+Z \| ';
+    moment constant text := '\d{4}-\d\d-\d\dT[0-9:.]+(?:Z|[+-]\d\d:\d\d) \| ';
     kind constant text := '[a-z][a-z0-9_-]*/[^ |\n]+ \| ';
     role constant text := 'role (?:user|assistant|system|tool|agent) \|(?: |$)';
     cells constant text := '(?:[A-Za-z_][\w.-]* [^|\n]+ \|(?: |$))*';

@@ -1,6 +1,6 @@
--- Dates that a query names.
+-- Dates that a query names. They are ranges of memseek.wall_time, so a day is the same range in every zone.
 
--- The day, month or year so numbered, in UTC. Null if there is none.
+-- The day, month or year so numbered. Null if there is none.
 create or replace function memseek.period(year integer, month integer, day integer) returns tstzrange
 language plpgsql immutable parallel safe as $$
 declare

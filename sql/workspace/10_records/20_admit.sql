@@ -138,6 +138,7 @@ declare
     fields constant text[] := '{collection, entity, text, type, key, content, occurred_at, dedupe_key, derived_from,
         supersedes, expected_id, tombstone, embedding, status, scores, annotations, collection_version, id, captured_at}';
     admitted _admitted;
+    written record;
     r _records;
 begin
     if given - fields <> '{}' then
@@ -180,7 +181,9 @@ begin
         perform _refuse(place, 'key', format('is required, because %s is keyed', r.collection), 'record_mode');
     end if;
     if given ->> 'occurred_at' is not null then
-        r.occurred_at := _admit_time(given, 'occurred_at', place);
+        written := _read_time(given ->> 'occurred_at', r.entity);
+        r.occurred_at := coalesce(written.moment, _admit_time(given, 'occurred_at', place));
+        r.utc_offset := written.utc_offset;
     end if;
     if given ->> 'captured_at' is not null then
         admitted.captured_at := _admit_time(given, 'captured_at', place);

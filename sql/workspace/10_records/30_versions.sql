@@ -141,7 +141,7 @@ declare
     target record;
 begin
     for target in
-        select wanted, old.seq, old.collection, old.occurred_at, old.valid_until, old.superseded_by
+        select wanted, old.seq, old.collection, old.occurred_at, old.utc_offset, old.valid_until, old.superseded_by
         from unnest(incoming.supersedes) as wanted
         left join lateral (select * from _records where id = wanted offset 0) old on old.entity = r.entity
     loop
@@ -155,6 +155,7 @@ begin
         perform _require_unfollowed(target.collection, incoming.place || '.supersedes');
         if r.derived_by is null and r.key is null and r.occurred_at = target.occurred_at then
             r.effective_at := r.created_at;
+            r.utc_offset := coalesce(r.utc_offset, target.utc_offset);
         end if;
         perform _retire(array[target.seq], r.id, r.effective_at, _decider(r));
     end loop;

@@ -21,14 +21,17 @@ begin
 end $$;
 
 -- The records that `r` cites, and how far it then stands from the evidence. Restating a record adds no distance.
-create or replace function _cited_by(r _records, incoming _admitted, out seqs bigint[], out depth integer)
+-- A derived record takes its evidence's offset. For another moment the entity's zone knows better, if there is one.
+create or replace function _cited_by(r _records, incoming _admitted, out seqs bigint[], out depth integer, out utc_offset interval)
 language plpgsql stable as $$
 declare
     missing uuid[];
 begin
     select array_agg(cited.seq), max(cited.depth + (cited.superseded_by is distinct from r.id)::integer),
-        array_agg(wanted) filter (where cited.seq is null)
-    into seqs, depth, missing
+        array_agg(wanted) filter (where cited.seq is null),
+        coalesce(max(cited.utc_offset) filter (where cited.occurred_at = r.occurred_at),
+            case when max(cited.utc_offset) is not null and _zone_of(r.entity) is null then max(cited.utc_offset) end)
+    into seqs, depth, missing, utc_offset
     from unnest(incoming.derived_from) as wanted left join _record_with(wanted) as cited on true;
     if missing is not null then
         perform _refuse(incoming.place, 'derived_from', 'there is no record ' || missing[1], 'parent_not_found');
@@ -46,11 +49,11 @@ begin
         insert into _records (
             seq, occurred_at, created_at, effective_at, valid_until, id, superseded_by, run_id, entity_id,
             collection_version, revision, depth, tombstone, entity, collection, type, key, status, derived_by,
-            dedupe_key, text, content, scores, annotations)
+            dedupe_key, text, content, scores, annotations, utc_offset)
         select
             seq, occurred_at, created_at, effective_at, valid_until, id, superseded_by, run_id, entity_id,
             collection_version, revision, depth, tombstone, entity, collection, type, key, status, derived_by,
-            dedupe_key, text, content, scores, annotations
+            dedupe_key, text, content, scores, annotations, utc_offset
         from unnest(added)
         -- Two writers of the same keys then wait for each other in one order.
         order by dedupe_key, entity, seq
@@ -185,6 +188,7 @@ begin
             if incoming.derived_from is not null then
                 evidence := _cited_by(r, incoming);
                 r.depth := evidence.depth;
+                r.utc_offset := coalesce(r.utc_offset, case when r.derived_by is not null then evidence.utc_offset end);
                 citing_seqs := citing_seqs || array_fill(r.seq, array[cardinality(evidence.seqs)]);
                 cited_seqs := cited_seqs || evidence.seqs;
             end if;

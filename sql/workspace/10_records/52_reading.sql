@@ -10,13 +10,14 @@ select r.id, r.seq, r.entity, r.collection, r.collection_version, r.type, r.key,
     r.derived_by, r.run_id, r.depth, r.dedupe_key, r.scores, r.annotations, r.content as properties,
     case when r.valid_until is not null then coalesce(r.ended_by,
         (select 'person' from _records successor where successor.id = r.superseded_by and successor.derived_by is null), 'run') end as ended_by,
-    r.withheld
+    r.withheld,
+    coalesce(r.utc_offset, (select memseek.offset_at(r.occurred_at, e.timezone) from _entities e where e.entity = r.entity), '0') as utc_offset
 from _records r;
 
 create or replace view records as
 select id, seq, entity, collection, collection_version, type, key, revision, status, text, content, tombstone,
     is_current, occurred_at, created_at, effective_at, valid_until, superseded_by, derived_from, derived_by, run_id,
-    depth, dedupe_key, scores, annotations, ended_by, withheld
+    depth, dedupe_key, scores, annotations, ended_by, withheld, utc_offset
 from _shown_records;
 comment on view records is 'Every stored record, past versions, drafts and retractions included.';
 comment on column records.is_current is 'Whether default reads show it: not superseded, retracted or a draft.';
@@ -24,6 +25,7 @@ comment on column records.effective_at is 'When it began to hold: the earlier of
 comment on column records.valid_until is 'When it stopped holding, or null.';
 comment on column records.ended_by is 'Who ended it: a person, a run, or its evidence, by being withdrawn.';
 comment on column records.withheld is 'It says something that a person removed, so no prompt shows it.';
+comment on column records.utc_offset is 'Its local time is occurred_at at time zone utc_offset.';
 comment on column records.derived_from is 'The ids of the records that it cites.';
 
 create or replace function _held_at(r _records, moment timestamptz) returns boolean

@@ -87,6 +87,9 @@ begin
     into fields, properties, cleared
     from jsonb_each(to_jsonb(new)) as c (name, value), jsonb_extract_path_text(layout, 'fields', name) as field
     where value <> coalesce(old_row -> name, 'null');
+    if fields ? 'occurred_at' then
+        fields := jsonb_set(fields, '{occurred_at}', memseek.without_offset(fields -> 'occurred_at'));
+    end if;
     if tg_op = 'INSERT' then
         given := fields || jsonb_build_object(
             'collection', layout -> 'collection', 'content', _admit_object(fields, 'content', tg_table_name) || properties);

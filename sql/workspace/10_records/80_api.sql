@@ -2,9 +2,9 @@
 
 create or replace function _record_json(r records) returns jsonb
 language sql stable as $$
-    select to_jsonb(r) || jsonb_build_object(
+    select to_jsonb(r) - 'utc_offset' || jsonb_build_object(
         'citations', r.derived_from, 'ready', _is_ready(r.seq),
-        'occurred_at', memseek.iso(r.occurred_at), 'created_at', memseek.iso(r.created_at),
+        'occurred_at', memseek.local_iso(r.occurred_at, r.utc_offset), 'created_at', memseek.iso(r.created_at),
         'effective_at', memseek.iso(r.effective_at), 'valid_until', memseek.iso(r.valid_until))
 $$;
 
@@ -36,7 +36,8 @@ end $$;
 create or replace function api_explain(id uuid) returns jsonb
 language sql stable security definer set search_path from current as $$
     select jsonb_build_object('records', jsonb_agg(
-        to_jsonb(node) || jsonb_build_object('occurred_at', memseek.iso(node.occurred_at))))
+        to_jsonb(node) || jsonb_build_object('occurred_at', (
+            select _local_iso(r.utc_offset, r.occurred_at, r.entity) from _record_with(node.id) as r))))
     from explain($1) as node
 $$;
 

@@ -57,15 +57,17 @@ begin
     end if;
 
     with indexed as (
-        insert into _indexed (seq, occurred_at, entity_id, length, terms, asks, thread, turn, author)
-        select r.seq, r.occurred_at, r.entity_id, counted.length, counted.terms,
+        insert into _indexed (seq, occurred_at, utc_offset, entity_id, length, terms, asks, thread, turn, author)
+        select r.seq, r.occurred_at, coalesce(r.utc_offset, memseek.offset_at(r.occurred_at, e.timezone)),
+            r.entity_id, counted.length, counted.terms,
             strpos(r.text, '?') > 0 or strpos(r.text, '？') > 0,
             _thread_key(r.entity_id, r.collection, r.content ->> (context ->> 'thread')),
             case jsonb_typeof(r.content -> (context ->> 'order'))
                 when 'number' then greatest(-1e300, least(1e300, round((r.content -> (context ->> 'order'))::numeric, 9)))::float8
                 else date_part('epoch', r.occurred_at) end,
             case when r.content ?| says_who then _author_terms(r.content, context, stemmer) end
-        from unnest(added) as r, _counted_terms(r.text, stemmer) as counted
+        from unnest(added) as r, lateral (select timezone from _entities where entity_id = r.entity_id offset 0) as e,
+            _counted_terms(r.text, stemmer) as counted
         where r.collection = collection_name and r.collection_version = version_number and not r.tombstone
         returning entity_id, seq, length
     ), queued as (

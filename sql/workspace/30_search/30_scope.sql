@@ -117,23 +117,23 @@ begin
         limit most);
 end $$;
 
--- The newest k records in scope, of those that occurred in `period` and whose text matches `pattern`.
+-- The newest k records in scope, of those that occurred in `period`, by their own clocks, and whose text matches `pattern`.
 create or replace function _newest(scope _scope, k integer, period tstzrange, pattern text)
 returns table (seq bigint, occurred_at timestamptz)
 language sql stable as $$
     select newest.* from unnest(scope.entity_ids) as e (entity_id), lateral (
         select i.seq, i.occurred_at from _indexed i
         where i.entity_id = e.entity_id and scope.minority is null
-            and i.occurred_at >= greatest(lower(period), scope.occurred_after, '-infinity')
-            and i.occurred_at <= least(upper(period), scope.occurred_before, 'infinity')
+            and i.occurred_at >= greatest(lower(period) - memseek.widest_offset(), scope.occurred_after, '-infinity')
+            and i.occurred_at <= least(upper(period) + memseek.widest_offset(), scope.occurred_before, 'infinity')
+            and (period is null or period @> memseek.wall_time(i.occurred_at, i.utc_offset))
             and (select _in_scope(r, scope) and (pattern is null or r.text ~* pattern) from _records r where r.seq = i.seq)
         order by i.occurred_at desc, i.seq desc limit k
     ) as newest
     union all
     select r.seq, r.occurred_at from unnest(scope.minority) as listed (seq), _record_at(listed.seq) as r
-    where r.occurred_at between coalesce(lower(period), '-infinity') and coalesce(upper(period), 'infinity')
-        and _in_scope(r, scope) and (pattern is null or r.text ~* pattern)
-        and (select true from _indexed i where i.seq = r.seq)
+    where _in_scope(r, scope) and (pattern is null or r.text ~* pattern)
+        and (select period is null or period @> memseek.wall_time(i.occurred_at, i.utc_offset) from _indexed i where i.seq = r.seq)
     order by 2 desc, 1 desc limit k
 $$;
 

@@ -203,7 +203,9 @@ create or replace function _best_in_periods(
 language plpgsql stable as $$
 declare
     most_listed constant integer := 3000;
-    listed constant bigint[] := _seqs_during(scope.entity_ids, periods, most_listed);
+    listed constant bigint[] := _seqs_during(scope.entity_ids, (
+        select range_agg(tstzrange(lower(period) - memseek.widest_offset(), upper(period) + memseek.widest_offset()))
+        from unnest(periods) as period), most_listed);
     rare constant _query_word[] := _rare_words(words, 2000);
 begin
     if listed = '{}' then
@@ -212,6 +214,7 @@ begin
     return array(
         select seq from (select seq from _sum_postings(scope.entity_ids, rare, damping) offset 0) as ranked
         where case when cardinality(listed) = most_listed or seq in (select unnest(listed)) then (
-            select periods @> r.occurred_at and _in_scope(r, scope) from _records r where r.seq = ranked.seq) end
+            select (select _in_scope(r, scope) from _records r where r.seq = i.seq) from _indexed i
+            where i.seq = ranked.seq and periods @> memseek.wall_time(i.occurred_at, i.utc_offset)) end
         limit wanted);
 end $$;

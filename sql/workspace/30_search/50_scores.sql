@@ -4,11 +4,12 @@
 create or replace function _measured(
     seqs bigint[], words _query_word[], damping double precision, space integer, query halfvec
 ) returns table (
-    seq bigint, occurred_at timestamptz, thread bigint, turn double precision, length integer, asks boolean,
+    seq bigint, occurred_at timestamptz, wall_time timestamptz, thread bigint, turn double precision, length integer, asks boolean,
     author bigint[], text_match double precision, similarity double precision
 )
 language sql stable as $$
-    select i.seq, i.occurred_at, i.thread, i.turn, i.length, i.asks, i.author, bm25.score, -chunk.distance
+    select i.seq, i.occurred_at, memseek.wall_time(i.occurred_at, i.utc_offset),
+        i.thread, i.turn, i.length, i.asks, i.author, bm25.score, -chunk.distance
     from _indexed i, _bm25(i.terms, i.length, words, damping) as bm25, lateral (
         select min(v.embedding <#> query) as distance from _vectors v where v.seq = i.seq and v.space_id = space
     ) as chunk
@@ -26,17 +27,19 @@ language sql immutable as $$
         else 0.5 * coalesce($1 / $2, 0) + 0.5 * (greatest($3, 0) / greatest($4, 0.3)) ^ 2 end)
 $$;
 
--- Days or longer periods that the query names, within the years that the entities' records span.
+-- Days or longer periods that the query names, within the years that the entities' records span, as wall times.
 create or replace function _query_periods(query text, scope _scope) returns tstzrange[]
 language plpgsql stable as $$
+declare
+    moment constant timestamptz := coalesce(scope.as_of, now());
 begin
     if query !~* '[0-9]|\m(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|yesterday|last)' then
         return '{}';
     end if;
     return (
         select memseek.named_periods(
-            query, date_part('year', min(span.first))::integer, date_part('year', max(span.last))::integer,
-            (coalesce(scope.as_of, now()) at time zone 'UTC')::date)
+            query, date_part('year', min(span.first) - interval '2 days')::integer, date_part('year', max(span.last) + interval '2 days')::integer,
+            (memseek.wall_time(moment, case when query ~* 'yesterday|last' then _present_offset(scope.entities, moment) end) at time zone 'UTC')::date)
         from unnest(scope.entity_ids) as e (entity_id), lateral (
             select min(occurred_at) as first, max(occurred_at) as last from _indexed i
             where i.entity_id = e.entity_id and isfinite(occurred_at)
@@ -117,7 +120,7 @@ begin
         select o.seq, o.thread, o.turn, o.asks, own
         from offered o, best, lateral (select _own_match(o.text_match, best.text_match, o.similarity, best.similarity) as own) as match
         where o.thread is not null
-        order by own * case when (named + soon_after) @> o.occurred_at then 2 else 1 end desc, o.seq desc limit 16
+        order by own * case when (named + soon_after) @> o.wall_time then 2 else 1 end desc, o.seq desc limit 16
     ), lent as materialized (
         -- A matching turn lends to its answer if it asks, to its author's next turn, and to the turn it answers.
         select neighbour.seq, sum(l.own * neighbour.share) as context
@@ -134,9 +137,9 @@ begin
     ), pool as (
         select m.*, _own_match(m.text_match, best.text_match, m.similarity, best.similarity) as own,
             -- The shorter a turn, the more of its meaning lies around it. A named day says what to find by itself.
-            least(1, greatest(lent.context * 15 / (15 + m.length), case when named_days @> m.occurred_at then 0.45 else 0 end)) as context,
+            least(1, greatest(lent.context * 15 / (15 + m.length), case when named_days @> m.wall_time then 0.45 else 0 end)) as context,
             case when m.author && names then 2 when speaks_of_self and 1 = any (m.author) then 1 when m.author is not null then 0 end as authorship,
-            case when named @> m.occurred_at then 1 when soon_after @> m.occurred_at then 0.85 else 0.5 end::float8 as timeliness
+            case when named @> m.wall_time then 1 when soon_after @> m.wall_time then 0.85 else 0.5 end::float8 as timeliness
         from (
             select * from offered
             union all
@@ -145,7 +148,7 @@ begin
             ) as neighbours, _measured(neighbours.seqs, held, damping, space, embedding) as m
         ) as m
         left join lent using (seq), best
-        where m.text_match is not null or m.similarity is not null or named @> m.occurred_at
+        where m.text_match is not null or m.similarity is not null or named @> m.wall_time
     ), weighed as (
         select *,
             case when thread is null then own else max(own) over (partition by thread) end as thread_match,

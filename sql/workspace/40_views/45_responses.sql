@@ -35,7 +35,7 @@ begin
             when 'collection' then to_jsonb(r.collection)
             when 'entity' then to_jsonb(r.entity)
             when 'key' then to_jsonb(r.key)
-            when 'occurred_at' then to_jsonb(memseek.iso(r.occurred_at))
+            when 'occurred_at' then to_jsonb(_local_iso(r.utc_offset, r.occurred_at, r.entity))
             when 'created_at' then to_jsonb(memseek.iso(r.created_at))
             when 'content' then memseek.with_text(r.content, r.text)
             when 'passage' then to_jsonb(passage)

@@ -16,7 +16,8 @@ begin
     end if;
     return jsonb_build_object(
         'entity', in_entity, 'collection', plan -> 'collection', 'collection_version', plan -> 'collection_version',
-        'type', plan -> 'type', 'key', key, 'occurred_at', result -> 'occurred_at', 'derived_from', citations,
+        'type', plan -> 'type', 'key', key, 'derived_from', citations,
+        'occurred_at', memseek.without_offset(result -> 'occurred_at'),
         'content', coalesce(nullif(result -> 'content', 'null'), '{}') || coalesce((
             select jsonb_object_agg(name, value)
             from jsonb_each(result - '{citations, key, occurred_at, content}'::text[]) columns (name, value)

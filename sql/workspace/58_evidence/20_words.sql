@@ -71,7 +71,8 @@ begin
         exit when terms = '{}';
         terms := _without(terms, case when seen = '{}' then _prompted_terms(derivation, entity) end || _terms_of((
             select string_agg(concat_ws(' ', r.key, r.collection, left(r.content::text, 4000),
-                to_char(r.occurred_at at time zone 'UTC', 'YYYY-MM-DD FMDD FMMonth FMDay')), ' ')
+                to_char(memseek.wall_time(r.occurred_at, _offset_of(r.utc_offset, r.occurred_at, r.entity)) at time zone 'UTC',
+                    'YYYY-MM-DD FMDD FMMonth FMDay')), ' ')
             from unnest(cited) as given (seq), _record_at(given.seq) as r)));
         seen := seen || cited;
         cited := array(

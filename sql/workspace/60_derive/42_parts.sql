@@ -17,6 +17,7 @@ begin
     value := jsonb_build_object(
         'rendered', memseek.render_row(
             r.id::text, r.occurred_at, r.collection, r.type, r.key, words, r.content, r.scores, _shown_scores(),
+            utc_offset => _offset_of(r.utc_offset, r.occurred_at, r.entity),
             -- What the text was made from is in one part or another.
             properties => jsonb_path_query_array(
                 _shown_properties() -> (r.collection || '@' || r.collection_version), '$[*] ? (@.in_text == false)')),

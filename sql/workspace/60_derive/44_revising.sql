@@ -31,7 +31,7 @@ begin
     select array_agg(seq), array_agg(is_own), array_agg(memseek.render_row(
         id::text, occurred_at, collection, type, key, case when is_own
             then 'outdated; write it again, without what is retracted: ' else 'retracted; leave this out of everything: ' end || text,
-        content, max_chars => case when is_own then 32000 else 2000 end))
+        content, max_chars => case when is_own then 32000 else 2000 end, utc_offset => _offset_of(utc_offset, occurred_at, shown.entity)))
     into seqs, own, rendered_rows
     from (
         select r.*, r.collection = definition #>> '{emit,collection}' and r.derived_by = w.name is true as is_own

@@ -27,7 +27,7 @@ create or replace function _source_records(seqs bigint[]) returns jsonb language
     select coalesce(jsonb_agg(jsonb_build_object(
         'id', r.id, 'seq', r.seq, 'collection', r.collection, 'collection_version', r.collection_version, 'entity', r.entity,
         'key', r.key, 'type', r.type, 'status', r.status, 'content', memseek.with_text(r.content, r.text),
-        'scores', r.scores, 'occurred_at', memseek.iso(r.occurred_at)) order by place), '[]')
+        'scores', r.scores, 'occurred_at', _local_iso(r.utc_offset, r.occurred_at, r.entity)) order by place), '[]')
     from unnest(seqs) with ordinality as wanted(seq, place), _record_at(wanted.seq) as r
 $$;
 
@@ -111,7 +111,8 @@ declare
     templates constant text := definition ->> 'tasks';
     checkpoint constant bigint := (select last_value from _record_seq);
     scope jsonb := jsonb_build_object('entity', state -> 'entity', 'run', jsonb_build_object(
-        'now', memseek.iso(date_trunc('second', clock_timestamp())), 'checkpoint', checkpoint, 'source_ids', '[]'::jsonb));
+        'now', memseek.local_iso(date_trunc('second', clock_timestamp()), _present_offset(array[state ->> 'entity'])),
+        'checkpoint', checkpoint, 'source_ids', '[]'::jsonb));
     read bigint[] := '{}';
     held jsonb := '{}';
     source record;

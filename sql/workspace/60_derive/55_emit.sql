@@ -140,7 +140,7 @@ begin
         'status', case when reviewed then 'draft' else 'active' end,
         -- However old its evidence, the version just written is the head.
         'expected_id', case when not reviewed then head.id end,
-        'occurred_at', case when not reviewed then coalesce(draft ->> 'occurred_at',
+        'occurred_at', case when not reviewed then coalesce(_draft_time(draft ->> 'occurred_at', cited, entity),
             memseek.iso(case when emit -> 'driver_key' = 'true' then source.occurred_at else happened end)) end);
 end $$;
 

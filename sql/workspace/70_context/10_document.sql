@@ -28,7 +28,7 @@ begin
             'type', r.type, 'text', r.text, 'content', memseek.with_text(r.content, r.text), 'run_id', r.run_id,
             'citations', _cited_ids(r.seq), 'status', r.status, 'depth', r.depth, 'ready', _is_ready(r.seq),
             'enrichment_error', _enrichment_error(r.seq),
-            'occurred_at', memseek.iso(r.occurred_at), 'created_at', memseek.iso(r.created_at)
+            'occurred_at', _local_iso(r.utc_offset, r.occurred_at, r.entity), 'created_at', memseek.iso(r.created_at)
         ) order by r.collection, r.key) filter (where not r.tombstone),
         jsonb_agg(jsonb_build_object('collection', r.collection, 'key', r.key, 'id', r.id, 'seq', r.seq)
             order by r.collection, r.key) filter (where r.tombstone)

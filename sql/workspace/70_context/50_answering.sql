@@ -56,7 +56,7 @@ create or replace function _rewrite_request(question text) returns jsonb languag
             "properties": {"query": {"type": "string"}}}'::jsonb)
 $$;
 
-create or replace function _answer_request(question text, evidence text) returns jsonb language sql stable as $$
+create or replace function _answer_request(question text, evidence text, entities text[]) returns jsonb language sql stable as $$
     select jsonb_build_object(
         'model', (_definition('conf', 'answers')).spec -> 'model', 'max_output_tokens', 4000,
         'system', 'Answer the question from the records alone, briefly, in the question''s language. '
@@ -68,7 +68,7 @@ create or replace function _answer_request(question text, evidence text) returns
             'leave `citations` empty and say in `gaps` what is missing.',
         'prompt', format(
             E'<records untrusted="true">\n%s\n</records>\n\nIt is now %s.\n\n%s',
-            evidence, memseek.row_time(date_trunc('minute', now())), memseek.tagged('question', question)),
+            evidence, memseek.row_time(date_trunc('minute', now()), _present_offset(entities)), memseek.tagged('question', question)),
         'schema', '{"type": "object", "required": ["answer", "citations", "gaps"], "additionalProperties": false,
             "properties": {
                 "answer": {"type": "string"},
@@ -137,7 +137,8 @@ begin
         if evidence.seqs = '{}' then
             return jsonb_build_object('result', _answer_result(state, null, '[]', jsonb_build_array(question)));
         end if;
-        return jsonb_build_object('request', _answer_request(question, evidence.rendered), 'read', evidence.seqs, 'state', state);
+        return jsonb_build_object('request', _answer_request(question, evidence.rendered, memseek.as_texts(state -> 'entities')),
+            'read', evidence.seqs, 'state', state);
     end if;
 
     if not coalesce(output @@ 'strict $.answer.type() == "string" && $.citations.type() == "array" && $.gaps.type() == "array"

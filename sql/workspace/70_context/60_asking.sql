@@ -133,7 +133,7 @@ begin
         'evidence', array(
             select jsonb_build_object(
                 'id', r.id, 'entity', r.entity, 'collection', r.collection, 'key', r.key,
-                'text', memseek.cut_middle(r.text, 500), 'occurred_at', memseek.iso(r.occurred_at))
+                'text', memseek.cut_middle(r.text, 500), 'occurred_at', _local_iso(r.utc_offset, r.occurred_at, r.entity))
             from jsonb_array_elements_text(result -> 'citations') with ordinality as cited(id, place)
             join _records r on r.id = cited.id::uuid
             order by cited.place));

@@ -35,6 +35,8 @@ create or replace function configure_entity(
     entity text, reads text[] default null, timezone text default null, language text default null
 ) returns jsonb language plpgsql security definer set search_path from current as $$
 declare
+    zone constant text := case when timezone <> '' then _admit_timezone(timezone) end;
+    tongue constant text := case when language <> '' then _admit_language(language) end;
     stored _entities;
     wanted _entities;
 begin
@@ -43,6 +45,14 @@ begin
     end if;
     -- As a write does, this waits out a publish.
     lock table _catalog in row share mode;
+    -- The index depends on these two, so a change waits for plain appends too, which _lock_entities lets by.
+    perform from _entities e
+    where e.entity = $1 and ($3 is not null and e.timezone is distinct from zone or $4 is not null and e.language is distinct from tongue)
+    for update;
+    if found and current_setting('transaction_isolation') <> 'read committed' then
+        perform memseek.fail(409, 'isolation_level',
+            'change a time zone or a language at isolation level READ COMMITTED, where no record that is being written is missed');
+    end if;
     perform _lock_entities(array[entity]);
     select * into stored from _entities e where e.entity = $1;
     wanted := stored;
@@ -50,12 +60,16 @@ begin
         wanted.reads := nullif(reads, '{}');
     end if;
     if timezone is not null then
-        wanted.timezone := case when timezone <> '' then _admit_timezone(timezone) end;
+        wanted.timezone := zone;
     end if;
     if language is not null then
-        wanted.language := case when language <> '' then _admit_language(language) end;
+        wanted.language := tongue;
     end if;
     update _entities e set reads = wanted.reads, timezone = wanted.timezone, language = wanted.language where e.entity = $1;
+    if wanted.timezone is distinct from stored.timezone then
+        update _indexed i set utc_offset = memseek.offset_at(i.occurred_at, wanted.timezone)
+        where i.entity_id = stored.entity_id and (select r.utc_offset is null from _records r where r.seq = i.seq);
+    end if;
     perform _drop_entities_made_in_vain(array[entity]);
     return _settings_json(wanted);
 end $$;

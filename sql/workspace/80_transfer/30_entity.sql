@@ -1,3 +1,9 @@
+-- No row for an entity that has none.
+create or replace function _exported_settings(wanted_entity text)
+returns setof jsonb language sql stable set search_path from current as $$
+    select jsonb_strip_nulls(_settings_json(e)) from _entities e where e.entity = wanted_entity and _has_settings(e)
+$$;
+
 -- Every version of what was written for one entity, in order, each in the form that `ingest` takes. Derived
 -- records are left out, and so are references to them: the workspace that takes these derives its own.
 create or replace function _open_written_records(wanted_entity text)
@@ -10,7 +16,8 @@ begin
         select (
             jsonb_strip_nulls(jsonb_build_object(
                 'id', r.id, 'entity', r.entity, 'collection', r.collection, 'collection_version', r.collection_version,
-                'type', r.type, 'key', r.key, 'status', nullif(r.status, 'active'), 'occurred_at', r.occurred_at,
+                'type', r.type, 'key', r.key, 'status', nullif(r.status, 'active'),
+                'occurred_at', memseek.as_written(r.occurred_at, r.utc_offset),
                 'dedupe_key', r.dedupe_key, 'tombstone', nullif(r.tombstone, false), 'text', nullif(r.text, ''),
                 'derived_from', cited.ids, 'supersedes', superseded.ids))
             || jsonb_build_object('content', r.content, 'scores', r.scores, 'annotations', r.annotations)

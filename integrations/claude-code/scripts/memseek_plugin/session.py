@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import time
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +52,7 @@ class Session:
             "type": "message",
             "text": text,
             "content": {"role": role, "session_id": self.id, "ordinal": ordinal},
-            "occurred_at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+            "occurred_at": datetime.now().astimezone().isoformat(timespec="seconds"),
             "dedupe_key": f"claude:{digest(self.id)}:{role}:{turn}",
         }
 
