@@ -58,8 +58,16 @@ class Condition:
             return f"memseek.same_text({self.value.text('r.')}, {self.operand})"
         return self.test("r.")
 
+    @property
+    def is_indexed(self) -> str | None:
+        """SQL for whether the field's index can be asked about these arguments; None if it always can."""
+        if self.value.kind == "string" and not self.value.is_array and self.operator not in RANGES:
+            texts = self.operand.removeprefix("any ") if self.operator == "in" else f"(array[{self.operand}])"
+            return f"{self.optional} is not null and " * bool(self.optional) + f"memseek.are_short{texts}"
+        return self.optional and f"{self.optional} is not null"
+
     def indexed_test(self, scope: str) -> str:
-        """One that the field's own index can serve, and that holds wherever this does."""
+        """One that the field's own index can serve, and that holds wherever this does, given `is_indexed`."""
         value, text = self.value, self.value.text("r.")
         if value.is_array:
             holding = (
@@ -67,7 +75,7 @@ class Condition:
             )
             return f"array[r.entity] && {scope}.entities and {value.json('r.')} @@ (select {holding})"
         if self.operator not in RANGES:
-            return self.test("r.") + f" and memseek.short_or_long({text})" * (value.kind == "string")
+            return self.test("r.") + f" and not memseek.is_long({text})" * (value.kind == "string")
         if value.kind == "string":
             symbol = _SYMBOLS[self.operator][0] + "="
             return self.if_given(

@@ -134,8 +134,10 @@ class StructuredQuery:
                 None, [*([c] for c in indexed if c.value == value and c not in ranges), ranges]
             ):
                 found = probe("r.is_current", *(c.indexed_test(scope) for c in group))
-                given = " or ".join(f"{c.optional} is not null" for c in group)
-                yield f"case when {given} then {found} end" if all(c.optional for c in group) else found
+                given = [condition for c in group if (condition := c.is_indexed)]
+                yield (
+                    f"case when {' or '.join(given)} then {found} end" if len(given) == len(group) else found
+                )
 
 
 def _where(*tests: str) -> str:

@@ -46,6 +46,10 @@ create or replace function memseek.is_long(value text) returns boolean
 language sql immutable parallel safe
 return case when octet_length(value) > 1000 then null else true end is null;
 
+create or replace function memseek.are_short(texts text[]) returns boolean
+language sql immutable strict parallel safe
+return not exists (select from unnest(texts) as value where memseek.is_long(value));
+
 -- Always true. Beside `value = ...`, it lets the planner read the index of short values and that of the long ones.
 create or replace function memseek.short_or_long(value text) returns boolean
 language sql immutable parallel safe

@@ -184,6 +184,9 @@ PROBES = {
     "a search spec: entities": lambda w, n: spec(w, scope={"entities": [f"e{i}" for i in range(n)]}),
     "a search spec: sources": sources,
     "a search spec: `params.candidates`": lambda w, n: spec(w, params={"candidates": n}),
+    "a search spec: depth of a rank expression": lambda w, n: spec(
+        w, rank=json.loads('["normalize", ' * (n - 1) + '["relevance"]' + "]" * (n - 1))
+    ),
     "a search spec: nodes of a rank expression": lambda w, n: spec(w, rank=["sum", [["const", 1]] * (n - 1)]),
     "a graph walk: `depth`": lambda w, n: walk(w, depth=n),
     "a graph walk: `limit`": lambda w, n: walk(w, limit=n),

@@ -28,7 +28,9 @@ begin
         when type <> 'string' then format('memseek.%s(%s) %s any (%L)',
             case type when 'datetime' then 'as_time' when 'boolean' then 'as_boolean' else 'as_number' end,
             value, coalesce(symbol, '='), operands)
-        when symbol is null then format('%1$s = any (%2$L) and memseek.short_or_long(%1$s)', value, operands)
+        when symbol is null then format('%1$s = any (%2$L) and %3$s(%1$s)', value, operands,
+            -- One index can be read only as far as a limit; two are read whole.
+            case when memseek.are_short(operands) then 'not memseek.is_long' else 'memseek.short_or_long' end)
         else format('memseek.text_start(%s) collate "C" %s memseek.text_start(%L)', value, symbol, operands[1]) end;
 end $$;
 

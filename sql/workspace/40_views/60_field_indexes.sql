@@ -4,7 +4,7 @@
 -- turned off once it is built. One that was analysed in between is `sampled`, and goes with its samples.
 create or replace view _built_field_indexes as
 select c.oid, c.relname::text as name, i.indisvalid as is_valid,
-    exists (select from pg_stats s where s.schemaname = current_schema() and s.tablename = c.relname) as sampled
+    exists (select from pg_stats s where s.schemaname = current_schema() and s.tablename = c.relname offset 0) as sampled
 from pg_index i join pg_class c on c.oid = i.indexrelid
 where i.indrelid = '_records'::regclass and starts_with(c.relname, '_field_');
 
