@@ -60,7 +60,8 @@ language plpgsql immutable rows 10 as $$
 declare
     -- A line break inside a paragraph.
     wrap constant text := '\n[ \t>]*[^\s>`]';
-    code constant text := '`(?:[^`\n]|``+[^`\n]|' || wrap || ')(?:[^`\n]|``+[^`\n]|' || wrap || ')*`'
+    -- A long run that opens nothing is taken whole, or the search would start again from each of its backticks.
+    code constant text := '````+|`(?:[^`\n]|``+[^`\n]|' || wrap || ')(?:[^`\n]|``+[^`\n]|' || wrap || ')*`'
         '|``(?:`?[^`\n]|```+[^`\n]|`?' || wrap || ')+``|```(?:`{0,2}[^`\n])+```';
     label constant text := '(?:[^][\\`\n]|\\.|`[^`\n]*(?:\n[^`\n]+)?`|\n[ \t>]*[^][\s>`\\])';
     destination constant text := '(?:<[^<>\n]*>|(?:[^\s()\\]|\\.|\([^\s()]*\))*)';

@@ -154,3 +154,20 @@ def test_erasing_a_page_takes_its_key_out_of_other_pages_edges(brain):
     brain.workspace.sql("select from erase(ids => %s)", list(ids[0]))
     assert brain.rows("select id from records where entity = %s and text like '%%quokka%%'") == []
     assert brain.unresolved() == [("a", "Them", "missing")]
+
+
+def test_an_edit_stores_only_the_edges_that_changed(brain):
+    brain.save(b="x", c="x", d="x")
+    (old,) = brain.save(a="Saw [[b]]. Saw [[c]] with a quokka.")
+    kept = brain.rows("select id from edges where entity = %s and object = 'b'")
+    (new,) = brain.save(a="Saw [[d]]. Saw [[b]]. Saw [[c]].")
+    assert brain.rows("select count(*) from records where entity = %s and collection = 'edges'") == [(4,)]
+    cited = "select distinct r.id::text from edges e, explain(e.id) r where e.entity = %s and r.depth = 1"
+    assert brain.rows(cited) == [(new,)]
+    walked = "select distinct citations::text[] from graph_query(entity => %s, seed => 'a')"
+    assert brain.rows(walked) == [([new],)]
+
+    brain.workspace.sql("select from erase(ids => %s::uuid[])", [old])
+    assert brain.rows("select id from edges where entity = %s and object = 'b'") == kept
+    assert len(brain.edges()) == 3
+    assert brain.rows("select id from records where entity = %s and content::text like '%%quokka%%'") == []

@@ -247,3 +247,12 @@ def test_links_agree_with_a_commonmark_parser(gbrain):
             if child.type == "link_open"
         ]
         assert gbrain.column("select target from memseek.markdown_links(%s)", page) == expected, page
+
+
+def test_a_long_run_of_backticks_is_read_once(gbrain):
+    with gbrain.connect() as connection:
+        connection.execute("set statement_timeout = '10s'")
+        found = connection.execute(
+            "select target from memseek.markdown_links(%s)", [f"x {'`' * 500_000} [[z]]"]
+        )
+        assert found.fetchall() == [{"target": "z"}]

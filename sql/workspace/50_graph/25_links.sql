@@ -86,6 +86,18 @@ begin
     return null;
 end $$;
 
+-- Lets edges that a new version of their page states again cite that version, so that an edit stores only those that
+-- changed, and no current edge rests on a version that may be erased.
+create or replace function _move_citations(edges bigint[], pages bigint[]) returns void
+language plpgsql as $$
+begin
+    -- As ranges these can only be lookups, whatever the size of the tables when they were planned.
+    update _citations c set cited_seq = moved.page from unnest(edges, pages) as moved (edge, page)
+    where c.record_seq between moved.edge and moved.edge;
+    update _edges e set cited_seqs = array[moved.page] from unnest(edges, pages) as moved (edge, page)
+    where e.seq between moved.edge and moved.edge;
+end $$;
+
 -- Makes the edge records between these ends equal to the links between them.
 create or replace function _reconcile_edges(derivation _inline_derivations, ends _page_link_ends[]) returns void
 language plpgsql as $$
@@ -98,11 +110,14 @@ declare
         select entity_id from _entities where entity_id = any (array(select distinct entity_id from unnest(ends))) and _has_marks(entity));
     outdated bigint[];
     missing _derived_event[];
+    restated bigint[];
+    restating bigint[];
 begin
     with pairs as materialized (
         select distinct * from unnest(ends) where subject <> object
     ), wanted as (
         select distinct on (entity_id, subject, object, predicate) entity_id, page_seq,
+            (select depth + 1 from _records where seq = page_seq) as depth,
             concat_ws(' ', subject, predicate, object) as text,
             jsonb_build_object(
                 'subject', subject, 'object', object, 'predicate', predicate, 'context', context,
@@ -127,16 +142,22 @@ begin
             where e.subject = p.subject and e.entity_id = p.entity_id and e.graph_id = graph and e.object = p.object
             offset 0
         ) e, lateral (
-            select r.seq, r.content, (select min(cited_seq) from _citations where record_seq = r.seq) as page_seq
+            select r.seq, r.entity_id, r.depth, r.text, r.content,
+                (select min(cited_seq) from _citations where record_seq = r.seq) as page_seq
             from _records r where r.seq = e.seq and r.derived_by = derivation.name
             offset 0
         ) edge
     )
     select array_agg(stored.seq) filter (where wanted.page_seq is null),
-        array_agg((page_seq, text, content)::_derived_event) filter (where stored.seq is null)
-    into outdated, missing
-    from wanted full join stored using (page_seq, content);
+        array_agg((wanted.page_seq, text, content)::_derived_event) filter (where stored.seq is null),
+        array_agg(stored.seq) filter (where wanted.page_seq <> stored.page_seq),
+        array_agg(wanted.page_seq) filter (where wanted.page_seq <> stored.page_seq)
+    into outdated, missing, restated, restating
+    from wanted full join stored using (entity_id, depth, text, content);
 
+    if restated is not null then
+        perform _move_citations(restated, restating);
+    end if;
     if outdated is not null then
         perform _retire(outdated, null);
     end if;
