@@ -1,16 +1,25 @@
 """For each collection that follows a table: the function of its triggers, and the two that read it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from memseek.catalog import Catalog
 from memseek.catalog.models.collections import Collection
 from memseek.catalog.models.tables import Column, TableShape, TableSource, projection_pieces, reading
 from memseek.compiler.sql import DEFINER, SqlObject, function_body, identifier, literal
 
-# A value has to read the same whatever the application's session has set.
-_SAME_TEXT = (
-    "set timezone = 'UTC' set datestyle = 'ISO' set intervalstyle = 'postgres' "
-    "set extra_float_digits = 1 set bytea_output = 'hex'"
+# A value has to read the same whatever the application's session has set. Each setting costs every write a little,
+# so a function has only those that its columns' types call for.
+_SETTINGS = {
+    **dict.fromkeys(
+        ("int2", "int4", "int8", "numeric", "bool", "uuid", "text", "varchar", "bpchar", "json", "jsonb"), ()
+    ),
+    **dict.fromkeys(("timestamp", "timestamptz", "date"), ("timezone = 'UTC'", "datestyle = 'ISO'")),
+}
+_ALL_SETTINGS = (
+    *_SETTINGS["date"],
+    "intervalstyle = 'postgres'",
+    "extra_float_digits = 1",
+    "bytea_output = 'hex'",
 )
 _UNSEEN = Column(declared="", base="pg_catalog.jsonb", is_array=False)
 _UNSEEN_KEY = "<primary key>"
@@ -72,23 +81,25 @@ class _Table:
         self._key = shape["key"]
         self._columns = dict.fromkeys(collection.named_columns, _UNSEEN) | shape["columns"]
 
-    def _time(self, column: str) -> str:
-        """A date is a day where the entity lives. A timestamp with no zone is UTC, as frameworks store it."""
-        is_date = self._columns[column]["base"] == "pg_catalog.date"
-        return f"t.{identifier(column)}" + ("" if is_date else "::timestamptz")
-
     def rows(self) -> str:
         source = self._source
-        fields = {
-            "key": "wanted.key",
-            "entity": f"t.{identifier(source.entity)}::text"
-            if source.entity
-            else literal(self._collection.name),
-            **({"occurred_at": self._time(source.occurred_at)} if source.occurred_at else {}),
-            "text": self._text(),
-            "content": self._content(),
-        }
-        pairs = ",\n            ".join(f"{literal(field)}, {value}" for field, value in fields.items())
+        fields = [
+            "'key', wanted.key",
+            f"'entity', {self._owner('t')}",
+            f"'text', {self._text()}",
+            f"'content', {self._content()}",
+        ]
+        if source.occurred_at:
+            moment = self._value(source.occurred_at)
+            # A timestamp has no offset of its own to keep. A date is read, and infinity refused, as in any record.
+            is_date = self._columns[source.occurred_at]["base"] == "pg_catalog.date"
+            name = (
+                "'occurred_at'"
+                if is_date
+                else f"case when isfinite({moment}) then 'instant' else 'occurred_at' end"
+            )
+            fields.append(f"{name}, {moment}")
+        pairs = ",\n            ".join(fields)
         body = f"""\
 -- The record for each key, or null where {self._comment_name} has no such row.
 declare
@@ -142,15 +153,17 @@ begin
         if tg_level = 'ROW' then
             execute {row_keys} into keys using coalesce(old, new), coalesce(new, old);
         elsif tg_op = 'INSERT' then
-            keys := array(select {new} from new_rows n);
+            keys := array(select {new} from new_rows n order by {self._order("n")});
         elsif tg_op = 'DELETE' then
-            keys := array(select {old} from old_rows o);
+            keys := array(select {old} from old_rows o order by {self._order("o")});
         elsif tg_op = 'UPDATE' then
             keys := array(
                 select coalesce(n.key, o.key)
                 from (select {old} as key, row({old_values}) as copied from old_rows o) as o
-                full join (select {new} as key, row({new_values}) as copied from new_rows n) as n on n.key = o.key
-                where record_image_eq(o.copied, n.copied) is not true);
+                full join (
+                    select {new} as key, {self._owner("n")} as entity, row({new_values}) as copied from new_rows n
+                ) as n on n.key = o.key
+                where record_image_eq(o.copied, n.copied) is not true order by n.entity);
         else
             keys := _truncated_keys({collection});
         end if;
@@ -163,7 +176,8 @@ begin
     end;
     return null;
 end"""
-        return f"() returns trigger\nlanguage plpgsql {DEFINER} set jit = off\n{_SAME_TEXT} as {function_body(body)}"
+        options = DEFINER + self._settings(self._key)
+        return f"() returns trigger\nlanguage plpgsql {options} as {function_body(body)}"
 
     @property
     def _comment_name(self) -> str:
@@ -175,7 +189,22 @@ end"""
             ["pg_catalog", *(self._columns[name]["base"].rpartition(".")[0] for name in self._key), "pg_temp"]
         )
         path = f" set search_path = {', '.join(schemas)}" if len(schemas) > 2 else ""
-        return f"language plpgsql stable{path} set row_security = off set lock_timeout = '10ms'\n{_SAME_TEXT}"
+        return f"language plpgsql stable{path} set row_security = off set lock_timeout = '10ms'{self._settings(self._columns)}"
+
+    def _settings(self, columns: Iterable[str]) -> str:
+        types = [self._columns[name]["base"].removeprefix("pg_catalog.") for name in columns]
+        needed = dict.fromkeys(setting for kind in types for setting in _SETTINGS.get(kind, _ALL_SETTINGS))
+        return "".join(f" set {setting}" for setting in needed)
+
+    def _owner(self, row: str) -> str:
+        entity = self._source.entity
+        owner = f"{row}.{identifier(entity)}" if entity else literal(self._collection.name)
+        return f'{owner}::text collate "C"'
+
+    def _order(self, row: str) -> str:
+        """By entity, since a batch pays for each entity that it touches."""
+        owner = [self._owner(row)] if self._source.entity else []
+        return ", ".join([*owner, *(f"{row}.{identifier(name)}" for name in self._key)])
 
     def _wanted(self) -> str:
         parts = ", memseek.key_parts(key) as parts" if len(self._key) > 1 else ""

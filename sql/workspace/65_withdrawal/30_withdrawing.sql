@@ -64,10 +64,11 @@ begin
     end if;
 end $$;
 
--- Whether anything could come of ending this record. For most edits nothing can, and this is all that they pay.
-create or replace function _has_consequences(r _records) returns boolean
+-- A row if anything could come of ending this record. For most edits nothing can, and this is all that they pay.
+-- As a set it becomes part of the caller's plan.
+create or replace function _consequences(r _records) returns setof boolean
 language sql stable as $$
-    select r.derived_by is not null
+    select true where r.derived_by is not null
         or exists (select from _citations c, _record_at(c.record_seq) as citing where c.cited_seq = r.seq and _follows(citing, false))
         or exists (select from _readings where read_seqs @> array[r.seq])
         or exists (select from _citations where record_seq = r.seq)
@@ -103,7 +104,7 @@ begin
         array_agg(ended.seq) filter (where ended.ended_by is null)
     into by_person, shrunk, revised
     from added r, lateral (select * from _records where superseded_by = r.id offset 0) as ended
-    where r.valid_until is null and r.status = 'active' and case when ended.ended_by = 'person' then _has_consequences(ended)
+    where r.valid_until is null and r.status = 'active' and case when ended.ended_by = 'person' then exists (select from _consequences(ended))
         else exists (select from _citations where cited_seq = ended.seq and record_seq <> r.seq) end;
 
     if by_person is not null then

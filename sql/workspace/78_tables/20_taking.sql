@@ -44,11 +44,11 @@ declare
     -- For each claimed key: the row, the entity that has it so far, the one that is to have it, and why none will.
     given jsonb[];
     holders text[];
-    owners text[] := '{}';
-    refusals text[] := '{}';
+    owners text[];
+    refusals text[];
     has_marks boolean;
     incoming _admitted;
-    batch _admitted[] := '{}';
+    batch _admitted[];
     busy text[];
     busy_keys text[] := '{}';
 begin
@@ -92,7 +92,10 @@ begin
             continue;
         elsif given[i] is not null then
             begin
-                incoming := _admit(given[i], collection, null, null, null);
+                incoming := _admit(given[i] - 'instant', collection, null, null, null);
+                if given[i] ? 'instant' then
+                    incoming.record.occurred_at := (given[i] ->> 'instant')::timestamptz;
+                end if;
                 if not (case when has_marks then _stays_erased(incoming.record, is_late and holders[i] is null) else false end) then
                     incoming.followed := true;
                     batch := array_append(batch, incoming);
@@ -111,7 +114,9 @@ begin
             batch := array_append(batch, incoming);
         end if;
     end loop;
-    perform _store(batch);
+    if batch is not null then
+        perform _store(batch);
+    end if;
 
     if owners is distinct from holders or array_position(owners, null) is not null then
         perform _note_rows(collection_name, claimed, owners, refusals, holders, busy_keys);
