@@ -21,7 +21,19 @@ _ALL_SETTINGS = (
     "extra_float_digits = 1",
     "bytea_output = 'hex'",
 )
-_UNSEEN = Column(declared="", base="pg_catalog.jsonb", is_array=False)
+_LETTING_GO = """\
+        -- Reading locks every partition, and the application may have meant to hold one. A rollback lets them go.
+        if not is_late then
+            declare
+                found_rows jsonb[];
+            begin
+                found_rows := {read};
+                raise sqlstate 'MS200';
+            exception when sqlstate 'MS200' then
+                return found_rows;
+            end;
+        end if;"""
+_UNSEEN = Column(declared="", base="pg_catalog.text", is_array=False)
 _UNSEEN_KEY = "<primary key>"
 
 
@@ -45,15 +57,17 @@ def emit(catalog: Catalog) -> Iterator[SqlObject]:
 
 
 def _dispatch(catalog: Catalog) -> SqlObject:
-    branches = [
-        f"    when {literal(collection.name)} then return {identifier(collection.table_functions['rows'])}(keys);"
-        for collection, _ in catalog.followed
-    ]
-    body = function_body("\n".join(["begin", "    case collection", *branches, "    end case;", "end"]))
-    create = "create or replace function _table_rows(collection text, keys text[]) returns jsonb[]"
-    return SqlObject(
-        "function", "_table_rows", "the collections", (f"{create}\nlanguage plpgsql stable as {body}",)
-    )
+    lines = ["begin", "    case collection"]
+    for collection, _ in catalog.followed:
+        read = f"{identifier(collection.table_functions['rows'])}(keys)"
+        lines.append(f"    when {literal(collection.name)} then")
+        if collection.table_shape and collection.table_shape["is_partitioned"]:
+            lines.append(_LETTING_GO.format(read=read))
+        lines.append(f"        return {read};")
+    body = function_body("\n".join([*lines, "    end case;", "end"]))
+    signature = "_table_rows(collection text, keys text[], is_late boolean) returns jsonb[]"
+    create = f"create or replace function {signature}\nlanguage plpgsql stable as {body}"
+    return SqlObject("function", "_table_rows", "the collections", (create,))
 
 
 def _ordered_writes(catalog: Catalog) -> SqlObject:
@@ -75,11 +89,12 @@ class _Table:
         self._collection = collection
         self._source = source
         self._name = ".".join(map(identifier, source.schema_and_name))
-        shape = collection.table_shape or TableShape(
-            key=[_UNSEEN_KEY], columns={_UNSEEN_KEY: _UNSEEN | {"base": "pg_catalog.text"}}
-        )
+        unseen = dict.fromkeys([*collection.named_columns, _UNSEEN_KEY], _UNSEEN)
+        if source.occurred_at:
+            unseen[source.occurred_at] = _UNSEEN | {"base": "pg_catalog.timestamptz"}
+        shape = collection.table_shape or TableShape(key=[_UNSEEN_KEY], columns=unseen, is_partitioned=False)
         self._key = shape["key"]
-        self._columns = dict.fromkeys(collection.named_columns, _UNSEEN) | shape["columns"]
+        self._columns = shape["columns"]
 
     def rows(self) -> str:
         source = self._source
@@ -189,7 +204,8 @@ end"""
             ["pg_catalog", *(self._columns[name]["base"].rpartition(".")[0] for name in self._key), "pg_temp"]
         )
         path = f" set search_path = {', '.join(schemas)}" if len(schemas) > 2 else ""
-        return f"language plpgsql stable{path} set row_security = off set lock_timeout = '10ms'{self._settings(self._columns)}"
+        options = f"set row_security = off set lock_timeout = '10ms'{path}{self._settings(self._columns)}"
+        return f"language plpgsql stable {options}"
 
     def _settings(self, columns: Iterable[str]) -> str:
         types = [self._columns[name]["base"].removeprefix("pg_catalog.") for name in columns]

@@ -17,7 +17,7 @@ from memseek.errors import MemseekError
 Progress = Callable[[int, int | None], None]
 
 _TABLES = """
-    select n.nspname, c.relname, format('%I.%I', n.nspname, c.relname), c.oid
+    select n.nspname, c.relname, format('%I.%I', n.nspname, c.relname), c.oid, c.relkind = 'p'
     from pg_class c join pg_namespace n on n.oid = c.relnamespace
     where c.relkind in ('r', 'p', 'v', 'm', 'f') and n.nspname !~ '^(pg_|information_schema$|memseek$)'
         and not exists (select from pg_class ours where ours.relname = '_records' and ours.relnamespace = n.oid)
@@ -46,7 +46,7 @@ def find_table(connection: Connection, schema: str, name: str) -> TableShape:
     """Raises LookupError, with a message, if the application has no such table."""
     tables = {(row[0], row[1]): row[2:] for row in connection.execute(_TABLES)}
     if (schema, name) not in tables:
-        known = {written.lower(): written for written, _ in tables.values()}
+        known = {written.lower(): written for written, *_ in tables.values()}
         meant = nearest(f"{schema}.{name}", known, cutoff=0.75)
         hint = f"; did you mean {known[meant]}?" if meant else ""
         raise LookupError(f"the database has no table {shown(f'{schema}.{name}')}{hint}")
@@ -54,6 +54,7 @@ def find_table(connection: Connection, schema: str, name: str) -> TableShape:
     return TableShape(
         key=[row[0] for row in sorted((row for row in rows if row[4]), key=lambda row: row[4])],
         columns={row[0]: Column(declared=row[1], base=row[2], is_array=row[3]) for row in rows},
+        is_partitioned=tables[schema, name][2],
     )
 
 

@@ -6,7 +6,7 @@ from memseek.settings import Settings
 from memseek.worker.handlers import all_handlers
 from memseek.worker.loop import run_worker
 from tests.support.databases import Workspace, throwaway_database
-from tests.support.tickets import DERIVED, TICKETS, Application
+from tests.support.tickets import DERIVED, PARTITIONED, TICKETS, Application
 
 
 @pytest.mark.parametrize("level", ["read committed", "repeatable read"])
@@ -47,6 +47,21 @@ def test_new_customers_in_opposite_orders(follow):
     second.execute("commit")
     app.catch_up()
     assert (app.keys(), app.untaken()) == ([0, 1, 2, 3], {})
+
+
+def test_writers_of_one_partition_each_hold_no_other(follow):
+    app = follow(PARTITIONED)
+    first, second = app.connect(), app.connect()
+    for connection, ticket, partition in ((first, 1, "low"), (second, 21, "high")):
+        connection.execute("begin")
+        app.add(ticket, customer=ticket, into=partition, on=connection)
+    for connection, partition in ((first, "low"), (second, "high")):
+        connection.execute(f"truncate {partition}")
+    app.add(2, into="low", on=first)
+    for connection in (first, second):
+        connection.execute("commit")
+    app.catch_up()
+    assert app.keys() == [2]
 
 
 def test_serializable_writers_of_one_customer_both_commit(follow):

@@ -32,6 +32,7 @@ class Column(TypedDict):
 class TableShape(TypedDict):
     key: list[str]
     columns: dict[str, Column]
+    is_partitioned: bool
 
 
 class ColumnReference(NamedTuple):

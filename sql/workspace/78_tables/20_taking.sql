@@ -74,7 +74,7 @@ begin
     )
     select coalesce(array_agg(key), '{}'), array_agg(entity) into claimed, holders from entries;
     if refused_for is null then
-        given := _table_rows(collection_name, claimed);
+        given := _table_rows(collection_name, claimed, is_late);
     end if;
     for i in 1 .. cardinality(claimed) loop
         owners[i] := given[i] ->> 'entity';
@@ -225,7 +225,12 @@ begin
     if current_setting('transaction_isolation') = 'serializable' then
         return '{}';
     end if;
-    execute format('select array(select key from _followed_rows where collection = $1 except select %I(null, null))',
-        (_definition('table', collection)).spec #>> '{functions,keys}') into gone using collection;
-    return gone;
+    begin
+        execute format('select array(select key from _followed_rows where collection = $1 except select %I(null, null))',
+            (_definition('table', collection)).spec #>> '{functions,keys}') into gone using collection;
+        -- A rollback lets go of the other partitions.
+        raise sqlstate 'MS200';
+    exception when sqlstate 'MS200' then
+        return gone;
+    end;
 end $$;

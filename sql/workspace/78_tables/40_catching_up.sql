@@ -27,7 +27,7 @@ begin
         page := array(
             select key from _followed_rows where collection = collection_name and key >= coalesce(progress.last_key, '')
             order by key limit most);
-        keys := array(select key from unnest(page, _table_rows(collection_name, page)) as r (key, record) where record is null);
+        keys := array(select key from unnest(page, _table_rows(collection_name, page, true)) as r (key, record) where record is null);
     end if;
     if keys <> '{}' then
         insert into _waiting_rows (collection, key, reason, since)
