@@ -91,12 +91,12 @@ language sql stable as $$
 $$;
 
 -- For a budget smaller than a chunk: the part of it that holds the most of the query's words.
-create or replace function _excerpt(passage text, query text, max_tokens integer) returns text
+create or replace function _excerpt(passage text, query text, max_tokens integer, stemmer regdictionary) returns text
 language sql stable as $$
     select piece.text
-    from (select (_counted_terms(query, _stemmer())).terms) as asked, memseek.chunks(passage, greatest(max_tokens, 8)) as piece
+    from (select (_counted_terms(query, stemmer)).terms) as asked, memseek.chunks(passage, greatest(max_tokens, 8)) as piece
     order by (
-        select count(*) from _counted_terms(piece.text, _stemmer()) as held, unnest(held.terms) as term
+        select count(*) from _counted_terms(piece.text, stemmer) as held, unnest(held.terms) as term
         where term >> 8 in (select unnest(asked.terms) >> 8)) desc, piece.index
     limit 1
 $$;
@@ -123,7 +123,8 @@ begin
         order by hit.ordinality);
     quotations := array(
         select case when memseek.tokens(quotation ->> 'line') + 8 <= max_tokens then quotation
-            else _quotation(r, _excerpt(r.text, asked, max_tokens - 9 - memseek.tokens(_quotation(r, '') ->> 'line'))) end
+            else _quotation(r, _excerpt(r.text, asked, max_tokens - 9 - memseek.tokens(_quotation(r, '') ->> 'line'),
+                _stemmer(r.entity))) end
         from unnest(chunks) as r, _quotation(r, r.text) as quotation);
     block := _assemble(array[
         _section('sources', '## Source passages', 1, quotations, whole => true),

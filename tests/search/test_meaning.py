@@ -88,3 +88,15 @@ def test_erasure_leaves_nothing_of_a_word(embedded, memory, others):
     assert embedded.value(traces, "quokka", memory.entity) == 0
     assert memory.find("axolotl", mode="vector")[0] == "axolotl"
     assert memory.hits("axolotl")[0]["signals"]["similarity"] > 0.5
+
+
+def test_a_change_of_language_files_the_words_vectors_again(embedded, memory):
+    own = "select count(*) from _word_vectors join _entities using (entity_id) where entity = %s"
+    [bills, _] = memory.write("Handwerkerrechnungen", "und")
+    drain(embedded, vocabulary_size=3000)
+    embedded.client.configure_entity(memory.entity, language="german")
+    drain(embedded, vocabulary_size=3000)
+    assert memory.hits("Handwerkerrechnung")[0]["signals"]["similarity"] > 0.5
+    assert embedded.value(own, memory.entity) == 1
+    embedded.sql("select * from erase(ids => %s::uuid[])", [bills])
+    assert embedded.value(own, memory.entity) == 0

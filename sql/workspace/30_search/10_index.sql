@@ -1,11 +1,23 @@
 -- Makes new records searchable, in the writer's transaction.
 
-create or replace function _stemmer() returns regdictionary
+create or replace function _stemmer_named(language text) returns regdictionary
+language sql stable as $$
+    select ('pg_catalog.' || case $1 when 'simple' then $1 else $1 || '_stem' end)::regdictionary
+$$;
+
+-- The entity's, or else the workspace's.
+create or replace function _stemmer(owner text default null) returns regdictionary
 language plpgsql stable as $$
 declare
-    chosen text := (select spec ->> 'language' from _definitions where kind = 'conf' and name = 'search');
+    chosen text;
 begin
-    return 'pg_catalog.' || case chosen when 'simple' then chosen else coalesce(chosen, 'english') || '_stem' end;
+    if owner is not null then
+        chosen := (select language from _entities where entity = owner);
+    end if;
+    if chosen is null then
+        chosen := (select d.spec ->> 'language' from _definitions d where d.kind = 'conf' and d.name = 'search');
+    end if;
+    return _stemmer_named(coalesce(chosen, 'english'));
 end $$;
 
 -- A text's terms in order, each with its count in the low byte, and how many there are with repeats.
@@ -43,7 +55,7 @@ end $$;
 create or replace function _index_collection(added _records[], collection_name text, version_number integer) returns void
 language plpgsql as $$
 declare
-    stemmer constant regdictionary := _stemmer();
+    usual constant regdictionary := _stemmer();
     context jsonb;
     says_who text[];
     due integer[];
@@ -66,8 +78,9 @@ begin
                 when 'number' then greatest(-1e300, least(1e300, round((r.content -> (context ->> 'order'))::numeric, 9)))::float8
                 else date_part('epoch', r.occurred_at) end,
             case when r.content ?| says_who then _author_terms(r.content, context, stemmer) end
-        from unnest(added) as r, lateral (select timezone from _entities where entity_id = r.entity_id offset 0) as e,
-            _counted_terms(r.text, stemmer) as counted
+        from unnest(added) as r, lateral (
+            select timezone, coalesce(_stemmer_named(language), usual) as stemmer from _entities where entity_id = r.entity_id offset 0
+        ) as e, _counted_terms(r.text, stemmer) as counted
         where r.collection = collection_name and r.collection_version = version_number and not r.tombstone
         returning entity_id, seq, length
     ), queued as (

@@ -22,6 +22,22 @@ begin
     end loop;
 end $$;
 
+-- The caller holds the entity against writers and erasure.
+create or replace function _index_entity_again(e _entities) returns void
+language plpgsql set enable_seqscan = off set jit = off as $$
+declare
+    seqs constant bigint[] := array(select seq from _records where entity = e.entity order by seq);
+begin
+    update _posted set records = 0, total_length = 0, backlog = 0 where entity_id = e.entity_id;
+    delete from _indexed where entity_id = e.entity_id;
+    delete from _unposted where entity_id = e.entity_id;
+    delete from _recent_postings where entity_id = e.entity_id;
+    delete from _postings where entity_id = e.entity_id;
+    for place in 1 .. cardinality(seqs) by 500 loop
+        perform _index_words(array(select r from unnest(seqs[place:place + 499]) as given (seq), _record_at(given.seq) as r));
+    end loop;
+end $$;
+
 -- A new collection has no records yet, so only a changed setting calls for a rebuild.
 create or replace function _published_search() returns void
 language plpgsql as $$
@@ -43,23 +59,14 @@ begin
     end if;
 end $$;
 
--- Stemmers and Unicode's tables come with the server, and change between its major versions.
+-- Stemmers and Unicode's tables come with the server, and change between its major versions. The first release noted
+-- no version, and had other rules for words.
 create or replace function _check_stems() returns void
 language plpgsql as $$
-declare
-    built_on integer;
 begin
-    select server into built_on from _indexed_with where server is distinct from memseek.major_version();
-    if not found then
-        return;
-    end if;
-    -- The first release noted no version, so only the words themselves can tell.
-    if built_on is not null or exists (
-        select from _indexed i join _records r using (seq), _counted_terms(r.text, (select _stemmer())) as counted
-        where counted.terms <> i.terms
-    ) then
+    if exists (select from _indexed_with where server is distinct from memseek.major_version()) then
         delete from _upgrade_steps where step = '_reindex_search';
         insert into _upgrade_steps values ('_stem_again') on conflict do nothing;
+        update _indexed_with set server = memseek.major_version();
     end if;
-    update _indexed_with set server = memseek.major_version();
 end $$;

@@ -16,7 +16,7 @@ language sql immutable as $$
 $$;
 
 -- The spelling one edit away that most of the entities' records hold, if there is one.
-create or replace function _corrected(word text, entity_ids integer[], unposted bigint[], stemmer regdictionary)
+create or replace function _corrected(word text, entity_ids integer[], unposted bigint[], stemmers regdictionary[])
 returns text
 language plpgsql stable as $$
 declare
@@ -24,7 +24,7 @@ declare
     terms bigint[];
 begin
     select array_agg(spelling), array_agg(memseek.term(spelling, stemmer)) into spellings, terms
-    from _respellings(word) as spelling;
+    from _respellings(word) as spelling, unnest(stemmers) as stemmer;
     return (
         select spellings[array_position(terms, term)] from (
             select p.term, p.size from _postings p where p.entity_id = any (entity_ids) and p.term = any (terms)
@@ -41,11 +41,13 @@ end $$;
 
 -- Words with their statistics, rarest first. Stop words are left out.
 create or replace function _weigh_words(
-    words text[], entity_ids integer[], unposted bigint[], records bigint, stemmer regdictionary
+    words text[], entity_ids integer[], unposted bigint[], records bigint, stemmers regdictionary[]
 ) returns _query_word[]
 language plpgsql stable as $$
+declare
+    weighed _query_word[];
 begin
-    return array(
+    weighed := array(
         with waiting as materialized (select i.seq, i.length, i.terms from _indexed i where i.seq = any (unposted))
         select (word, term, held, ln(1 + (records - held + 0.5::float8) / (held + 0.5::float8)), hits)::_query_word
         from (
@@ -59,7 +61,7 @@ begin
                     union all
                     select * from _recent_hits(entity_ids, term)
                 ) as hits
-                from (select word, memseek.term(word, stemmer) as term from unnest(words) as word offset 0) as stemmed
+                from (select word, memseek.term(word, stemmer) as term from unnest(words) as word, unnest(stemmers) as stemmer offset 0) as stemmed
                 where term is not null group by term offset 0
             ) as q
             offset 0
@@ -67,15 +69,22 @@ begin
         order by held = 0, held, term
         -- Of a pasted page, the rarest words say enough.
         limit 64);
+    if cardinality(stemmers) = 1 then
+        return weighed;
+    end if;
+    -- A word has a term for each language that is searched. Those that nobody holds say nothing if another is held.
+    return array(
+        select w from unnest(weighed) as w
+        where w.records > 0 or not exists (select from unnest(weighed) as other where other.word = w.word and other.records > 0));
 end $$;
 
 -- A long word that neither the entities nor the general vocabulary know is taken for a typo.
 create or replace function _query_words(
-    words text[], entity_ids integer[], unposted bigint[], records bigint, stemmer regdictionary, space integer
+    words text[], entity_ids integer[], unposted bigint[], records bigint, stemmers regdictionary[], space integer
 ) returns _query_word[]
 language plpgsql stable as $$
 declare
-    weighed constant _query_word[] := _weigh_words(words, entity_ids, unposted, records, stemmer);
+    weighed constant _query_word[] := _weigh_words(words, entity_ids, unposted, records, stemmers);
     unknown _query_word;
     correction text;
     tries integer := 0;
@@ -84,8 +93,8 @@ begin
     foreach unknown in array weighed loop
         continue when unknown.records > 0 or length(unknown.word) not between 6 and 24 or unknown.word ~ '[0-9]';
         continue when exists (
-            select from _word_vectors v where v.entity_id = 0 and v.space_id = space and v.term = unknown.term);
-        correction := _corrected(unknown.word, entity_ids, unposted, stemmer);
+            select from _word_vectors v where v.entity_id = 0 and v.space_id = space and v.term = memseek.term(unknown.word, _stemmer()));
+        correction := _corrected(unknown.word, entity_ids, unposted, stemmers);
         if correction is not null then
             words := array_replace(words, unknown.word, correction);
             corrected := true;
@@ -93,7 +102,7 @@ begin
         tries := tries + 1;
         exit when tries = 3;
     end loop;
-    return case when corrected then _weigh_words(words, entity_ids, unposted, records, stemmer) else weighed end;
+    return case when corrected then _weigh_words(words, entity_ids, unposted, records, stemmers) else weighed end;
 end $$;
 
 -- One record's BM25, from its own terms.

@@ -7,7 +7,8 @@ language sql immutable as $$ select $1 * array_fill($2::real, array[$3])::vector
 -- A query's vector, with no model: its words' vectors, the rarer counting more, drawn towards the records that
 -- the words match best. Single words miss what a phrase means; those records supply it.
 create or replace function _query_vector(
-    words _query_word[], entity_ids integer[], space _spaces, matches bigint[], match_scores double precision[]
+    words _query_word[], entity_ids integer[], space _spaces, matches bigint[], match_scores double precision[],
+    vocabulary_stemmer regdictionary
 ) returns halfvec
 language plpgsql stable as $$
 declare
@@ -20,7 +21,8 @@ begin
     from unnest(words) as w, lateral (
         -- The word itself, or else another form of it.
         select v.embedding from _word_vectors v
-        where v.entity_id = any (entity_ids || 0) and v.space_id = space.space_id and v.term = w.term
+        where v.entity_id = any (entity_ids || 0) and v.space_id = space.space_id
+            and v.term in (w.term, memseek.term(w.word, vocabulary_stemmer))
         order by v.word <> memseek.word_hash(w.word), v.word limit 1
     ) as known;
     if from_words is null then

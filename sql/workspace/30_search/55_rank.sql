@@ -30,7 +30,8 @@ set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bit
 set max_parallel_workers_per_gather = 0 as $$
 #variable_conflict use_column
 declare
-    stemmer constant regdictionary := _stemmer();
+    usual_stemmer constant regdictionary := _stemmer();
+    stemmers regdictionary[];
     -- As text, because a jsonpath has no equality.
     narrowed constant boolean := scope::text <> _scope_of(scope.entities, with_withheld => scope.with_withheld)::text;
     space _spaces;
@@ -53,7 +54,7 @@ begin
     end if;
 
     with searched as (
-        select e.entity_id, p.records, p.total_length
+        select e.entity_id, e.language, p.records, p.total_length
         from _entities e, lateral (select * from _posted p where p.entity_id = e.entity_id offset 0) as p
         where e.entity = any (scope.entities)
     ), waiting as (
@@ -63,8 +64,9 @@ begin
         sum(total_length) + (select coalesce(sum(total_length), 0) from waiting),
         not narrowed and not bool_or(
             exists (select from _records r where r.entity_id = searched.entity_id and not r.is_current offset 0)
-            or not scope.with_withheld and exists (select from _records r where r.entity_id = searched.entity_id and r.withheld offset 0))
-    into scope.entity_ids, unposted, record_count, length_sum, scope.whole from searched;
+            or not scope.with_withheld and exists (select from _records r where r.entity_id = searched.entity_id and r.withheld offset 0)),
+        array_agg(distinct coalesce(_stemmer_named(language), usual_stemmer))
+    into scope.entity_ids, unposted, record_count, length_sum, scope.whole, stemmers from searched;
     record_count := record_count + cardinality(unposted);
     if coalesce(record_count, 0) = 0 then
         return;
@@ -76,7 +78,7 @@ begin
 
     embedding := case when mode in ('hybrid', 'vector') then embedding end;
     if mode <> 'recent' and (mode <> 'vector' or embedding is null) then
-        words := _query_words(memseek.words(query), scope.entity_ids, unposted, record_count, stemmer, space.space_id);
+        words := _query_words(memseek.words(query), scope.entity_ids, unposted, record_count, stemmers, space.space_id);
     end if;
     -- A query of stop words or signs alone ("The Who", "->") is looked for as it is written.
     if mode = 'recent' or words = '{}' and embedding is null and query ~ '\S' then
@@ -94,7 +96,7 @@ begin
 
     by_words := _best_by_words(scope, held, damping, k + 10, exhaustive);
     if mode <> 'text' and embedding is null then
-        embedding := _query_vector(words, scope.entity_ids, space, by_words.seqs, by_words.scores);
+        embedding := _query_vector(words, scope.entity_ids, space, by_words.seqs, by_words.scores, usual_stemmer);
     end if;
     if embedding is not null then
         -- With no words to make up for what an index misses, vectors must offer more.

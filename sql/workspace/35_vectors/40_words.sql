@@ -6,7 +6,6 @@ language plpgsql set search_path from current set enable_seqscan = off set jit =
 declare
     -- A page of serial numbers must not cost a vector for each.
     most_words_of_a_record constant integer := 2000;
-    stemmer constant regdictionary := _stemmer();
     space constant integer := (select space_id from _target_space);
     unread record;
     sources bigint[] := '{}';
@@ -19,8 +18,8 @@ begin
     select coalesce(array_agg(candidate.seq), '{}'), coalesce(array_agg(candidate.word), '{}') into seqs, words
     from (
         select distinct on (entity_id, term) * from (
-            select r.entity_id, used.word, memseek.term(used.word, stemmer) as term, min(r.seq) as seq
-            from _records r
+            select r.entity_id, used.word, memseek.term(used.word, r.stemmer) as term, min(r.seq) as seq
+            from (select *, _stemmer(entity) as stemmer from _records where seq = any (sources) offset 0) as r
             cross join lateral (
                 select word from (
                     select unnest(memseek.words(unnest(memseek.pieces(left(r.text, 1000000))), take_names_apart => false)) as word
@@ -28,8 +27,7 @@ begin
                 where length(word) between 2 and 30 and word !~ '[0-9]'
                 group by word order by count(*) desc, length(word) limit most_words_of_a_record
             ) as used
-            where r.seq = any (sources)
-            group by r.entity_id, used.word
+            group by r.entity_id, r.stemmer, used.word
         ) as spelt
         order by entity_id, term, length(word), word
     ) as candidate
@@ -41,26 +39,29 @@ begin
     return next;
 end $$;
 
--- Stores words' vectors and marks `batches` as read. False if one of their records is being erased: another
--- record may hold the same word, so the batches must be read again.
+-- Stores words' vectors and marks `batches` as read. False if one of their records is being erased, since another
+-- may hold the same word, or if an entity's language is being changed: the batches must then be read again.
 create or replace function _store_word_vectors(
     job_id uuid, token uuid, space_id integer, batches bigint[], seqs bigint[], words text[], embeddings halfvec[]
 ) returns boolean
 language plpgsql set search_path from current as $$
 declare
-    stemmer constant regdictionary := _stemmer();
 begin
     if not _hold_space(job_id, token, $3) then
         return true;
     end if;
-    if not _hold_records(seqs) @> seqs then
+    if not _hold_records(seqs) @> seqs or exists (
+        select from (select distinct entity_id from _records where seq = any (seqs)) as r
+        where (select true from _entities e where e.entity_id = r.entity_id for key share skip locked) is null
+    ) then
         return false;
     end if;
     insert into _word_vectors (word, term, entity_id, space_id, embedding)
-    select memseek.word_hash(given.word), memseek.term(given.word, stemmer),
-           (select r.entity_id from _records r where r.seq = given.seq), $3, given.embedding
+    select memseek.word_hash(given.word), term, r.entity_id, $3, given.embedding
     from unnest(seqs, words, embeddings) as given (seq, word, embedding)
-    where l2_norm(given.embedding) > 0 and memseek.term(given.word, stemmer) is not null
+    join (select seq, entity_id, _stemmer(entity) as stemmer from _records where seq = any (seqs) offset 0) as r using (seq),
+        memseek.term(given.word, r.stemmer) as term
+    where l2_norm(given.embedding) > 0 and term is not null
     on conflict do nothing;
     delete from _unread_words where batch = any (batches);
     return true;
@@ -91,5 +92,25 @@ begin
         update _spaces s
         set word_mean = (select avg(embedding::vector) from _word_vectors w where w.entity_id = 0 and w.space_id = $3)
         where s.space_id = $3;
+    end if;
+end $$;
+
+-- After a change of stems. Erasure finds a word's vector by its term, and would leave those whose term no record has.
+create or replace function _drop_stray_word_vectors(owner_id integer) returns void
+language plpgsql as $$
+begin
+    delete from _word_vectors where entity_id = owner_id and term = any (array(
+        select term from _word_vectors where entity_id = owner_id
+        except select unnest(terms) & ~255::bigint from _indexed where entity_id = owner_id));
+end $$;
+
+-- The caller holds the entity against writers, erasure and the worker.
+create or replace function _stem_entity_again(e _entities) returns void
+language plpgsql as $$
+begin
+    perform _index_entity_again(e);
+    delete from _word_vectors where entity_id = e.entity_id;
+    if (select makes_vectors from _embedding_model) then
+        perform _queue_words(array(select distinct seq from _vectors where entity_id = e.entity_id));
     end if;
 end $$;

@@ -68,7 +68,7 @@ language plpgsql as $$
 begin
     lock table _space_progress in share row exclusive mode;
     perform _reindex_search();
-    update _space_progress set stemmer = '';
+    perform _drop_stray_word_vectors(entity_id) from _entities;
     perform _plan_vectors(recheck_words => true);
 end $$;
 

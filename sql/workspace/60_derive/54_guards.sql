@@ -44,32 +44,34 @@ begin
             unnest(_evidence_behind(r)) as cited (seq), _record_at(cited.seq) as behind
         where behind.is_current and not behind.withheld);
     return exists (
-        select from jsonb_array_elements(records) as record
-        where _unsupported(_shared(_draft_terms(record), telling), _seqs_of(record -> 'derived_from') || carried_over,
-            state ->> 'name', state ->> 'entity') <> '{}');
+        select from jsonb_array_elements(records) as record, unnest(_stemmers_of(removed)) as stemmer
+        where _unsupported(_shared(_draft_terms(record, stemmer), telling), _seqs_of(record -> 'derived_from') || carried_over,
+            state ->> 'name', state ->> 'entity', stemmer) <> '{}');
 end $$;
 
-create or replace function _draft_terms(record jsonb) returns bigint[] language sql stable as $$
+create or replace function _draft_terms(record jsonb, stemmer regdictionary) returns bigint[] language sql stable as $$
     select _terms_of(coalesce(record ->> 'text', (
-        select string_agg(value #>> '{}', ' ') from jsonb_path_query(record, 'strict $.content.** ? (@.type() == "string")') as value), ''))
+        select string_agg(value #>> '{}', ' ') from jsonb_path_query(record, 'strict $.content.** ? (@.type() == "string")') as value), ''), stemmer)
 $$;
 
 -- Each claim that a person has removed from a collection, as {terms, at}. One that was only added to is not removed.
 create or replace function _removed_claims(entity text, collection text) returns jsonb[] language plpgsql stable as $$
+declare
+    stemmer constant regdictionary := _stemmer(entity);
 begin
     return array(
         select jsonb_build_object('terms', terms, 'at', r.valid_until)
-        from _records r, _record_terms(r.seq) as terms
+        from _records r, _record_terms(r.seq, stemmer) as terms
         where r.entity = $1 and r.collection = $2 and r.ended_by = 'person'
-            and not coalesce(_record_terms((_present_version(r)).seq), '{}') @> terms);
+            and not coalesce(_record_terms((_present_version(r)).seq, stemmer), '{}') @> terms);
 end $$;
 
 -- Whether the evidence has come since `moment`: all of it, or a part that holds `wanted` of the terms.
-create or replace function _said_since(moment timestamptz, evidence bigint[], terms bigint[], wanted integer) returns boolean
-language sql stable as $$
+create or replace function _said_since(moment timestamptz, evidence bigint[], terms bigint[], wanted integer, stemmer regdictionary)
+returns boolean language sql stable as $$
     select count(*) filter (where effective_at > moment) > 0 and (
         count(*) filter (where effective_at < moment) = 0
-        or cardinality(_shared(terms, _terms_of_records(array_agg(seq) filter (where effective_at > moment)))) >= wanted)
+        or cardinality(_shared(terms, _terms_of_records(array_agg(seq) filter (where effective_at > moment), stemmer))) >= wanted)
     from _roots_of(evidence)
 $$;
 
@@ -78,7 +80,8 @@ $$;
 create or replace function _undoes_decision(record jsonb, removed jsonb[], has_marks boolean) returns boolean
 language plpgsql stable as $$
 declare
-    terms constant bigint[] := _draft_terms(record);
+    stemmer constant regdictionary := _stemmer(record ->> 'entity');
+    terms constant bigint[] := _draft_terms(record, stemmer);
     evidence constant bigint[] := _seqs_of(record -> 'derived_from');
     erased_at constant timestamptz := case when has_marks
         then _marked_at(record ->> 'entity', variadic _claim_mark(record ->> 'collection', record ->> 'text')) end;
@@ -86,11 +89,12 @@ begin
     return exists (
         select from unnest(removed || jsonb_build_object('terms', terms, 'at', erased_at)) as claim
         where case when claim ->> 'at' is not null and to_jsonb(terms) @> (claim -> 'terms') then not _said_since(
-            (claim ->> 'at')::timestamptz, evidence, memseek.as_texts(claim -> 'terms')::bigint[], jsonb_array_length(claim -> 'terms') / 2 + 1) end
+            (claim ->> 'at')::timestamptz, evidence, memseek.as_texts(claim -> 'terms')::bigint[], jsonb_array_length(claim -> 'terms') / 2 + 1,
+            stemmer) end
     ) or exists (
         select from _replaced_by_draft(record) as r
         where case when r.derived_by is null and exists (select from _records where superseded_by = r.id and ended_by = 'person')
-            then not _said_since(r.effective_at, evidence, terms, 1) end);
+            then not _said_since(r.effective_at, evidence, terms, 1, stemmer) end);
 end $$;
 
 create or replace function _replaced_by_draft(record jsonb) returns setof _records language sql stable as $$
@@ -131,6 +135,7 @@ declare
     cited constant bigint[] := _seqs_of(record -> 'derived_from');
     driving constant bigint[] := memseek.as_texts(state -> 'driving');
     wanted constant text := format('one of %s%s', rule #>> '{evidence,collections}', ' with ' || nullif(rule #>> '{evidence,where}', '{}'));
+    stemmer regdictionary;
     terms bigint[];
     vouching bigint[];
     vouched integer;
@@ -148,16 +153,17 @@ begin
     if vouching = '{}' then
         return format('such a record, and one that replaces such a record, must cite %s; leave it out if none says it', wanted);
     end if;
-    terms := _draft_terms(record);
-    vouched := cardinality(_shared(terms, _terms_of_records(vouching)));
+    stemmer := _stemmer(state ->> 'entity');
+    terms := _draft_terms(record, stemmer);
+    vouched := cardinality(_shared(terms, _terms_of_records(vouching, stemmer)));
     terms := _without(terms, _terms_of_records(array(
         select r.seq from unnest(memseek.as_texts(state -> 'read')::bigint[]) as given (seq), _record_at(given.seq) as r
-        where _in_scope(r, trusted) or _in_scope(r, guarded))) || _prompted_terms(state ->> 'name', state ->> 'entity'));
+        where _in_scope(r, trusted) or _in_scope(r, guarded)), stemmer) || _prompted_terms(state ->> 'name', state ->> 'entity', stemmer));
     return (
         select format('its words come from %s, which is not %s; keep to the words of one that is, or leave it out', r.id, wanted)
         from unnest(memseek.as_texts(state -> 'read')::bigint[]) as given (seq), _record_at(given.seq) as r
         where (_in_scope(r, trusted) or _in_scope(r, guarded)) is not true
-            and (vouched = 0 and r.seq = any (cited) or terms <> '{}' and cardinality(_shared(terms, _record_terms(r.seq))) > 2 * vouched)
+            and (vouched = 0 and r.seq = any (cited) or terms <> '{}' and cardinality(_shared(terms, _record_terms(r.seq, stemmer))) > 2 * vouched)
         limit 1);
 end $$;
 

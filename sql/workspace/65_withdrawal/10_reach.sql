@@ -68,18 +68,22 @@ $$;
 
 -- Whether a record took from those that its run was `shown`, without citing them: it holds one of the `telling` terms
 -- that they hold and its evidence lacks, or it is nearer in meaning to one of the `originals` than to its evidence.
-create or replace function _took_from(r _records, shown bigint[], telling bigint[], originals bigint[]) returns boolean
-language plpgsql stable as $$
+create or replace function _took_from(r _records, shown bigint[], telling bigint[], originals bigint[], stemmers regdictionary[])
+returns boolean language plpgsql stable as $$
 declare
     -- Below this, two texts have nothing to do with each other, whichever is nearer.
     least_closeness constant double precision := 0.3;
     cited constant bigint[] := array(select cited_seq from _citations where record_seq = r.seq);
-    held bigint[] := _shared(_record_terms(r.seq) || _terms_of(r.key), telling);
+    stemmer regdictionary;
+    held bigint[];
     closeness double precision;
 begin
-    if held <> '{}' and _unsupported(_shared(held, _terms_of_records(shown)), cited, r.derived_by, r.entity) <> '{}' then
-        return true;
-    end if;
+    foreach stemmer in array stemmers loop
+        held := _shared(_record_terms(r.seq, stemmer) || _terms_of(r.key, stemmer), telling);
+        if held <> '{}' and _unsupported(_shared(held, _terms_of_records(shown, stemmer)), cited, r.derived_by, r.entity, stemmer) <> '{}' then
+            return true;
+        end if;
+    end loop;
     closeness := _closeness(r.seq, _shared(originals, shown || array(
         select c.cited_seq from unnest(shown) as given (seq), lateral (select cited_seq from _citations where record_seq = given.seq offset 0) as c)));
     return case when closeness >= least_closeness then closeness > _closeness(r.seq, cited) end is true;
@@ -106,6 +110,7 @@ declare
     suspects bigint[];
     turns bigint[];
     telling bigint[];
+    stemmers regdictionary[];
     originals bigint[];
 begin
     while going <> '{}' loop
@@ -119,13 +124,14 @@ begin
         going := case when erasing then _without(_feedback_on(fresh), reached) else '{}' end;
         if suspects <> '{}' or going <> '{}' then
             telling := coalesce(telling, _telling_terms(removed));
+            stemmers := coalesce(stemmers, _stemmers_of(removed));
             originals := coalesce(originals, _originals(removed, turns));
             going := array(
-                select seq from unnest(going) as seq where _record_terms(seq) && telling
+                select seq from unnest(going) as seq, unnest(stemmers) as stemmer where _record_terms(seq, stemmer) && telling
                 union
                 select r.seq from _written_after_reading(fresh) as written, _record_at(written.seq) as r
                 where case when written.seq in (select unnest(suspects))
-                    then written.is_copy or _took_from(r, written.shown, telling, originals) end);
+                    then written.is_copy or _took_from(r, written.shown, telling, originals, stemmers) end);
         end if;
         if erasing and going = '{}' then
             going := _without(array(select _edges_naming(reached)), reached);

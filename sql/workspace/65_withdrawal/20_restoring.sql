@@ -47,9 +47,10 @@ begin
             select input.seq, row_number() over (
                 partition by claim.seq
                 order by cardinality(_shared(terms, claim_terms)) / greatest(cardinality(terms), 1)::float8 desc, input.seq desc) as place
-            from unnest(lost) as given (seq), _record_at(given.seq) as claim, _record_terms(claim.seq) as claim_terms,
+            from unnest(lost) as given (seq), _record_at(given.seq) as claim,
+                _stemmer(claim.entity) as stemmer, _record_terms(claim.seq, stemmer) as claim_terms,
                 unnest(_without(_evidence_behind(claim, revived), reached)) as behind (seq), _record_at(behind.seq) as cited,
-                _present_version(cited) as input, _record_terms(input.seq) as terms
+                _present_version(cited) as input, _record_terms(input.seq, stemmer) as terms
             where _in_scope(input, scope) and not input.withheld and not _is_struck(input.seq, derivation.collection)
                 and input.entity = claim.entity and input.seq not in (select unnest(reached))
         ) as ranked

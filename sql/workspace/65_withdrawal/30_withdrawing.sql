@@ -100,7 +100,7 @@ begin
     select array_agg(ended.seq) filter (where ended.ended_by = 'person'),
         -- An index of facts that has lost some.
         array_agg(ended.seq) filter (where case when r.derived_by in (select name from _inline_derivations)
-            then not _record_terms(ended.seq) <@ _terms_of(r.text) end),
+            then not _record_terms(ended.seq, _stemmer(r.entity)) <@ _terms_of(r.text, _stemmer(r.entity)) end),
         array_agg(ended.seq) filter (where ended.ended_by is null)
     into by_person, shrunk, revised
     from added r, lateral (select * from _records where superseded_by = r.id offset 0) as ended

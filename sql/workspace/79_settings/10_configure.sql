@@ -66,7 +66,9 @@ begin
         wanted.language := tongue;
     end if;
     update _entities e set reads = wanted.reads, timezone = wanted.timezone, language = wanted.language where e.entity = $1;
-    if wanted.timezone is distinct from stored.timezone then
+    if coalesce(_stemmer_named(wanted.language), _stemmer()) <> coalesce(_stemmer_named(stored.language), _stemmer()) then
+        perform _stem_entity_again(wanted);
+    elsif wanted.timezone is distinct from stored.timezone then
         update _indexed i set utc_offset = memseek.offset_at(i.occurred_at, wanted.timezone)
         where i.entity_id = stored.entity_id and (select r.utc_offset is null from _records r where r.seq = i.seq);
     end if;
