@@ -1,15 +1,17 @@
 """An async and a blocking connection pool behind one interface, each opened on first use."""
 
 import asyncio
+import re
 import threading
 import time
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any, Protocol, TypeVar
 
 import psycopg
-from psycopg_pool import AsyncConnectionPool, ConnectionPool
 
 from memseek.database.connections import CONNECTION_OPTIONS
+from memseek.sdk.affinity import AffinePool, AsyncAffinePool, Call
 
 T = TypeVar("T")
 _POOL_OPTIONS: dict[str, Any] = {
@@ -41,13 +43,13 @@ class Pool(Protocol):
 class AsyncPool:
     def __init__(self, url: str) -> None:
         self._url = url
-        self._pool: AsyncConnectionPool[Any] | None = None
+        self._pool: AsyncAffinePool | None = None
         self._opening = asyncio.Lock()
 
     async def value(self, query: str, parameters: Sequence[Any]) -> Any:
         pool = self._pool or await self._open()
         try:
-            async with pool.connection() as connection:
+            async with pool.connection_for(_call_in(query)) as connection:
                 _require_open(connection)
                 cursor = await connection.execute(query, parameters)
                 return (await cursor.fetchone())[0]
@@ -56,12 +58,12 @@ class AsyncPool:
                 await pool.check()
             raise
 
-    async def _open(self) -> AsyncConnectionPool[Any]:
+    async def _open(self) -> AsyncAffinePool:
         async with self._opening:
             if self._pool is None:
                 # A pool would hide a wrong password or port behind its own time-out.
                 await (await psycopg.AsyncConnection.connect(self._url)).close()
-                pool = AsyncConnectionPool(self._url, open=False, **_POOL_OPTIONS)
+                pool = AsyncAffinePool(self._url, open=False, **_POOL_OPTIONS)
                 await pool.open(wait=True)
                 self._pool = pool
             return self._pool
@@ -81,13 +83,13 @@ class AsyncPool:
 class BlockingPool:
     def __init__(self, url: str) -> None:
         self._url = url
-        self._pool: ConnectionPool[Any] | None = None
+        self._pool: AffinePool | None = None
         self._opening = threading.Lock()
 
     async def value(self, query: str, parameters: Sequence[Any]) -> Any:
         pool = self._pool or self._open()
         try:
-            with pool.connection() as connection:
+            with pool.connection_for(_call_in(query)) as connection:
                 _require_open(connection)
                 return connection.execute(query, parameters).fetchone()[0]
         except psycopg.OperationalError as error:
@@ -95,11 +97,11 @@ class BlockingPool:
                 pool.check()
             raise
 
-    def _open(self) -> ConnectionPool[Any]:
+    def _open(self) -> AffinePool:
         with self._opening:
             if self._pool is None:
                 psycopg.connect(self._url).close()
-                pool = ConnectionPool(self._url, open=True, **_POOL_OPTIONS)
+                pool = AffinePool(self._url, open=True, **_POOL_OPTIONS)
                 pool.wait()
                 self._pool = pool
             return self._pool
@@ -114,6 +116,13 @@ class BlockingPool:
         pool, self._pool = self._pool, None
         if pool:
             pool.close()
+
+
+@lru_cache(maxsize=1024)
+def _call_in(query: str) -> Call | None:
+    """Queries quote the names of a workspace and its function, and of nothing in the shared schema."""
+    named = re.search(r'"([^"]+)"\."([^"]+)"', query)
+    return Call(*named.groups()) if named else None
 
 
 def _require_open(connection: psycopg.BaseConnection[Any]) -> None:

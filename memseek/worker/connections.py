@@ -12,13 +12,14 @@ from psycopg import AsyncConnection, IsolationLevel, OperationalError, pq, sql
 from psycopg.rows import DictRow, dict_row
 from psycopg.types import TypeInfo
 from psycopg.types.json import Jsonb
-from psycopg_pool import AsyncConnectionPool
 from tenacity import retry, retry_if_exception, stop_after_delay, wait_exponential
 
 from memseek.database.connections import CONNECTION_OPTIONS
+from memseek.database.release import SHARED_SCHEMA
+from memseek.sdk.affinity import AsyncAffinePool, Call
 from memseek.worker.logs import log, log_notice
 
-Pool = AsyncConnectionPool[AsyncConnection[DictRow]]
+Pool = AsyncAffinePool
 
 
 def wait_for_recovery(url: str) -> None:
@@ -41,9 +42,8 @@ async def create_pool(url: str) -> Pool:
             # Under an application's stricter default, the worker's reads could fail that application's transactions.
             await connection.set_isolation_level(IsolationLevel.READ_COMMITTED)
 
-    return AsyncConnectionPool(
+    return Pool(
         url,
-        connection_class=AsyncConnection[DictRow],
         kwargs={**CONNECTION_OPTIONS, "row_factory": dict_row, "application_name": "memseek worker"},
         configure=configure,
         min_size=2,
@@ -59,7 +59,7 @@ async def is_behind_pooler(pool: Pool) -> bool:
     """A pooler greets its client with a process id of its own making."""
     async with pool.connection() as connection:
         cursor = await connection.execute("select pg_backend_pid() as pid")
-        return await cursor.fetchone() != {"pid": connection.info.backend_pid}
+        return bool(await cursor.fetchone() != {"pid": connection.info.backend_pid})
 
 
 def is_passing(error: BaseException) -> bool:
@@ -95,13 +95,16 @@ class WorkspaceCalls:
         )
         async with (
             self.share,
-            self.pool.connection() as connection,
+            self.pool.connection_for(
+                None if self.name == SHARED_SCHEMA else Call(self.name, function)
+            ) as connection,
             connection.transaction() if connection.isolation_level else nullcontext(),
         ):
             cursor = await connection.execute(
                 query, [Jsonb(a) if isinstance(a, dict) else a for a in arguments]
             )
-            return await cursor.fetchall()
+            rows: list[DictRow] = await cursor.fetchall()
+            return rows
 
     async def value(self, function: str, *arguments: Any) -> Any:
         (row,) = await self.rows(function, *arguments)

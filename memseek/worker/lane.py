@@ -6,7 +6,7 @@ import math
 import time
 from collections import Counter, defaultdict
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 
 import psycopg
@@ -34,6 +34,8 @@ class Claimant:
     # How many more jobs may be started.
     allowance: float
     jobs_run: int = 0
+    # Each workspace's activity mark, as it was when the lanes last learned all that it has for them.
+    marks: dict[str, int] = field(default_factory=dict)
 
 
 class Lane:
@@ -97,6 +99,7 @@ class Lane:
             )
         except psycopg.Error as error:
             log(logging.WARNING, "claim_failed", workspace=name, error=describe(error))
+            claimant.marks.pop(name, None)
             claim = {"jobs": [], "due_in": None}
         claimant.allowance += room - len(claim["jobs"])
         for fields in claim["jobs"]:

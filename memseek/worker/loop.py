@@ -6,6 +6,7 @@ import math
 import os
 import secrets
 import socket
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from datetime import timedelta
@@ -71,6 +72,9 @@ class _Worker:
         self._shared = WorkspaceCalls(claimant.pool, "memseek")
         self._lanes = {handler.kind: Lane(handler, claimant) for handler in handlers}
         self._workspaces: dict[str, WorkspaceCalls] = {}
+        # By the wall clock, which goes on while a laptop sleeps. A workspace that is not listed is due.
+        self._tick_at: dict[str, float] = {}
+        self._polling = asyncio.Lock()
 
     async def run(self, stop: asyncio.Event, *, drain: bool) -> None:
         await self._find_workspaces()
@@ -124,14 +128,14 @@ class _Worker:
     def _running(self) -> list[asyncio.Task[bool]]:
         return [task for lane in self._lanes.values() for task in lane.running]
 
-    async def _find_workspaces(self) -> None:
-        known = self._workspaces
-        self._workspaces = {
-            name: WorkspaceCalls(self._claimant.pool, name)
-            for name in await self._shared.values("_workspace_names")
-            if self._only in (None, name)
-        }
-        await _in_each([w for w in self._workspaces.values() if w.name not in known], self._take_on)
+    async def _find_workspaces(self) -> dict[str, int | None]:
+        """Returns their activity marks."""
+        marks: dict[str, int | None] = await self._shared.value("_activity_marks", self._only)
+        if marks.keys() != self._workspaces.keys():
+            known = self._workspaces
+            self._workspaces = {name: WorkspaceCalls(self._claimant.pool, name) for name in marks}
+            await _in_each([w for w in self._workspaces.values() if w.name not in known], self._take_on)
+        return marks
 
     async def _take_on(self, workspace: WorkspaceCalls) -> None:
         models = destinations(routing(self._settings), await workspace.value("_declared_models"))
@@ -146,7 +150,7 @@ class _Worker:
                 ) as connection:
                     await connection.execute("listen memseek_jobs")
                     # Whatever was announced while nobody listened.
-                    await _in_each(list(self._workspaces.values()), self._read_schedule)
+                    await self._poll()
                     async for notification in connection.notifies():
                         workspace, _, kind = notification.payload.rpartition(" ")
                         if workspace not in self._workspaces and not self._only:
@@ -156,8 +160,21 @@ class _Worker:
             await asyncio.sleep(1)
 
     async def _poll(self) -> None:
-        await self._find_workspaces()
-        await _in_each(list(self._workspaces.values()), self._read_schedule)
+        """Visit the workspaces that have been written to, so that those at rest cost next to nothing."""
+        async with self._polling:
+            marks, seen = await self._find_workspaces(), self._claimant.marks
+            changed = [name for name, mark in marks.items() if mark is None or mark != seen.get(name)]
+            if not changed:
+                return
+            uncommitted = await self._shared.values("_being_written", changed)
+
+            async def visit(workspace: WorkspaceCalls) -> None:
+                self._tick_at.pop(workspace.name, None)
+                await self._read_schedule(workspace)
+                if (mark := marks[workspace.name]) is not None and workspace.name not in uncommitted:
+                    seen[workspace.name] = mark
+
+            await _in_each([self._workspaces[name] for name in changed if name in self._workspaces], visit)
 
     async def _read_schedule(self, workspace: WorkspaceCalls) -> None:
         for row in await workspace.rows("_job_schedule", list(self._lanes)):
@@ -168,7 +185,17 @@ class _Worker:
         await self._shared.value("_report_worker", self._claimant.name, self._only, routing(self._settings))
 
     async def _tick(self) -> None:
-        await _in_each(list(self._workspaces.values()), lambda workspace: workspace.value("tick"))
+        now = time.time()
+        due = [w for name, w in self._workspaces.items() if self._tick_at.get(name, now) <= now]
+        await _in_each(due, self._tick_one)
+
+    async def _tick_one(self, workspace: WorkspaceCalls) -> None:
+        self._tick_at[workspace.name] = 0
+        rest = await workspace.value("_rest_after_tick")
+        # Unless a poll has found a write meanwhile.
+        if workspace.name in self._tick_at:
+            self._tick_at[workspace.name] = time.time() + rest
+        await self._read_schedule(workspace)
 
     async def _renew_leases(self) -> None:
         await asyncio.gather(*(lane.renew_leases() for lane in self._lanes.values()))
@@ -182,14 +209,17 @@ class _Worker:
 
     async def _drain(self) -> None:
         ticked = False
+        waiting: list[WorkspaceCalls] = []
         while True:
             try:
-                waiting = [w for w in list(self._workspaces.values()) if await self._drain_continues(w)]
+                waiting = [w for w in waiting if await self._drain_continues(w)] or [
+                    w for w in list(self._workspaces.values()) if await self._drain_continues(w)
+                ]
                 if ticked and not waiting:
                     return
                 # Scheduled work comes last, when there is most to tidy, and may itself add jobs.
                 if ticked := not waiting:
-                    await self._tick()
+                    await _in_each(list(self._workspaces.values()), self._tick_one)
                     continue
                 await _in_each(waiting, self._read_schedule)
             except psycopg.Error as error:

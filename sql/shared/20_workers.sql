@@ -5,6 +5,27 @@ language sql stable as $$
     where release = (select release from memseek._installed) order by name;
 $$;
 
+-- For each workspace, or the `wanted` one, a mark that changes when it may have new work; null if that cannot be told.
+create or replace function memseek._activity_marks(wanted text) returns json
+language plpgsql set lock_timeout = '200ms' as $$
+begin
+    return (
+        select coalesce(json_object_agg(name, counter::oid::bigint # (coalesce(pg_sequence_last_value(counter), 0) << 32)), '{}')
+        from memseek._workspace_names() as name, to_regclass(quote_ident(name) || '._activity') as counter
+        where name = coalesce(wanted, name));
+exception when others then
+    -- One is being dropped, or is another owner's.
+    return (select coalesce(json_object_agg(name, null), '{}') from memseek._workspace_names() as name where name = coalesce(wanted, name));
+end $$;
+
+-- A mark changes before its writer commits. Until then, the writer holds a lock on the sequence.
+create or replace function memseek._being_written(names text[]) returns setof text
+language sql as $$
+    select name from unnest(names) as name
+    where to_regclass(quote_ident(name) || '._activity') in (
+        select relation from pg_locks where database = (select oid from pg_database where datname = current_database()));
+$$;
+
 -- A worker that was started before an upgrade would misread the new release's jobs. Its name ends with its release,
 -- unless that is the first.
 create or replace function memseek._require_same_release(worker text) returns void

@@ -70,11 +70,11 @@ async def test_the_poll_finds_work_that_no_notification_announced(w, kind):
         enqueue(w, kind)
         await seen.get()
         await asyncio.sleep(0.2)
-        w.sql(
-            "insert into _job_requests (kind, name, entity, reason, run_after) "
-            "values (%s, '', 'x', 'r', now())",
-            kind,
-        )
+        with w.connect() as writer, writer.transaction():
+            writer.execute("set local memseek.silent = on")
+            writer.execute("select _enqueue(%s, '', 'x')", [kind])
+            # The worker sees that something is coming, and has to look again after the commit.
+            await asyncio.sleep(0.5)
         assert (await seen.get()).entity == "x"
 
 

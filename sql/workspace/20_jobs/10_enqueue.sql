@@ -2,6 +2,7 @@
 
 create or replace function _wake_workers(kind text) returns void
 language sql as $$
+    select nextval('_activity');
     select pg_notify('memseek_jobs', current_schema() || ' ' || $1) where current_setting('memseek.silent', true) is distinct from 'on';
 $$;
 

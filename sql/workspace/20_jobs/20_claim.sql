@@ -111,5 +111,6 @@ $$;
 
 create or replace function _published_jobs() returns void
 language sql as $$
+    select nextval('_activity');
     select _resume_jobs();
 $$;

@@ -40,6 +40,8 @@ $$;
 create or replace function _defer_job(job_id uuid, token uuid, waiting_for text, detail text, delay interval default null)
 returns void
 language sql set search_path from current as $$
+    -- The worker may be handing it back as it stops.
+    select nextval('_activity');
     update _jobs j
     set state = 'waiting', attempts = j.attempts - 1, deferrals = j.deferrals + 1,
         not_before = clock_timestamp() + coalesce($5, _back_off(j.deferrals)),

@@ -1,12 +1,14 @@
 -- Scheduled work.
 
-create or replace function tick() returns void
-language plpgsql security definer set search_path from current set lock_timeout = '500ms' as $$
+-- False if it gave way to someone, and so left something undone.
+create or replace function _run_tick_steps() returns boolean
+language plpgsql set lock_timeout = '500ms' as $$
 declare
     hook regproc;
+    whole boolean := true;
 begin
     if not pg_try_advisory_xact_lock('_job_requests'::regclass::oid::bigint) then
-        return;
+        return false;
     end if;
     for hook in select _hooks('_tick_') loop
         begin
@@ -14,7 +16,7 @@ begin
             delete from _tick_failures f where f.step = hook::text;
         exception
             -- Giving way before the deadlock timeout means that no writer is ever chosen as the victim.
-            when lock_not_available then null;
+            when lock_not_available then whole := false;
             when others then
                 -- The message can quote a record, so it stays out of the server's log.
                 raise warning '% failed with SQLSTATE %', hook, sqlstate;
@@ -23,10 +25,16 @@ begin
         end;
     end loop;
     delete from _tick_failures where to_regproc(step) is null;
+    return whole;
 end $$;
 
+create or replace function tick() returns void
+language sql security definer set search_path from current as $$
+    select _run_tick_steps();
+$$;
+
 comment on function tick is
-    'Run whatever scheduled work is due. The worker calls this every few seconds; pg_cron can instead.';
+    'Run whatever scheduled work is due. The worker does so when there is any; pg_cron can instead.';
 
 -- A step that still fails says so again at the next tick.
 create or replace function _erase_tick_failures(entities text[], ids uuid[]) returns void
