@@ -1,7 +1,7 @@
 """Many workspaces in one database: the memory of connections, an idle worker's CPU, and reads during a publish.
 
 Each workspace of agent_memory is written to, searched and asked for a brief through one pool, as the server does, while
-a worker embeds. Memory is the largest private memory of any backend. Idle CPU is that of the worker and its backends,
+a worker embeds; every tenth gets seven more operations. Memory is the largest private memory of any backend. Idle CPU is that of the worker and its backends,
 for a worker with 10 workspaces and one with 200 over the same minute. It reads /proc, so the server has to be on
 this machine, under Linux. Making the workspaces takes minutes; --kept names two databases that keep them.
 """
@@ -32,6 +32,13 @@ CALLS = {
     "ingest": {"records": [MESSAGE]},
     "quick_search": {"q": "bees", "entity": "ana"},
     "render_artifact": {"name": "agent_context", "parameters": {"entity": "ana", "task": "bees"}},
+}
+# For every tenth workspace.
+RARER_CALLS = {
+    "query_view": {"name": "memory_recall", "parameters": {"entity": "ana", "task": "bees in May"}},
+    "timeline": {"entity": "ana"},
+    "erase": {"entity": "ana"},
+    **{operation: {} for operation in ("status", "metrics", "tools", "runs")},
 }
 
 
@@ -72,21 +79,21 @@ def peak_megabytes(url):
 
 async def milliseconds(database, name, operation):
     started = time.perf_counter()
-    await PostgresTransport(database, name).call(OPERATIONS[operation], CALLS[operation])
+    await PostgresTransport(database, name).call(OPERATIONS[operation], (CALLS | RARER_CALLS)[operation])
     return 1000 * (time.perf_counter() - started)
 
 
 async def use(url, names):
     database = Database(url)
-    for name in names:
-        for operation in CALLS:
+    for place, name in enumerate(names):
+        for operation in CALLS | RARER_CALLS if place % 10 == 0 else CALLS:
             await milliseconds(database, name, operation)
     await database.close()
 
 
 async def searches(url, names):
     database, chance = Database(url), random.Random(0)
-    for count in (1, 100, len(names)):
+    for count in (1, 50, len(names)):
         for name in names[:count] * 2:
             await milliseconds(database, name, "quick_search")
         took = [

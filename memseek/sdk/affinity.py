@@ -14,9 +14,9 @@ from weakref import WeakKeyDictionary
 
 from psycopg_pool import AsyncConnectionPool, ConnectionPool
 
-_MOST_FUNCTIONS = 15
+_MOST_FUNCTIONS = 12
 # Further functions of a workspace mostly call what these have planned.
-_COUNTED_PER_WORKSPACE = 5
+_COUNTED_PER_WORKSPACE = 6
 
 
 class Call(NamedTuple):

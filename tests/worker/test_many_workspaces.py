@@ -111,5 +111,5 @@ async def test_connections_keep_to_a_few_workspaces_each(w, blocking, caplog):
     assert sum(map(len, served.values())) == before
     await visit(range(400))
     await database.close()
-    assert max(map(len, served.values())) == 16
+    assert max(map(len, served.values())) == 13
     assert [r for r in caplog.records if r.levelno >= logging.WARNING] == []
