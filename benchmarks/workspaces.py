@@ -38,7 +38,7 @@ RARER_CALLS = {
     "query_view": {"name": "memory_recall", "parameters": {"entity": "ana", "task": "bees in May"}},
     "timeline": {"entity": "ana"},
     "erase": {"entity": "ana"},
-    **{operation: {} for operation in ("status", "metrics", "tools", "runs")},
+    **{operation: {} for operation in ("status", "tools", "runs", "views")},
 }
 
 

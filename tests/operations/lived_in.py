@@ -42,7 +42,7 @@ READS = [
     "select e.id from echoes, explain(echoes.id) e order by 1",
     "select nodes from walk(entity => 'ana', seed => 'hive', depth => 2)",
     "select * from graph_edges order by 1, 2, 3, 4",
-    "select * from run_costs",
+    "select * from run_costs order by day, operation, processor, model, entity",
 ]
 
 
