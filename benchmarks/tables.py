@@ -65,6 +65,7 @@ def measure(url, count, customers, more=""):
     for name, work, target in [
         ("COPY", lambda app: copy(app, rows), 4000),
         ("UPDATE of a copied column", lambda app: app.sql("update tickets set status = 'closed'"), 4000),
+        ("UPDATE of the text", lambda app: app.sql("update tickets set subject = subject || ' again'"), 4000),
         ("UPDATE of another column", lambda app: app.sql("update tickets set internal_note = 'seen'"), None),
     ]:
         report(f"{name}: plain", count / seconds(lambda work=work: work(plain)), "rows/s")
@@ -76,7 +77,8 @@ def measure(url, count, customers, more=""):
     ids = [row[:1] for row in later]
     for name, statement, inputs in [
         ("One INSERT", f"insert into tickets {FIELDS} values (%s, %s, %s, %s, %s)", later),
-        ("One UPDATE", "update tickets set status = 'closed' where id = %s", ids),
+        ("One UPDATE of a copied column", "update tickets set status = 'closed' where id = %s", ids),
+        ("One UPDATE of the text", "update tickets set subject = subject || ' again' where id = %s", ids),
         ("One UPDATE of another column", "update tickets set internal_note = 'seen' where id = %s", ids),
         ("One DELETE", "delete from tickets where id = %s", ids),
     ]:

@@ -66,9 +66,13 @@ def test_single_writes_end_up_in_few_blocks_with_no_worker(publish, catalog, new
     memory = new_memory(publish(catalog))
     for _ in range(16):
         memory.write(*["bees"] * 126)
-        memory.write("bees")
-        memory.write("bees")
-    assert memory.workspace.column("select size from _postings") == [2048]
+        for _ in range(64):
+            memory.write("bees")
+            if not memory.workspace.value("select count(*) from _unposted"):
+                break
+    assert memory.workspace.column("select size from _postings") == memory.workspace.column(
+        "select count(*) from records"
+    )
     assert memory.workspace.value("select count(*) from _unposted") == 0
 
 

@@ -32,6 +32,14 @@ def test_only_a_change_of_a_named_column_writes_anything(follow):
     assert app.workspace.value(entry) == before
 
 
+def test_a_new_version_is_found_by_its_own_words_whether_or_not_they_changed(follow):
+    app = follow()
+    app.add(1, 2)
+    app.sql("update tickets set status = 'closed', subject = case id when 1 then subject else 'Invoice' end")
+    found = "select key from search(%s, entity => '1')"
+    assert [app.workspace.column(found, word) for word in ("ticket", "invoice")] == [["1"], ["2"]]
+
+
 def test_history_keeps_each_version_from_when_it_was_written(follow):
     app = follow()
     app.add(1)

@@ -51,6 +51,29 @@ begin
     return array_remove(terms || case when content @> (context -> 'first_person') then 1::bigint end, null);
 end $$;
 
+-- Up to here, reading the records themselves adds little to a search. A large entity can wait for more, which makes
+-- fewer and fuller blocks.
+create or replace function _post_if_due(entity_ids integer[]) returns void
+language plpgsql as $$
+begin
+    -- At a stricter isolation level, two writers that both post would cost one its transaction. tick() does it then.
+    if current_setting('transaction_isolation') = 'read committed' then
+        perform _post(unnest(array(
+            select written from unnest(entity_ids) as written
+            where (select greatest(sum(cardinality(seqs)), sum(total_length) / 200) from _unposted where entity_id = written)
+                >= (select least(512, greatest(128, p.records / 20)) from _posted p where p.entity_id = written))));
+    end if;
+end $$;
+
+-- The entry of the version that this one replaces, if only its properties differ, as when a ticket is closed.
+create or replace function _indexed_before(successor_id uuid, words text) returns _indexed
+language plpgsql stable as $$
+begin
+    return (
+        select (select i from _indexed i where i.seq = r.seq) from _records r
+        where r.superseded_by = successor_id and r.text = words limit 1);
+end $$;
+
 -- For those of the records that are of one collection version.
 create or replace function _index_collection(added _records[], collection_name text, version_number integer) returns void
 language plpgsql as $$
@@ -58,7 +81,8 @@ declare
     usual constant regdictionary := _stemmer();
     context jsonb;
     says_who text[];
-    due integer[];
+    entity_ids integer[];
+    longest bigint;
 begin
     select spec -> 'context' into context from _definitions
     where kind = 'collection' and name = collection_name and version = version_number and spec -> 'searchable' = 'true';
@@ -71,7 +95,7 @@ begin
     with indexed as (
         insert into _indexed (seq, occurred_at, utc_offset, entity_id, length, terms, asks, thread, turn, author)
         select r.seq, r.occurred_at, coalesce(r.utc_offset, memseek.offset_at(r.occurred_at, e.timezone)),
-            r.entity_id, counted.length, counted.terms,
+            r.entity_id, coalesce((same.entry).length, counted.length), coalesce((same.entry).terms, counted.terms),
             strpos(r.text, '?') > 0 or strpos(r.text, '？') > 0,
             _thread_key(r.entity_id, r.collection, r.content ->> (context ->> 'thread')),
             case jsonb_typeof(r.content -> (context ->> 'order'))
@@ -80,27 +104,19 @@ begin
             case when r.content ?| says_who then _author_terms(r.content, context, stemmer) end
         from unnest(added) as r, lateral (
             select timezone, coalesce(_stemmer_named(language), usual) as stemmer from _entities where entity_id = r.entity_id offset 0
-        ) as e, _counted_terms(r.text, stemmer) as counted
+        ) as e, lateral (select case when r.revision > 1 then _indexed_before(r.id, r.text) end as entry offset 0) as same,
+            _counted_terms(case when (same.entry).seq is null then r.text end, stemmer) as counted
         where r.collection = collection_name and r.collection_version = version_number and not r.tombstone
         returning entity_id, seq, length
     ), queued as (
         insert into _unposted (entity_id, total_length, seqs)
         select entity_id, sum(length), array_agg(seq) from indexed group by entity_id
-        returning *
+        returning entity_id, total_length
     )
-    select array_agg(entity_id) into due
-    from queued, lateral (
-        select coalesce(sum(cardinality(seqs)), 0) as records, coalesce(sum(total_length), 0) as total_length
-        from _unposted where entity_id = queued.entity_id
-    ) as earlier
-    -- Up to here, reading the records themselves adds little to a search. A large entity can wait for more, which
-    -- makes fewer and fuller blocks.
-    where greatest(earlier.records + cardinality(queued.seqs), (earlier.total_length + queued.total_length) / 200)
-        >= (select least(512, greatest(128, p.records / 20)) from _posted p where p.entity_id = queued.entity_id);
-
-    -- At a stricter isolation level, two writers that both post would cost one its transaction. tick() does it then.
-    if due is not null and current_setting('transaction_isolation') = 'read committed' then
-        perform _post(unnest(due));
+    select array_agg(entity_id), max(total_length) into entity_ids, longest from queued;
+    -- Looking reads all that an entity has unposted, so of short records written alone, only about one in eight does.
+    if cardinality(added) > 1 or longest > 200 or hashint8(added[1].seq) & 7 = 0 then
+        perform _post_if_due(entity_ids);
     end if;
 end $$;
 
