@@ -13,6 +13,10 @@ Workspace = Annotated[
     str, typer.Option("--workspace", "-w", envvar="MEMSEEK_WORKSPACE", help="The workspace.")
 ]
 Entity = Annotated[str | None, typer.Option("--entity", "-e", help="Whose memory.")]
+HeldTo = Annotated[
+    list[str] | None,
+    typer.Option("--entity", help="Hold it to this entity, or to a prefix that ends in /. Can be repeated."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 # Control characters, and the marks that reorder text: either lets stored text redraw a terminal.

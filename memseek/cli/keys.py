@@ -1,10 +1,21 @@
 """Commands that make workspaces and their API keys."""
 
+import re
+from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
 import typer
 
-from memseek.cli.common import AsJson, Workspace, database_to_install, database_url, say, say_json, say_table
+from memseek.cli.common import (
+    AsJson,
+    HeldTo,
+    Workspace,
+    database_to_install,
+    database_url,
+    say,
+    say_json,
+    say_table,
+)
 
 app = typer.Typer()
 key_commands = typer.Typer(no_args_is_help=True)
@@ -23,16 +34,34 @@ def create_workspace_command(workspace: str) -> None:
     say(create_key(url, workspace))
 
 
+def _expiry(written: str) -> datetime:
+    if span := re.fullmatch(r"(\d{1,6})([smhd])", written):
+        unit = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}[span[2]]
+        return datetime.now(UTC) + timedelta(**{unit: int(span[1])})
+    try:
+        moment = datetime.fromisoformat(written)
+    except ValueError:
+        raise typer.BadParameter(
+            f"{written!r} is neither a span, such as 12h or 30d, nor an ISO 8601 time"
+        ) from None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
 @key_commands.command("create")
 def create_command(
     workspace: Workspace = "main",
     read_only: Annotated[bool, typer.Option("--read-only", help="The key cannot change the memory.")] = False,
     name: Annotated[str, typer.Option(help="A note of what the key is for.")] = "",
+    entity: HeldTo = None,
+    expires: Annotated[
+        datetime | None,
+        typer.Option(parser=_expiry, metavar="WHEN", help="In 12h or 30d, or at an ISO 8601 time."),
+    ] = None,
 ) -> None:
     """Print a new key. It is not stored, and cannot be shown again."""
     from memseek.server.keys import create_key
 
-    say(create_key(database_url(), workspace, read_only, name))
+    say(create_key(database_url(), workspace, read_only, name, entities=entity, expires_at=expires))
 
 
 @key_commands.command("list")
@@ -48,13 +77,15 @@ def list_command(workspace: Workspace = "main", as_json: AsJson = False) -> None
         (
             key["id"],
             "read" if key["read_only"] else "read-write",
+            ", ".join(key["entities"] or ["(all)"]),
             key["created_at"],
+            key["expires_at"],
             key["revoked_at"],
             key["name"],
         )
         for key in keys
     )
-    say_table(("id", "access", "created", "revoked", "name"), rows)
+    say_table(("id", "access", "entities", "created", "expires", "revoked", "name"), rows)
 
 
 @key_commands.command("revoke")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from memseek.cli.common import Workspace, database_to_install, database_url, say
+from memseek.cli.common import HeldTo, Workspace, database_to_install, database_url, say
 
 app = typer.Typer()
 
@@ -38,6 +38,7 @@ def mcp_command(
     url: Annotated[str | None, typer.Option(help="A Memseek server.  [default: MEMSEEK_URL]")] = None,
     api_key: Annotated[str | None, typer.Option(help="Its key.  [default: MEMSEEK_API_KEY]")] = None,
     workspace: Workspace = "main",
+    entity: HeldTo = None,
     check: Annotated[bool, typer.Option("--check", help="List the tools and exit.")] = False,
 ) -> None:
     """Serve MCP on standard input and output: through a server if one is given, else from the database."""
@@ -50,7 +51,9 @@ def mcp_command(
     api_key = api_key or settings.api_key
     # Never past a key to the database: the key may be a read-only one.
     url = url or settings.url or (f"http://127.0.0.1:{settings.api_port}" if api_key else database_url())
-    client = MemseekClient(url, api_key, workspace=workspace, read_url=settings.read_database_url)
+    client = MemseekClient(
+        url, api_key, workspace=workspace, held_to=entity, read_url=settings.read_database_url
+    )
 
     async def list_tools() -> None:
         async with client:

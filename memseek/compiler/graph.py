@@ -84,7 +84,7 @@ def _facts_view(derivation: Derivation, key: str) -> SqlObject:
         "join _inline_derivations d using (derivation_id)\n"
         "join _entities e using (entity_id)\n"
         "left join _records r on r.seq = f.page_seq\n"
-        f"where d.name = {literal(derivation.name)}",
+        f"where d.name = {literal(derivation.name)} and memseek.among(e.entity, (select patterns from _seen))",
         comment(f"view {name}", "Every fact that a current page declares, in full."),
     )
     return SqlObject("view", key, derivation.source_file, statements)

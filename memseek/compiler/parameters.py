@@ -32,12 +32,20 @@ def in_call_order(parameters: Mapping[str, Parameter]) -> dict[str, Parameter]:
 
 
 def signature(parameters: Mapping[str, Parameter]) -> str:
-    arguments = [
-        f"{identifier(name)} {SQL_TYPES[parameter.type]}"
-        + ("" if parameter.mandatory else f" default {_constant(parameter.default)}")
-        for name, parameter in in_call_order(parameters).items()
-    ]
+    """A held caller may leave `entity` out. All that follow then need a default, so the call checks those."""
+    arguments, has_defaults = [], False
+    for name, parameter in in_call_order(parameters).items():
+        has_defaults = has_defaults or _is_entity(name, parameter) or not parameter.mandatory
+        default = None if _is_entity(name, parameter) else parameter.default
+        arguments.append(
+            f"{identifier(name)} {SQL_TYPES[parameter.type]}"
+            + f" default {_constant(default)}" * has_defaults
+        )
     return f"({', '.join(arguments)})"
+
+
+def _is_entity(name: str, parameter: Parameter) -> bool:
+    return name == "entity" and parameter.type == "string"
 
 
 def _constant(value: Any) -> str:
@@ -58,12 +66,12 @@ def arguments_sql(parameters: Mapping[str, Parameter]) -> str:
 
 def given_or_default(parameters: Mapping[str, Parameter]) -> str:
     """The function's arguments, to pass on. A null means the default, as it does in JSON."""
-    return ", ".join(
-        f"${position}"
-        if parameter.default is None
-        else f"coalesce(${position}, {_constant(parameter.default)})"
-        for position, parameter in enumerate(in_call_order(parameters).values(), start=1)
-    )
+    passed = []
+    for position, (name, parameter) in enumerate(in_call_order(parameters).items(), start=1):
+        defaults = ["_sole_entity()"] if _is_entity(name, parameter) else []
+        defaults += [] if parameter.default is None else [_constant(parameter.default)]
+        passed.append(f"coalesce(${position}, {', '.join(defaults)})" if defaults else f"${position}")
+    return ", ".join(passed)
 
 
 def expectations(parameter: Parameter, variable: str) -> Iterator[str]:

@@ -45,9 +45,10 @@ def _parameter_sql(name: str, parameter: Parameter) -> str:
 
 def _public_objects(view: View, function: str, sources: set[str] | None) -> Iterator[SqlObject]:
     name = identifier(view.name)
+    guard = f"select _require_unmaterialized({literal(view.reference)});\n"
     if view.materialized:
         yield _materialized(view, function, sources)
-        yield read_function(view, f"setof {name}", f"select * from {name}")
+        yield read_function(view, f"setof {name}", f"{guard}select * from {name}")
         return
     # Only the database knows the query's columns. This view is never read: it gives their type a name.
     row_type = f"{function}_row"
@@ -57,7 +58,7 @@ def _public_objects(view: View, function: str, sources: set[str] | None) -> Iter
     yield SqlObject("view", row_type, view.source_file, (definition,))
     arguments = checked_arguments_sql(view)
     yield read_function(
-        view, f"setof {identifier(row_type)}", f"select * from {identifier(function)}({arguments})"
+        view, f"setof {identifier(row_type)}", f"{guard}select * from {identifier(function)}({arguments})"
     )
     if not view.parameters:
         statements = (f"create or replace view {name} as select * from {name}()", *_comments("view", view))

@@ -85,7 +85,7 @@ def _planning(search: Search | None) -> str:
 
 
 def _columns(catalog: Catalog, view: View) -> dict[str, Typed]:
-    """Those of `search`, then the fields that the view asks for."""
+    """Those of `search`, then the fields that the view asks for, and whose each row is."""
     columns = {
         "id": Typed("uuid", "r.id"),
         "collection": Typed("text", "r.collection"),
@@ -101,7 +101,7 @@ def _columns(catalog: Catalog, view: View) -> dict[str, Typed]:
         for name, field in collection.fields.items():
             if name in names and name not in columns and len(name.encode()) <= LONGEST_SQL_NAME:
                 columns[name] = Value.of(field.path.split("."), field.type).column("r.")
-    return columns
+    return {**columns, "entity": columns.get("entity", Typed("text", "r.entity"))}
 
 
 def _public_function(catalog: Catalog, view: View) -> SqlObject:

@@ -21,6 +21,7 @@ Time = str | datetime
 class MemseekClient:
     """`url` is `postgresql://`, or `http(s)://` with an `api_key`.
 
+    `held_to` holds the client to those entities and prefixes, as a key can be.
     `read_url` names a replica for reads. `client` is an httpx client to use in place of a new one.
     """
 
@@ -32,12 +33,20 @@ class MemseekClient:
         api_key: str | None = None,
         *,
         workspace: str = "main",
+        held_to: str | Iterable[str] | None = None,
         read_url: str | None = None,
         client: Any = None,
     ) -> None:
+        entities = None if held_to is None else [held_to] if isinstance(held_to, str) else list(held_to)
         self._transport = (
             open_transport(
-                url, api_key, workspace=workspace, read_url=read_url, client=client, blocking=self._blocking
+                url,
+                api_key,
+                workspace=workspace,
+                entities=entities,
+                read_url=read_url,
+                client=client,
+                blocking=self._blocking,
             )
             if isinstance(url, str)
             else url
@@ -76,13 +85,15 @@ class MemseekClient:
     async def entities(self, **parameters: Any) -> Json:
         return await self.call("entities", **parameters)
 
-    async def timeline(self, *, entity: str, **parameters: Any) -> Json:
+    async def timeline(self, *, entity: str | None = None, **parameters: Any) -> Json:
         return await self.call("timeline", entity=entity, **_split_lists(parameters))
 
-    async def document(self, *, entity: str, **parameters: Any) -> Json:
+    async def document(self, *, entity: str | None = None, **parameters: Any) -> Json:
         return await self.call("document", entity=entity, **_split_lists(parameters))
 
-    async def document_history(self, *, entity: str, collection: str, key: str, **parameters: Any) -> Json:
+    async def document_history(
+        self, *, entity: str | None = None, collection: str, key: str, **parameters: Any
+    ) -> Json:
         return await self.call(
             "document_history", entity=entity, collection=collection, key=key, **parameters
         )
@@ -148,10 +159,10 @@ class MemseekClient:
             save=save,
         )
 
-    async def run_processor(self, name: str, *, entity: str) -> Json:
+    async def run_processor(self, name: str, *, entity: str | None = None) -> Json:
         return await self.call("run_processor", name=name, entity=entity)
 
-    async def rebind_cursor(self, derivation: str, *, entity: str, policy: str) -> Json:
+    async def rebind_cursor(self, derivation: str, *, entity: str | None = None, policy: str) -> Json:
         """The policy "reset" has the derivation read the entity's records again; "carry" leaves them read."""
         return await self.call("rebind_cursor", name=derivation, entity=entity, policy=policy)
 
@@ -178,7 +189,9 @@ class MemseekClient:
     async def runs(self, *, entity: str | None = None, limit: int = 20, **parameters: Any) -> Json:
         return await self.call("runs", entity=entity, limit=limit, **parameters)
 
-    async def promote(self, *, entity: str, source_run_id: Id, artifact: str | None = None) -> Json:
+    async def promote(
+        self, *, entity: str | None = None, source_run_id: Id, artifact: str | None = None
+    ) -> Json:
         return await self.call("promote", entity=entity, source_run_id=source_run_id, artifact=artifact)
 
     async def correct(
@@ -193,7 +206,7 @@ class MemseekClient:
 
     async def configure_entity(
         self,
-        entity: str,
+        entity: str | None = None,
         *,
         reads: Sequence[str] | None = None,
         timezone: str | None = None,
@@ -204,7 +217,7 @@ class MemseekClient:
             "configure_entity", entity=entity, reads=reads, timezone=timezone, language=language
         )
 
-    async def allow_reimport(self, *, entity: str) -> Json:
+    async def allow_reimport(self, *, entity: str | None = None) -> Json:
         return await self.call("allow_reimport", entity=entity)
 
     async def erase(

@@ -1,5 +1,6 @@
 """Operations as requests to a Memseek server."""
 
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
@@ -10,6 +11,7 @@ from memseek.sdk import exact_json
 from memseek.sdk.operation import Json, Operation
 
 WORKSPACE_HEADER = "Memseek-Workspace"
+ENTITIES_HEADER = "Memseek-Entities"
 HttpClient = httpx.AsyncClient | httpx.Client
 
 _CLIENT_OPTIONS: dict[str, Any] = {
@@ -24,7 +26,14 @@ class HttpTransport:
     """A `client` of the caller's own is used as it is, and left open."""
 
     def __init__(
-        self, url: str, api_key: str | None, *, workspace: str, client: HttpClient | None, blocking: bool
+        self,
+        url: str,
+        api_key: str | None,
+        *,
+        workspace: str,
+        entities: Sequence[str] | None,
+        client: HttpClient | None,
+        blocking: bool,
     ) -> None:
         key = (api_key or "").strip()
         if not (key and key.isascii() and key.isprintable()):
@@ -36,6 +45,8 @@ class HttpTransport:
         # The key chooses the workspace. One that the caller names must be the same.
         if workspace != "main":
             self._headers[WORKSPACE_HEADER] = quote(workspace)
+        if entities is not None:
+            self._headers[ENTITIES_HEADER] = ",".join(map(quote, entities))
         self._owns_client = client is None
         self._client = client or (httpx.Client if blocking else httpx.AsyncClient)(**_CLIENT_OPTIONS)
 

@@ -15,6 +15,7 @@ from memseek.sdk.operation import (
     Operation,
 )
 
+# Never required here: a key that is held to one entity may leave it out, and SQL refuses any other.
 _ENTITY = {"entity": TEXT}
 _NAME = {"name": TEXT}
 _PAGE = {"limit": INTEGER, "before_seq": SEQUENCE}
@@ -33,20 +34,20 @@ _TABLE = (
     Operation("record", "GET", "/records/{id}", "Read one record", {"id": ID}),
     Operation("explain", "GET", "/records/{id}/explain", "Read a record's tree of citations", {"id": ID}),
     Operation("entities", "GET", "/entities", "List the entities", {}, {"limit": INTEGER, "after": TEXT}),
-    Operation("configure_entity", "POST", "/entities/configure", "Change an entity's settings", _ENTITY,
-              {"reads": TEXTS, "timezone": TEXT, "language": TEXT}, writes=True),
-    Operation("timeline", "GET", "/timeline", "List an entity's records, newest first", _ENTITY,
-              {"collections": TEXTS, "types": TEXTS, "status": TEXT, "include_system": BOOLEAN, **_PAGE}),
-    Operation("document", "GET", "/document", "Read an entity's current keyed records", _ENTITY,
-              {"collections": TEXTS, "status": TEXT, "max_staleness": NUMBER}),
+    Operation("configure_entity", "POST", "/entities/configure", "Change an entity's settings", {},
+              {**_ENTITY, "reads": TEXTS, "timezone": TEXT, "language": TEXT}, writes=True),
+    Operation("timeline", "GET", "/timeline", "List an entity's records, newest first", {},
+              {**_ENTITY, "collections": TEXTS, "types": TEXTS, "status": TEXT, "include_system": BOOLEAN, **_PAGE}),
+    Operation("document", "GET", "/document", "Read an entity's current keyed records", {},
+              {**_ENTITY, "collections": TEXTS, "status": TEXT, "max_staleness": NUMBER}),
     Operation("document_history", "GET", "/document/history", "List the versions of a slot",
-              {**_ENTITY, "collection": TEXT, "key": TEXT}, _PAGE),
+              {"collection": TEXT, "key": TEXT}, {**_ENTITY, **_PAGE}),
     Operation("correct", "POST", "/records/{id}/correct", "Replace a record, and withdraw what was derived from it",
               {"id": ID}, {"text": TEXT, "content": OBJECT}, writes=True),
     Operation("forget", "POST", "/records/{id}/forget", "Stop serving a record and what was derived from it",
               {"id": ID}, writes=True),
     Operation("allow_reimport", "POST", "/allow-reimport", "Let what was erased or forgotten be imported again",
-              _ENTITY, writes=True),
+              {}, _ENTITY, writes=True),
     Operation("erase", "POST", "/erase", "Erase an entity or records, with what was derived from them",
               {}, {**_ENTITY, "record_ids": IDS, "dry_run": BOOLEAN}, writes=True),
 
@@ -74,11 +75,11 @@ _TABLE = (
                "dedupe_key": TEXT, "execution_refs": OBJECTS}, writes=True),
 
     Operation("promote", "POST", "/promote", "Make a run's drafts current",
-              {**_ENTITY, "source_run_id": ID}, {"artifact": TEXT}, writes=True),
+              {"source_run_id": ID}, {**_ENTITY, "artifact": TEXT}, writes=True),
     Operation("run_processor", "POST", "/processors/{name}/run", "Queue a derivation",
-              {**_NAME, **_ENTITY}, {"run_after": TIME}, writes=True),
+              _NAME, {**_ENTITY, "run_after": TIME}, writes=True),
     Operation("rebind_cursor", "POST", "/derivations/{name}/rebind", "Have a derivation read an entity again",
-              {**_NAME, **_ENTITY, "policy": TEXT}, writes=True),
+              {**_NAME, "policy": TEXT}, _ENTITY, writes=True),
     Operation("job", "GET", "/jobs/{job_id}", "Read a job", {"job_id": ID}),
     Operation("retry_job", "POST", "/jobs/{job_id}/retry", "Queue a dead job again", {"job_id": ID}, writes=True),
     Operation("retry_dead_jobs", "POST", "/jobs/retry", "Queue every dead job again", writes=True),

@@ -23,6 +23,8 @@ _OUTDATED_BODY = (
     errors.UndefinedTable,
     errors.UndefinedObject,
 )
+# In the same statement, for its transaction alone: it costs no round trip and stays on no pooled connection.
+_HELD = " from set_config('memseek.entities', %s::text[]::text, true)"
 _ANSWER_RESULT = Operation("answer_result", "POST", "/answer", "Collect an answer", {"id": ID}, writes=True)
 
 
@@ -63,16 +65,29 @@ class Database:
 
 
 class PostgresTransport:
-    """`trusted` says that catalogs come from the operator, and may hold SQL and providers."""
+    """`trusted` says that catalogs come from the operator, and may hold SQL and providers.
 
-    def __init__(self, database: Database, workspace: str, *, trusted: bool = True) -> None:
+    `entities` holds every call to those names and prefixes.
+    """
+
+    def __init__(
+        self,
+        database: Database,
+        workspace: str,
+        *,
+        trusted: bool = True,
+        entities: Sequence[str] | None = None,
+    ) -> None:
         check_workspace_name(workspace)
         self._database = database
         self._workspace = workspace
         self._trusted = trusted
+        self._entities = entities
 
     async def call(self, operation: Operation, arguments: Json) -> Json:
         if operation.name == "publish":
+            if self._entities is not None:
+                raise MemseekError("forbidden", "a caller that is held to entities cannot publish", 403)
             return await self._database.primary.offload(lambda: self._publish(**arguments))
         result = await self._call_function(operation, arguments)
         return await self._wait_for_answer(result) if operation.name == "answer" else result
@@ -97,6 +112,8 @@ class PostgresTransport:
             for (_, sql_type), value in zip(types, arguments.values(), strict=True)
         ]
         query = _query(self._workspace, operation.name, types)
+        if self._entities is not None:
+            query, values = query + _HELD, [*values, list(self._entities)]
         result: Json = exact_json.read_reply(
             await self._database.value(query, values, writes=operation.writes)
         )

@@ -1,6 +1,6 @@
 """How a client reaches Memseek."""
 
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Sequence
 from typing import Any, Protocol, TypeVar
 
 from memseek.errors import MemseekError
@@ -28,16 +28,25 @@ def run_blocking(coroutine: Coroutine[Any, Any, T]) -> T:
 
 
 def open_transport(
-    url: str, api_key: str | None, *, workspace: str, read_url: str | None, client: Any, blocking: bool
+    url: str,
+    api_key: str | None,
+    *,
+    workspace: str,
+    entities: Sequence[str] | None,
+    read_url: str | None,
+    client: Any,
+    blocking: bool,
 ) -> Transport:
     # Each is imported here, so that a client loads only the driver that it uses.
     if url.startswith(("http://", "https://")):
         from memseek.sdk.http import HttpTransport
 
-        return HttpTransport(url, api_key, workspace=workspace, client=client, blocking=blocking)
+        return HttpTransport(
+            url, api_key, workspace=workspace, entities=entities, client=client, blocking=blocking
+        )
     if url.startswith(("postgresql://", "postgres://")):
         from memseek.sdk.postgres import Database, PostgresTransport
 
         database = Database(url, read_url, blocking=blocking)
-        return PostgresTransport(database, workspace)
+        return PostgresTransport(database, workspace, entities=entities)
     raise MemseekError("database_url", "the URL must start with postgresql://, http:// or https://")

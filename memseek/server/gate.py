@@ -5,11 +5,12 @@ import logging
 import time
 from collections import defaultdict
 from dataclasses import dataclass
+from urllib.parse import unquote
 
 from starlette.datastructures import Headers
 
 from memseek.errors import MemseekError
-from memseek.sdk.http import WORKSPACE_HEADER
+from memseek.sdk.http import ENTITIES_HEADER, WORKSPACE_HEADER
 from memseek.sdk.operation import Json, Operation
 from memseek.sdk.postgres import Database, PostgresTransport
 from memseek.server.keys import key_hash
@@ -37,17 +38,25 @@ class Gate:
         scheme, _, key = headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer":
             raise MemseekError("unauthorized", "send the header `Authorization: Bearer KEY`", 401)
+        asked = [
+            unquote(name.strip()) for line in headers.getlist(ENTITIES_HEADER) for name in line.split(",")
+        ]
         access = await self._control.value(
-            "select memseek._key_access(%s)", [key_hash(key.strip())], writes=False
+            "select memseek._key_access(%s, %s)", [key_hash(key.strip()), asked or None], writes=False
         )
         if access is None:
-            detail = "the key is unknown or revoked; `memseek key create` makes a new one"
+            detail = "the key is unknown, revoked or expired; `memseek key create` makes a new one"
             raise MemseekError("unauthorized", detail, 401)
         workspace = access["workspace"]
         if headers.get(WORKSPACE_HEADER, workspace) != workspace:
             raise MemseekError("forbidden", f"this key opens the workspace {workspace}, and no other", 403)
         return KeyedTransport(
-            PostgresTransport(self._database, workspace, trusted=self._settings.trust_http_catalogs),
+            PostgresTransport(
+                self._database,
+                workspace,
+                trusted=self._settings.trust_http_catalogs,
+                entities=access["entities"],
+            ),
             access["read_only"],
             self._settings.request_seconds,
             self._shares[workspace],

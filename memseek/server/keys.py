@@ -2,6 +2,8 @@
 
 import hashlib
 import secrets
+from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 from memseek.database.connections import call_once
@@ -14,9 +16,27 @@ def key_hash(key: str) -> bytes:
     return hashlib.sha256(key.encode()).digest()
 
 
-def create_key(url: str, workspace: str, read_only: bool = False, name: str = "") -> str:
+def create_key(
+    url: str,
+    workspace: str,
+    read_only: bool = False,
+    name: str = "",
+    *,
+    entities: Sequence[str] | None = None,
+    expires_at: datetime | None = None,
+) -> str:
     key = f"msk_{secrets.token_hex(24)}"
-    _value(url, "_add_key", key[:_ID_LENGTH], key_hash(key), workspace, read_only, name)
+    _value(
+        url,
+        "_add_key",
+        key[:_ID_LENGTH],
+        key_hash(key),
+        workspace,
+        read_only,
+        name,
+        None if entities is None else list(entities),
+        expires_at,
+    )
     return key
 
 
@@ -30,7 +50,7 @@ def revoke_key(url: str, key_or_id: str) -> str:
 
 
 def key_workspace(url: str, key: str) -> str | None:
-    """None for a key that is unknown or revoked."""
+    """None for a key that is unknown, revoked or expired."""
     access = _value(url, "_key_access", key_hash(key))
     return str(access["workspace"]) if access else None
 

@@ -9,7 +9,8 @@ async def call_tool(client: MemseekClient, name: str, arguments: Json) -> Json:
     (tool,) = (await client.call("tools", name=name))["tools"]
     # SQL checks the values. Checking the names keeps `key`, `supersedes` and `save` out of an agent's reach.
     allowed = tool["input_schema"]["properties"]
-    if unknown := arguments.keys() - allowed:
+    # A caller with one entity is not offered the argument, and may still name it.
+    if unknown := arguments.keys() - allowed - {"entities" if tool["kind"] == "answer" else "entity"}:
         detail = f"{name} has no argument {min(unknown)[:80]!r}; it takes {', '.join(allowed) or 'none'}"
         raise MemseekError("tool_argument", detail)
     match tool["kind"]:

@@ -23,9 +23,10 @@ declare
     own constant text := memory_entity(agent_id, user_id);
 begin
     if all_users and user_id is null then
-        return own || array(select entity from _entities where entity > own || '/' and entity < own || '0');
+        return _read_entity(own) || array(
+            select entity from _entities where entity > own || '/' and entity < own || '0' and memseek.among(entity, (select patterns from _seen)));
     end if;
-    return array[own];
+    return array[_read_entity(own)];
 end $$;
 
 -- Whether the entity belongs to the agent and the user, so far as the caller names them.
@@ -47,7 +48,9 @@ declare
     r _records;
 begin
     select * into r from _records where id = wanted;
-    if r.collection is distinct from in_collection or r.tombstone or not _is_within(r.entity, agent_id, user_id) then
+    if r.collection is distinct from in_collection or r.tombstone or not _is_within(r.entity, agent_id, user_id)
+        or not _may_read(r.entity)
+    then
         perform _not_found(noun, wanted);
     end if;
     return r;

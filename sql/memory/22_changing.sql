@@ -3,7 +3,7 @@
 create or replace function _locked_memory(memory_id uuid, agent_id text, user_id text) returns _records
 language plpgsql as $$
 begin
-    perform _lock_entities(array[(_scoped_record(memory_id, 'memories', 'memory', agent_id, user_id)).entity]);
+    perform _lock_entities(array[_require_own((_scoped_record(memory_id, 'memories', 'memory', agent_id, user_id)).entity)]);
     return (_memory_records(memory_id, agent_id, user_id))[1];
 end $$;
 
@@ -62,6 +62,7 @@ comment on function memory_revise is 'Add a revision to a memory''s lineage, sup
 create or replace function _lock_for_erasure(entities text[]) returns void
 language plpgsql as $$
 begin
+    perform _require_own(entity) from _entities where entity = any(entities);
     perform _lock_entities(array(select entity from _entities where entity = any(entities) order by entity for update));
 end $$;
 

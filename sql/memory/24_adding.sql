@@ -99,7 +99,8 @@ begin
         perform _refuse('memories', null, 'must be a list of objects');
     end if;
     place := case jsonb_array_length(memories) when 1 then 'memory' else 'memories[%s]' end;
-    perform _lock_entities(array_agg(memory_entity(m ->> 'agent_id', m ->> 'user_id'))) from jsonb_array_elements(memories) as m;
+    perform _lock_entities(array_agg(_require_own(entity)))
+    from (select distinct memory_entity(m ->> 'agent_id', m ->> 'user_id') from jsonb_array_elements(memories) as m) as named (entity);
     for i in 0 .. jsonb_array_length(memories) - 1 loop
         given := _given(memories -> i);
         record := _memory_record(given, rules, format(place, i));

@@ -17,7 +17,7 @@ create or replace function memory_context_block(
     select _assemble(
         _section('summary', '## Conversation so far', 0.3, array(
             select _bullet(r.id, null, r.text) from _records r
-            where r.entity = memory_entity($2, $3) and r.collection = 'summaries' and r.key = $4 and r.is_current))
+            where r.entity = _read_entity(memory_entity($2, $3)) and r.collection = 'summaries' and r.key = $4 and r.is_current))
         || array(
             select _section(concat_ws(' ', kind, 'memories'),
                 concat_ws(E'\n', case when place = min(place) over () then nullif(header, '') end, '### ' || initcap(memseek.one_line(kind))),

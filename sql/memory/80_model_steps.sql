@@ -7,7 +7,7 @@ create or replace function memory_awaiting_vectors(
 ) returns bigint language plpgsql stable security definer set search_path from current
 set plan_cache_mode = force_generic_plan as $$
 declare
-    owner constant text := case when task_run_id is null then memory_entity(agent_id, user_id)
+    owner constant text := case when task_run_id is null then _read_entity(memory_entity(agent_id, user_id))
         else (_scoped_record(task_run_id, 'tasks', 'task', agent_id, user_id)).entity end;
     due constant bigint[] := array(
         select r.seq from (
@@ -18,7 +18,7 @@ declare
         where r.entity = owner and r.collection = any(collections) and coalesce(r.seq <= up_to, true) order by r.seq desc);
 begin
     if cardinality(due) not between 1 and 1000 or not exists (
-        select from jobs where kind in ('embed', 'embed_words') and state in ('enqueued', 'running') and waiting_for is null)
+        select from _all_jobs where kind in ('embed', 'embed_words') and state in ('enqueued', 'running') and waiting_for is null)
     then
         return null;
     end if;
@@ -35,7 +35,7 @@ $$;
 -- Someone is about to wait for facts, so jobs that were put off, as by a worker with no model, are tried again.
 create or replace function memory_resume_jobs() returns void
 language sql security definer set search_path from current as $$
-    select _resume_jobs()
+    select _resume_jobs() from _unheld
 $$;
 
 -- `due` while a model is about to read these records, `waiting` while something holds that up, else `done`.
@@ -49,7 +49,7 @@ language sql stable security definer set search_path from current as $$
                 and coalesce(j.waiting_for, 'fresh_run') = 'fresh_run'
         )) then 'due'
         else 'waiting' end
-    from _records r join _pending p on p.record_seq = r.seq where r.id = any(ids)
+    from _records r join _pending p on p.record_seq = r.seq where r.id = any(ids) and _may_write(r.entity)
 $$;
 
 create or replace function memory_finished_jobs(since timestamptz, "limit" integer) returns setof jsonb
@@ -166,7 +166,10 @@ begin
     if to_regproc(quote_ident('_step_memory_' || step)) is null then
         perform _refuse('step', null, 'must be queries, rerank, answer or summary');
     end if;
-    return _submit_run('memory_' || step, step, memory_entity(agent_id, user_id), state);
+    -- The worker is not held, so it is given only what this caller may read.
+    return _submit_run('memory_' || step, step, _require_own(memory_entity(agent_id, user_id)),
+        state - '{save, asker}'::text[] || _hold_json() || jsonb_build_object('ids', array(
+            select r.id from unnest(_seqs_of(state -> 'ids')) as given (seq), _record_at(given.seq) as r where _may_read(r.entity))));
 end $$;
 comment on function memory_ask_model is 'Queue one model call. After committing, poll memory_model_reply with its id.';
 
@@ -174,6 +177,6 @@ comment on function memory_ask_model is 'Queue one model call. After committing,
 create or replace function memory_model_reply(run_id uuid) returns jsonb
 language sql security definer set search_path from current as $$
     update _runs r set result = null from _runs before
-    where r.id = $1 and before.id = $1 and r.completed_at is not null and starts_with(r.operation, 'memory_')
+    where r.id = $1 and before.id = $1 and r.completed_at is not null and starts_with(r.operation, 'memory_') and _may_write(r.entity)
     returning jsonb_build_object('result', before.result, 'error_kind', r.error_kind, 'error', r.error)
 $$;

@@ -65,10 +65,11 @@ end $$;
 create or replace function memseek.render_row(
     label text, occurred_at timestamptz, collection text, type text, key text, text text, content jsonb,
     scores jsonb default '{}', shown_scores text[] default '{}', max_chars integer default null, properties jsonb default null,
-    utc_offset interval default null
+    utc_offset interval default null, entity text default null
 ) returns text language sql stable parallel safe as $$
     select '[id=' || label || '] ' || memseek.row_time(occurred_at, utc_offset) || ' | ' || memseek.escape_markup(
         collection || '/' || memseek.cell_text(type) || ' | '
+        || memseek.row_cell('entity', entity)
         || memseek.row_cell('key', key)
         || memseek.row_cell('role', left(content ->> 'role', 128))
         || memseek.row_cell('speaker', left(content ->> 'speaker', 128))

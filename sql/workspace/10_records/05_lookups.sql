@@ -1,12 +1,13 @@
 -- Stored records by id, by seq and by slot.
 
+-- To a held caller, another entity's record does not exist.
 create or replace function _record(wanted uuid) returns _records
 language plpgsql stable as $$
 declare
     r _records;
 begin
     select * into r from _records where id = wanted;
-    if not found then
+    if not found or not _may_read(r.entity) then
         perform memseek.fail(404, 'record_not_found', format('there is no record %s', wanted));
     end if;
     return r;

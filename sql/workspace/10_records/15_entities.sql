@@ -16,7 +16,7 @@ end $$;
 create or replace function _require_entity(name text) returns void
 language plpgsql stable as $$
 begin
-    if not exists (select from _entities where entity = name) then
+    if not exists (select from _entities where entity = name and _may_read(name)) then
         perform memseek.fail(404, 'entity_not_found', 'there is no entity ' || memseek.shown(name));
     end if;
 end $$;

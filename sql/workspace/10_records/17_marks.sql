@@ -71,14 +71,15 @@ begin
         or incoming.captured_at is not null and coalesce(incoming.captured_at <= _marked_at(r.entity, 'entity'), false);
 end $$;
 
-create or replace function allow_reimport(entity text) returns bigint
+create or replace function allow_reimport(entity text default null) returns bigint
 language sql security definer set search_path from current as $$
-    with lifted as (delete from _marks where owner = (select _salted($1)) returning 1) select count(*) from lifted
+    select _require_own($1);
+    with lifted as (delete from _marks where owner = (select _salted(_given_entity($1))) returning 1) select count(*) from lifted
 $$;
 comment on function allow_reimport is
     'Let what was erased from an entity, and the files of pages that were changed or forgotten by hand, be imported again.';
 
-create or replace function api_allow_reimport(entity text) returns jsonb
+create or replace function api_allow_reimport(entity text default null) returns jsonb
 language sql security definer set search_path from current as $$
-    select jsonb_build_object('entity', $1, 'lifted', allow_reimport($1))
+    select jsonb_build_object('entity', _given_entity($1), 'lifted', allow_reimport($1))
 $$;

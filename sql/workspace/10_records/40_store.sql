@@ -32,7 +32,8 @@ begin
         coalesce(max(cited.utc_offset) filter (where cited.occurred_at = r.occurred_at),
             case when max(cited.utc_offset) is not null and _zone_of(r.entity) is null then max(cited.utc_offset) end)
     into seqs, depth, missing, utc_offset
-    from unnest(incoming.derived_from) as wanted left join _record_with(wanted) as cited on true;
+    from unnest(incoming.derived_from) as wanted left join _record_with(wanted) as cited
+        on cited.entity = r.entity or _may_read(cited.entity);
     if missing is not null then
         perform _refuse(incoming.place, 'derived_from', 'there is no record ' || missing[1], 'parent_not_found');
     end if;

@@ -1,3 +1,13 @@
+-- A held caller's record, with the entity that it left out.
+create or replace function _admit_held(given jsonb, own text[]) returns jsonb
+language plpgsql stable as $$
+begin
+    if given ->> 'entity' is null or not memseek.among(given ->> 'entity', own) then
+        given := given || jsonb_build_object('entity', _require_own(given ->> 'entity'));
+    end if;
+    return given;
+end $$;
+
 -- Every way in ends here. Records are stored in runs: a run ends where a record depends on one that is not stored
 -- yet, so each behaves as if it had been written alone, in order. A `staged` record may bring the
 -- `created_at` that RETURNING showed.
@@ -18,6 +28,7 @@ declare
     run_claims text[] := '{}';
     run_ids uuid[] := '{}';
     width integer;
+    own constant text[] := memseek.patterns(_held_to());
 begin
     -- Waits out a publish, so that nothing is validated under one catalog and stored under another.
     lock table _catalog in row share mode;
@@ -42,6 +53,9 @@ begin
         if named is distinct from concat(given -> 'collection', '@', given -> 'collection_version') then
             named := concat(given -> 'collection', '@', given -> 'collection_version');
             collection := _admit_collection(given, place);
+        end if;
+        if own is not null then
+            given := _admit_held(given, own);
         end if;
         incoming := _admit(case when staged then given - 'created_at' else given end, collection, place, derived_by, run_id);
         if staged then

@@ -12,13 +12,17 @@ select r.id, r.seq, r.entity, r.collection, r.collection_version, r.type, r.key,
         (select 'person' from _records successor where successor.id = r.superseded_by and successor.derived_by is null), 'run') end as ended_by,
     r.withheld,
     coalesce(r.utc_offset, (select memseek.offset_at(r.occurred_at, e.timezone) from _entities e where e.entity = r.entity), '0') as utc_offset
-from _records r;
+from _records r
+where memseek.among(r.entity, (select patterns from _seen));
 
-create or replace view records as
+-- Functions read this one, as `records` may be a security barrier, which no join can see through.
+create or replace view _listed_records as
 select id, seq, entity, collection, collection_version, type, key, revision, status, text, content, tombstone,
     is_current, occurred_at, created_at, effective_at, valid_until, superseded_by, derived_from, derived_by, run_id,
     depth, dedupe_key, scores, annotations, ended_by, withheld, utc_offset
 from _shown_records;
+
+create or replace view records as select * from _listed_records;
 comment on view records is 'Every stored record, past versions, drafts and retractions included.';
 comment on column records.is_current is 'Whether default reads show it: not superseded, retracted or a draft.';
 comment on column records.effective_at is 'When it began to hold: the earlier of occurred_at and the time it was written.';
@@ -34,23 +38,35 @@ language sql immutable as $$
         and (r.valid_until is null or r.valid_until > moment)
 $$;
 
-create or replace function as_of(moment timestamptz, entity text, collection text default null) returns setof records
+create or replace function as_of(moment timestamptz, entity text default null, collection text default null) returns setof records
 language plpgsql stable security definer set search_path from current as $$
 begin
+    entity := _read_entity(entity);
     perform _require_collections(array_remove(array[$3], null));
     return query
-    select v.* from _records r join records v using (seq)
+    select v.* from _records r join _listed_records v using (seq)
     where r.entity = $2 and ($3 is null or r.collection = $3) and _held_at(r, $1)
     order by r.effective_at, r.seq;
 end $$;
 comment on function as_of is 'The records of an entity that held at a moment, oldest first.';
 
-create or replace function history(entity text, collection text, key text) returns setof records
+-- They come after `entity`, which has a default, and so must have one too.
+create or replace function _require_slot(collection text, key text) returns void
+language plpgsql stable as $$
+begin
+    if collection is null or key is null then
+        perform memseek.fail(422, 'request_schema', 'collection and key are required');
+    end if;
+    perform _require_collections(array[collection]);
+end $$;
+
+create or replace function history(entity text default null, collection text default null, key text default null) returns setof records
 language plpgsql stable security definer set search_path from current as $$
 begin
-    perform _require_collections(array[$2]);
+    entity := _read_entity(entity);
+    perform _require_slot(collection, key);
     return query
-    select * from records r where r.entity = $1 and r.collection = $2 and r.key = $3
+    select * from _listed_records r where r.entity = $1 and r.collection = $2 and r.key = $3
     order by r.is_current desc, r.effective_at desc, r.seq desc;
 end $$;
 comment on function history is 'Every version of a slot, newest first.';
@@ -80,7 +96,7 @@ begin
         union all
         select r.id, chain.steps + 1 from chain join _records r on r.superseded_by = chain.id
     )
-    select r.* from chain join records r on r.id = chain.id order by chain.steps, r.seq desc;
+    select r.* from chain join _listed_records r on r.id = chain.id order by chain.steps, r.seq desc;
 end $$;
 comment on function lineage is 'A record with all that it replaced and all that replaced it, newest first.';
 
@@ -106,7 +122,8 @@ begin
         top := top - 1;
         select r.id, r.entity, r.collection, r.key, r.text, r.content, r.occurred_at, r.is_current, r.derived_by
         into id, entity, collection, key, text, content, occurred_at, is_current, derived_by
-        from records r where r.seq = visited;
+        from _listed_records r where r.seq = visited;
+        continue when not found;
         return next;
         continue when visited = any(opened);
         for evidence in select c.cited_seq from _citations c where c.record_seq = visited order by 1 desc loop

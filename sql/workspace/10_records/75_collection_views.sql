@@ -100,13 +100,17 @@ begin
         perform _mark_file(before);
     end if;
 
+    -- Before anything stored is consulted: RETURNING's rows are sent even if the statement then fails.
+    if given ->> 'entity' is null or given ?| '{key, dedupe_key}' then
+        given := case when _held_to() is null then given else _admit_held(given, '{}') end;
+    end if;
     -- RETURNING is answered now, before the row is stored. So its id and its time are settled here.
     if coalesce(given ->> 'dedupe_key', given ->> 'key') is not null then
         stored := _repeated_record(given);
     end if;
     if stored.seq is not null then
         perform _stage(given);
-        return _returned_row(new, layout, (select to_jsonb(v) from records v where v.seq = stored.seq));
+        return _returned_row(new, layout, (select to_jsonb(v) from _listed_records v where v.seq = stored.seq));
     end if;
     given := given || jsonb_build_object(
         'id', coalesce(given -> 'id', to_jsonb(_new_id(given ->> 'entity', given ->> 'dedupe_key'))), 'created_at', clock_timestamp());

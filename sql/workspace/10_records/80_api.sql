@@ -1,6 +1,6 @@
 -- Records as the SDK, HTTP and MCP return them.
 
-create or replace function _record_json(r records) returns jsonb
+create or replace function _record_json(r _listed_records) returns jsonb
 language sql stable as $$
     select to_jsonb(r) - 'utc_offset' || jsonb_build_object(
         'citations', r.derived_from, 'ready', _is_ready(r.seq),
@@ -30,7 +30,7 @@ declare
     -- Apart from the query, which would not look for it among no records, and so not refuse it.
     wanted constant bigint := (_record(id)).seq;
 begin
-    return (select _record_json(r) from records r where r.seq = wanted);
+    return (select _record_json(r) from _listed_records r where r.seq = wanted);
 end $$;
 
 create or replace function api_explain(id uuid) returns jsonb
@@ -42,10 +42,11 @@ language sql stable security definer set search_path from current as $$
 $$;
 
 create or replace function api_timeline(
-    entity text, collections text[] default null, types text[] default null, status text default 'active',
+    entity text default null, collections text[] default null, types text[] default null, status text default 'active',
     include_system boolean default false, "limit" integer default 100, before_seq bigint default null
 ) returns jsonb language plpgsql stable security definer set search_path from current as $$
 begin
+    entity := _read_entity(entity);
     perform _require_collections(collections);
     if status not in ('active', 'draft', 'all') then
         perform memseek.fail(422, 'request_schema', format('status: %s is not active, draft or all', memseek.shown(status)));
@@ -64,21 +65,23 @@ begin
             ) newest
             where coalesce(collections, '{}') = '{}' or c.name = any(collections)
             order by 1 desc limit _page_size("limit")
-        ) page join records v using (seq)
+        ) page join _listed_records v using (seq)
         order by v.seq desc
     ), "limit");
 end $$;
 
 create or replace function api_document_history(
-    entity text, collection text, key text, "limit" integer default 100, before_seq bigint default null
+    entity text default null, collection text default null, key text default null, "limit" integer default 100,
+    before_seq bigint default null
 ) returns jsonb language plpgsql stable security definer set search_path from current as $$
 begin
-    perform _require_collections(array[$2]);
+    entity := _read_entity(entity);
+    perform _require_slot(collection, key);
     return _page('versions', array(
-        select _record_json(r) || jsonb_build_object('enrichment_error', _enrichment_error(r.seq)) from records r
+        select _record_json(r) || jsonb_build_object('enrichment_error', _enrichment_error(r.seq)) from _listed_records r
         where r.entity = $1 and r.collection = $2 and r.key = $3
             and (before_seq is null
-                or (r.effective_at, r.seq) < (select b.effective_at, b.seq from _records b where b.seq = before_seq))
+                or (r.effective_at, r.seq) < (select b.effective_at, b.seq from _records b where b.seq = before_seq and b.entity = $1))
         order by r.effective_at desc, r.seq desc limit _page_size("limit")
     ), "limit");
 end $$;
@@ -88,7 +91,7 @@ language sql stable security definer set search_path from current as $$
     select _page('entities', array(
         select jsonb_build_object('entity', e.entity, 'records', (
             select count(*) from _records r where r.entity = e.entity and r.is_current))
-        from _entities e where e.entity > after order by e.entity limit _page_size("limit")
+        from _entities e where e.entity > after and memseek.among(e.entity, (select patterns from _seen)) order by e.entity limit _page_size("limit")
     ), "limit") - 'next_before_seq'
 $$;
 

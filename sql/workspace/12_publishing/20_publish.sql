@@ -64,7 +64,7 @@ end $$;
 -- The published catalog always fits the stored records, because no other is let in.
 create or replace function api_compatibility() returns jsonb
 language sql stable security definer set search_path from current as $$
-    select _require_catalog();
+    select _require_catalog(), _require_unheld('comparing the catalog with the stored records');
     select jsonb_build_object('workspace', current_schema(), 'verdict', 'unchanged', 'publishable', true,
         'stored_rows', _stored_rows(), 'changes', '[]'::jsonb, 'blockers', '[]'::jsonb,
         'rewrites', '[]'::jsonb, 'notes', '[]'::jsonb)

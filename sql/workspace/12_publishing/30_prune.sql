@@ -2,7 +2,7 @@
 
 create or replace function api_prune() returns jsonb
 language sql stable security definer set search_path from current as $$
-    select _require_catalog();
+    select _require_catalog(), _require_unheld('counting the records of old versions');
     select jsonb_build_object('workspace', current_schema(), 'candidates', array(
         select jsonb_build_object(
             'kind', d.kind, 'name', d.name, 'version', d.version, 'stored_rows', stored, 'safe_to_delete', stored = 0)

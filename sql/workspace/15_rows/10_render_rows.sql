@@ -42,12 +42,14 @@ returns text[] language plpgsql stable as $$
 declare
     shown text[] := _shown_scores();
     properties constant jsonb := case when with_properties then _shown_properties() end;
+    marked constant boolean := not with_properties and _mixes_entities(seqs);
 begin
     return array(
         select memseek.render_row(
             r.id::text, r.occurred_at, r.collection, r.type, r.key,
             case when r.tombstone then 'retracted' else r.text end, r.content, r.scores, shown, max_chars,
-            properties -> (r.collection || '@' || r.collection_version), _offset_of(r.utc_offset, r.occurred_at, r.entity))
+            properties -> (r.collection || '@' || r.collection_version), _offset_of(r.utc_offset, r.occurred_at, r.entity),
+            case when marked then r.entity end)
         from unnest(seqs) with ordinality as wanted(seq, place)
         -- OFFSET keeps this an index lookup, even under a plan that was cached while the table was small.
         cross join lateral (select * from _records r where r.seq = wanted.seq offset 0) as r

@@ -1,6 +1,6 @@
 -- The queue as users see it.
 
-create or replace view jobs as
+create or replace view _all_jobs as
 select id, kind, nullif(name, '') as name, nullif(entity, '') as entity,
        case when state <> 'waiting' then state when due_at > clock_timestamp() then 'queued' else 'enqueued' end
            as state,
@@ -17,6 +17,8 @@ from _requested_jobs r
 where not exists (
     select from _jobs j where (j.entity, j.kind, j.name) = (r.entity, r.kind, r.name) and j.state = 'waiting'
 );
+
+create or replace view jobs as select * from _all_jobs where memseek.among(entity, (select patterns from _own));
 
 comment on view jobs is
     'Background work. state is queued (not yet due), enqueued (due), running, done or dead; waiting_for and detail say why it waits.';
@@ -52,7 +54,7 @@ begin
     update _jobs j
     set state = 'waiting', ended_at = null, run_after = clock_timestamp(), not_before = null,
         attempts = 0, failures = 0, deferrals = 0, reasons = array(select distinct unnest(j.reasons || '{retry}') order by 1)
-    where j.id = job_id and j.state = 'dead'
+    where j.id = job_id and j.state = 'dead' and _may_write(j.entity)
     returning j.kind into retried_kind;
     if not found then
         perform memseek.fail(409, 'job_retry_conflict', format(
@@ -72,5 +74,5 @@ $$;
 
 create or replace function api_retry_dead_jobs() returns jsonb
 language sql security definer set search_path from current as $$
-    select jsonb_build_object('retried', count(retry_job(id))) from _jobs where state = 'dead';
+    select jsonb_build_object('retried', count(retry_job(id))) from _jobs where state = 'dead' and _may_write(entity);
 $$;

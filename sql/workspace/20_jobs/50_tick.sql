@@ -7,6 +7,7 @@ declare
     hook regproc;
     whole boolean := true;
 begin
+    perform _require_unheld('scheduled work');
     if not pg_try_advisory_xact_lock('_job_requests'::regclass::oid::bigint) then
         return false;
     end if;

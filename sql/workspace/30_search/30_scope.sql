@@ -136,30 +136,3 @@ language sql stable as $$
         and (select period is null or period @> memseek.wall_time(i.occurred_at, i.utc_offset) from _indexed i where i.seq = r.seq)
     order by 2 desc, 1 desc limit k
 $$;
-
--- The entity that a read names. It may be left out only while there is no choice.
-create or replace function _named_entities(entity text) returns text[]
-language plpgsql stable as $$
-declare
-    present text[];
-begin
-    if entity is not null then
-        return array[entity];
-    end if;
-    present := array(select e.entity from _entities e limit 2);
-    if cardinality(present) > 1 then
-        perform memseek.fail(422, 'entity_required', 'this workspace holds several entities: name the one to read with `entity`');
-    end if;
-    return present;
-end $$;
-
--- The same for a list, in which a null stands for one that was left out.
-create or replace function _listed_entities(entities text[]) returns text[]
-language plpgsql stable as $$
-begin
-    entities := array_remove(entities, null);
-    if cardinality(entities) > 1 then
-        return array(select distinct unnest(entities));
-    end if;
-    return _named_entities(entities[1]);
-end $$;

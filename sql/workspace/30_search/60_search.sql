@@ -1,15 +1,18 @@
+-- The columns of `search`. PL/pgSQL cannot have `entity` both as an argument and in a table of results.
+create or replace view _search_results as
+select null::uuid as id, null::text as collection, null::text as key, null::text as text, null::jsonb as content,
+    null::timestamptz as occurred_at, null::float8 as score, null::text as passage, null::jsonb as signals, null::text as entity
+where false;
+
 create or replace function search(
     query text, entity text default null, k integer default 10, collections text[] default null,
     filter jsonb default null, as_of timestamptz default null, embedding halfvec default null,
     mode text default 'hybrid', anchor text default null, exhaustive boolean default false
-) returns table (
-    id uuid, collection text, key text, text text, content jsonb, occurred_at timestamptz,
-    score double precision, passage text, signals jsonb
-)
+) returns setof _search_results
 language plpgsql stable security definer set search_path from current
 set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
 declare
-    entities constant text[] := _named_entities(entity);
+    entities constant text[] := _listed_entities(array[entity]);
     scope _scope;
     boost jsonb;
 begin
@@ -28,10 +31,10 @@ begin
     end if;
     return query
     select r.id, r.collection collate "default", r.key collate "default", r.text, memseek.with_text(r.content, r.text),
-        r.occurred_at, hit.score, hit.passage, hit.signals
+        r.occurred_at, hit.score, hit.passage, hit.signals, r.entity collate "default"
     from _rank(scope, query, k, mode, embedding, boost, exhaustive, explained => true) as hit,
         lateral (select * from _records r where r.seq = hit.seq offset 0) as r;
 end $$;
 
 comment on function search is
-    'The k records of one entity that best match a query, by words, meaning and context. `signals` shows how each score was made.';
+    'The k records of an entity, and of those that it reads, that best match a query, by words, meaning and context. `signals` shows how each score was made.';

@@ -24,6 +24,7 @@ end $$;
 create or replace function reindex(since_seq bigint default null, reset boolean default false) returns void
 language plpgsql security definer set search_path from current as $$
 begin
+    perform _require_unheld('reindexing');
     perform _hold_writers_in_a_lull();
     perform _require_catalog();
     perform _run_hooks('_reindex_');

@@ -82,12 +82,17 @@ declare
 begin
     for hit in
         select *, max(score) over () as best, least(min(score) over (), 0) as floor,
-            (select r from _records r where r.seq = found.seq) as stored
+            bool_or((stored).entity <> spec #>> '{scope,entities,0}') over () is not false as needs_entity
         from unnest(matches.seqs, matches.scores, matches.passages, matches.signals, matches.source_ranks)
-            with ordinality as found (seq, score, passage, signals, source_ranks, rank)
+            with ordinality as found (seq, score, passage, signals, source_ranks, rank),
+            lateral (select r from _records r where r.seq = found.seq offset 0) as kept (stored)
+        order by rank
     loop
         shown := jsonb_build_object('id', (hit.stored).id, 'rank', hit.rank, 'rank_score', hit.score, 'score',
             case when hit.best = hit.floor then 1 else (hit.score - hit.floor) / (hit.best - hit.floor) end);
+        if hit.needs_entity then
+            shown := jsonb_set(shown, '{entity}', to_jsonb((hit.stored).entity));
+        end if;
         if hit.source_ranks is not null then
             shown := jsonb_set(shown, '{source_ranks}', hit.source_ranks);
         end if;

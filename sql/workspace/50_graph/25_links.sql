@@ -238,7 +238,7 @@ select e.entity, l.subject, l.target,
     coalesce(l.candidates, '{}') as candidates,
     (array_agg(l.context order by l.ordinal))[1] as context
 from _links l join _entities e using (entity_id)
-where l.object is null and l.expects_page
+where l.object is null and l.expects_page and memseek.among(e.entity, (select patterns from _seen))
 group by e.entity, l.subject, l.target, l.candidates;
 comment on view unresolved_links is 'Links on current pages that lead to no page, or to several.';
 comment on column unresolved_links.subject is 'The key of the page that holds the link.';

@@ -196,7 +196,7 @@ end $$;
 create or replace function rebuild_derived(derivation text default null, entity text default null) returns void
 language plpgsql security definer set search_path from current as $$
 declare
-    entities constant text[] := array(select e.entity from _entities e where e.entity = $2 or $2 is null);
+    entities constant text[] := array(select e.entity from _entities e where (e.entity = $2 or $2 is null) and _may_write(e.entity));
 begin
     if derivation is not null and (_definition('derivation', derivation)).spec ->> 'inline_plan' is null then
         perform memseek.fail(422, 'processor_kind', format(

@@ -36,23 +36,12 @@ begin
     return array[_graph_of_view(view_reference)];
 end $$;
 
--- `entity` may be left out while only one has records in the collection. Null for an entity that has none at all.
+-- Null for an entity that has no records at all.
 create or replace function _graph_entity(named text, in_collection text) returns _entities
 language plpgsql stable as $$
-declare
-    holders _entities[];
 begin
-    if named is not null then
-        return (select e from _entities e where entity = named);
-    end if;
-    holders := array(
-        select e from _entities e, lateral (
-            select from _records r where r.entity = e.entity and r.collection = in_collection limit 1) held
-        limit 2);
-    if cardinality(holders) > 1 then
-        perform memseek.fail(422, 'view_parameter', format('entity is required, because several have %s', in_collection));
-    end if;
-    return holders[1];
+    named := coalesce(named, _only_entity(array[in_collection]));
+    return (select e from _entities e where entity = named and _may_read(named));
 end $$;
 
 -- A node's own name, or the key of the page that a wikilink of that name would lead to.

@@ -51,6 +51,8 @@ declare
         select name from _materialized
         where coalesce(sources && erased_sources, true)
             or '(graphs)' = any (sources) and refreshed_at < (select published_at from _catalog) and exists (select from graph_nodes));
+    -- The catalog's SQL reads the workspace's views, which would show it only a held eraser's rows.
+    hold constant text[] := _release_hold();
     view record;
     started timestamptz;
     failure text;
@@ -82,11 +84,13 @@ begin
             took = clock_timestamp() - started, error = failure
         where name = view.name;
     end loop;
+    perform _resume_hold(hold);
 end $$;
 
 create or replace function refresh_views(force boolean default false) returns boolean
 language plpgsql security definer set search_path from current as $$
 begin
+    perform _require_unheld('refreshing views');
     if not force and not exists (select from view_freshness where stale) then
         return false;
     end if;
@@ -184,7 +188,8 @@ end $$;
 create or replace view view_freshness as
 select m.name, m.refreshed_at, changes.since is not null or m.error is not null as stale, changes.since as stale_since,
     m.took as refresh_took, m.error
-from _materialized m, (select min(changed_at) from _unreported_changes) changes (since);
+from _materialized m, (select min(changed_at) from _unreported_changes) changes (since)
+where exists (table _unheld);
 comment on view view_freshness is 'How fresh each materialized view is.';
 comment on column view_freshness.name is 'The materialized view.';
 comment on column view_freshness.refreshed_at is 'It shows everything that was committed by this time.';

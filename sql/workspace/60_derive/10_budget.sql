@@ -34,19 +34,23 @@ begin
 end $$;
 
 create or replace view entity_budgets as
-select entity, daily_tokens, spent_today, paused, limit_from
-from _entity_standings where entity is not null and (spent_today > 0 or limit_from = 'entity');
+select entity, case when shown then daily_tokens end as daily_tokens, spent_today, paused, case when shown then limit_from end as limit_from
+-- A share would tell a held caller what the others have spent.
+from _entity_standings, lateral (select limit_from in ('entity', 'all') or exists (table _unheld)) as limits (shown)
+where entity is not null and (spent_today > 0 or limit_from = 'entity') and memseek.among(entity, (select patterns from _own));
 
 comment on view entity_budgets is
     'The entities that have used chat tokens today, or have a limit of their own. limit_from is entity or all for a limit '
     'that was set, share for half of what the others have left, and workspace for an entity that is alone.';
 
 create or replace view budget as
-select daily_tokens, spent_today, paused, resets_at, entity_tokens as entity_daily_tokens,
+select daily_tokens,
+    case when exists (table _unheld) then spent_today else (select coalesce(sum(spent_today), 0)::bigint from entity_budgets) end as spent_today,
+    paused, resets_at, entity_tokens as entity_daily_tokens,
     (select count(*) from entity_budgets where paused) as paused_entities
 from _workspace_budget;
 
-comment on view budget is 'The chat tokens that the workspace may use in a UTC day, and has used today.';
+comment on view budget is 'The chat tokens that the workspace may use in a UTC day, and has used today; to a held caller, what its entities have.';
 
 -- The entity's row first: whoever waits for it must not hold the workspace's, which every run needs.
 create or replace function _charge_budget(entity text, tokens integer) returns void language plpgsql as $$
@@ -81,6 +85,7 @@ end $$;
 
 create or replace function _check_budget(tokens bigint, entity text default null) returns void language plpgsql as $$
 begin
+    perform _require_unheld('setting a budget');
     if tokens < 0 then
         perform memseek.fail(422, 'request_schema', format('tokens: must be 0 or more, or null for no limit; not %s', tokens));
     elsif length(entity) not between 1 and 255 then
@@ -136,8 +141,8 @@ language plpgsql stable security definer set search_path from current as $$
 declare
     most_listed constant integer := 20;
     listed constant jsonb[] := case
-        when entity is null then array(
-            select to_jsonb(e) from entity_budgets e order by e.spent_today desc, e.entity limit most_listed + 1)
+        when entity is null or _held_to() is not null then array(
+            select to_jsonb(e) from entity_budgets e where e.entity = $1 or $1 is null order by e.spent_today desc, e.entity limit most_listed + 1)
         else array[to_jsonb(_standing_of(entity)) - 'owner' || jsonb_build_object('entity', entity)] end;
 begin
     return (

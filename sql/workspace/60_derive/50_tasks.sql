@@ -53,7 +53,8 @@ create or replace function _repair_task(run_id uuid, task jsonb, state jsonb, ou
 declare
     saved constant jsonb := memseek.render_json(task #> '{input,records}', state -> 'scope') -> 0;
     asked constant jsonb := jsonb_strip_nulls(
-        (saved -> 'content') - '{text,answer,gaps,citations,retrieval_query,input_ids,truncated}'::text[]);
+        (saved -> 'content') - '{text,answer,gaps,citations,retrieval_query,input_ids,truncated,asker,own,seen}'::text[]);
+    owner constant text := saved ->> 'entity';
     step jsonb;
 begin
     if saved is null then
@@ -63,6 +64,8 @@ begin
     end if;
     step := _step_answer(run_id, coalesce(state -> 'answering', asked || jsonb_build_object(
         'save', false,
+        -- Whatever the record says that it asked, its entity gets only what it may read.
+        'seen', case when _is_internal(owner) is not true then memseek.patterns(_with_shared(array[owner], null), exactly => true) end,
         -- Where the collection has no place for `entities`, the old citations tell whose memory was asked.
         'entities', coalesce(nullif(asked -> 'entities', '[]'), (
             select jsonb_agg(distinct cited.entity) from _citations c, _record_at(c.cited_seq) as cited
@@ -93,6 +96,7 @@ declare
     step jsonb;
     problem text;
 begin
+    perform set_config('memseek.unshared', 'on', true);
     if not state ? 'scope' then
         state := _read_sources(definition, state);
     end if;

@@ -1,6 +1,6 @@
 -- Reviewed drafts become current only when someone promotes them.
 
-create or replace function api_promote(entity text, source_run_id uuid, artifact text default null) returns jsonb
+create or replace function api_promote(entity text default null, source_run_id uuid default null, artifact text default null) returns jsonb
 language plpgsql security definer set search_path from current as $$
 declare
     promotion constant uuid := gen_random_uuid();
@@ -10,6 +10,7 @@ declare
     copies jsonb := '[]';
     copy_ids uuid[];
 begin
+    entity := _require_own(entity);
     lock table _catalog in row share mode;
     perform _lock_entities(array(select e.entity from _entities e where e.entity = $1));
     drafts := array(select r from _records r where r.run_id = source_run_id and r.entity = $1 and r.status = 'draft' order by seq);

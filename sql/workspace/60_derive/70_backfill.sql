@@ -64,7 +64,8 @@ select b.id, b.processor, b.collection, b.collection_version as version, b.max_r
     b.queued, remaining, failed, b.created_at
 from _backfills b, lateral (
     select count(*) filter (where p.failed_job is null) as remaining, count(p.failed_job) as failed
-    from _backfilled f join _pending p using (record_seq, name) where f.backfill_id = b.id) as progress;
+    from _backfilled f join _pending p using (record_seq, name) where f.backfill_id = b.id) as progress
+where exists (table _unheld);
 
 comment on view backfills is 'Each backfill, with how many records it queued, and how many of those remain or were set aside.';
 
@@ -82,7 +83,7 @@ end $$;
 
 create or replace function api_backfills() returns jsonb
 language sql stable security definer set search_path from current as $$
-    select jsonb_build_object('backfills', array(select api_backfill(id) from _backfills order by created_at desc))
+    select jsonb_build_object('backfills', array(select api_backfill(id) from backfills order by created_at desc))
 $$;
 
 create or replace function api_start_backfill(
@@ -94,6 +95,7 @@ declare
     started constant uuid := gen_random_uuid();
     derivation jsonb;
 begin
+    perform _require_unheld('a backfill');
     if annotator is null then
         derivation := (_definition('derivation', processor)).spec;
         read := _driver(derivation) -> 'collections';
@@ -121,6 +123,7 @@ comment on function api_start_backfill is 'Queue the stored records that a newly
 create or replace function api_cancel_backfill(id uuid) returns jsonb
 language plpgsql security definer set search_path from current as $$
 begin
+    perform _require_unheld('a backfill');
     with withdrawn as (
         delete from _pending p using _backfilled f
         where f.backfill_id = $1 and (p.record_seq, p.name) = (f.record_seq, f.name)

@@ -1,6 +1,6 @@
 -- What a derivation does with the records that it has already read, once its definition has changed.
 
-create or replace function api_rebind_cursor(name text, entity text, policy text) returns jsonb
+create or replace function api_rebind_cursor(name text, entity text default null, policy text default null) returns jsonb
 language plpgsql security definer set search_path from current as $$
 declare
     derivation constant jsonb := (_definition('derivation', name)).spec;
@@ -14,6 +14,7 @@ begin
         perform memseek.fail(422, 'processor_kind', format(
             '%s keeps no track of what it has read: only model derivations that read `changes` do', name));
     end if;
+    entity := _require_own(entity);
     perform _require_entity(entity);
     if policy = 'reset' then
         scope := _source_scope(driver);

@@ -9,7 +9,7 @@ select id, seq, entity, name as processor, operation, status, source_kind, reaso
     round(extract(epoch from completed_at - created_at) * 1000)::bigint as ms
 from _runs
 -- The runs of an erased entity wait under no name for their costs to be added up.
-where entity is distinct from '';
+where entity is distinct from '' and memseek.among(entity, (select patterns from _own));
 
 comment on view runs is 'The recent runs of derivations, processors and answers: inputs, outputs, tokens and cost in US dollars.';
 
@@ -17,7 +17,8 @@ create or replace view pending_inputs as
 select p.name as processor, p.entity, r.id as record_id, p.noted_at,
     case when p.failed_job is not null then 'set_aside' when p.stalled_at is not null then 'stalled' else 'waiting' end as state,
     p.error_kind, p.failed_job as job_id
-from _pending p join _records r on r.seq = p.record_seq;
+from _pending p join _records r on r.seq = p.record_seq
+where memseek.among(p.entity, (select patterns from _own));
 
 comment on view pending_inputs is
     'Records that a derivation or processor has yet to read. One that is set_aside waits for retry_job(job_id).';

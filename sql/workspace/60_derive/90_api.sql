@@ -1,6 +1,6 @@
 -- Asking for a run, and reading about runs.
 
-create or replace function api_run_processor(name text, entity text, run_after timestamptz default null) returns jsonb
+create or replace function api_run_processor(name text, entity text default null, run_after timestamptz default null) returns jsonb
 language plpgsql security definer set search_path from current as $$
 declare
     definition _definitions;
@@ -11,6 +11,7 @@ begin
             '%1$s annotates records as they are written; for earlier ones, run `memseek backfill --processor %1$s`', name));
     end if;
     definition := _definition('derivation', name);
+    entity := _require_own(entity);
     perform _require_entity(entity);
     if definition.spec ->> 'inline_plan' is not null then
         perform rebuild_derived(definition.name, entity);
@@ -62,7 +63,7 @@ begin
         'run', _run_json(run) || jsonb_build_object('derived_from', run.read_ids,
             'depth', (select coalesce(max(r.depth), 0) from _records r where r.id = any (run.read_ids)),
             'content', _run_json(run) || coalesce((select nullif(r.result, 'null') from _runs r where r.id = $1), '{}')),
-        'outputs', array(select _record_json(r) from records r where r.id = any (page) order by r.seq),
+        'outputs', array(select _record_json(r) from _listed_records r where r.id = any (page) order by r.seq),
         'missing_output_ids', array(select unnest(page) except select r.id from _records r where r.id = any (page)),
         'output_count', run.output_count, 'truncated', more,
         'next_output_offset', case when more then output_offset + output_limit end);

@@ -15,7 +15,7 @@ language sql stable as $$
         'withdrawn', coalesce(jsonb_agg(jsonb_build_object('id', r.id, 'collection', r.collection, 'key', r.key) order by r.seq)
             filter (where r.ended_by = 'evidence' and not r.tombstone), '[]'),
         'withheld', coalesce(jsonb_agg(r.id order by r.seq) filter (where r.withheld), '[]'))
-    from unnest(at_stake) as given (seq), _record_at(given.seq) as r
+    from unnest(at_stake) as given (seq), _record_at(given.seq) as r where _may_read(r.entity)
 $$;
 
 create or replace function api_correct(id uuid, text text default null, content jsonb default null) returns jsonb

@@ -1,7 +1,7 @@
 -- An entity's document: the present version of each of its keyed records.
 
 create or replace function api_document(
-    entity text, collections text[] default null, status text default 'active', max_staleness double precision default null
+    entity text default null, collections text[] default null, status text default 'active', max_staleness double precision default null
 ) returns jsonb language plpgsql stable security definer set search_path from current as $$
 declare
     most_records constant integer := 5000;
@@ -11,13 +11,14 @@ declare
     beliefs jsonb;
     retractions jsonb;
 begin
+    entity := coalesce(entity, _sole_entity());
     if coalesce(entity, '') = '' then
         perform memseek.fail(422, 'request_schema', 'entity: name whose document to read');
     elsif status is null or status not in ('active', 'draft') then
         perform memseek.fail(422, 'request_schema', 'status: must be active or draft');
     end if;
     perform _require_collections(names);
-    seqs := array(select seq from _slot_heads(entity, names, status) limit most_records + 1);
+    seqs := array(select seq from _slot_heads(_read_entity(entity), names, status) limit most_records + 1);
     if cardinality(seqs) > most_records then
         perform memseek.fail(409, 'document_too_large', format(
             'this document has more than %s records: name fewer `collections`, or page through the timeline', most_records));
@@ -39,7 +40,7 @@ begin
         'freshness', array(
             select entry || jsonb_build_object('stale', entry -> 'dirty' = 'true' and coalesce(
                 extract(epoch from now() - (entry ->> 'last_run_at')::timestamptz) > max_staleness, true))
-            from jsonb_array_elements(_freshness(entity)) as entry));
+            from jsonb_array_elements(_freshness(case when _may_write(entity) then entity else '' end)) as entry));
 end $$;
 
 comment on function api_document is

@@ -50,9 +50,10 @@ begin
         more := false;
         seqs := array(
             select head.seq
-            from _slot_heads(document ->> 'entity', _listed(document -> 'collections'), document ->> 'status') as head
+            from unnest(_listed_entities(array[coalesce(document ->> 'entity', '')])) with ordinality as whose (entity, place),
+                _slot_heads(whose.entity, _listed(document -> 'collections'), document ->> 'status') as head
             where not head.tombstone and not head.withheld
-            order by case when document -> 'newest_first' = 'true' then head.effective_at end desc, head.collection, head.key);
+            order by whose.place, case when document -> 'newest_first' = 'true' then head.effective_at end desc, head.collection, head.key);
     end if;
 end $$;
 

@@ -19,7 +19,7 @@ $$;
 
 create or replace function _current_snapshot(slot jsonb) returns _records language sql stable as $$
     select * from _records
-    where entity = slot ->> 'entity' and collection = slot ->> 'collection' and key = slot ->> 'key' and is_current
+    where entity = _read_entity(slot ->> 'entity') and collection = slot ->> 'collection' and key = slot ->> 'key' and is_current
 $$;
 
 -- A rendering that equals the current snapshot is not stored again.
@@ -29,6 +29,7 @@ declare
     snapshot _records := _current_snapshot(slot);
     stored uuid;
 begin
+    perform _require_own(slot ->> 'entity');
     if snapshot.text is distinct from rendered then
         select id into stored from _ingest(jsonb_build_array(
             slot || jsonb_build_object('text', rendered, 'derived_from', manifest -> 'input_record_ids')),
@@ -71,7 +72,7 @@ declare
     cited constant jsonb := to_jsonb(_cited_ids(snapshot.seq));
     inputs constant jsonb := rendering.manifest -> 'input_record_ids';
     reason constant text := case
-        when (_slot_head(slot ->> 'entity', slot ->> 'collection', slot ->> 'key')).ended_by = 'evidence' then 'inputs_changed'
+        when (_slot_head(_read_entity(slot ->> 'entity'), slot ->> 'collection', slot ->> 'key')).ended_by = 'evidence' then 'inputs_changed'
         when snapshot.id is null then 'no_snapshot'
         when not (cited @> inputs and inputs @> cited) then 'inputs_changed'
         when snapshot.text <> rendering.rendered then 'rendering_changed' end;

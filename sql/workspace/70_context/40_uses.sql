@@ -46,9 +46,11 @@ begin
     values (
         case when snapshot then (_store_snapshot(rendering.rendered, manifest)).id end,
         manifest -> 'artifact', manifest ->> 'rendered_sha256', target,
-        array_remove(array(
-            select r.entity from _records r where r.id = any (inputs)
-            union values (manifest #>> '{parameters,entity}'), (target ->> 'entity')), null),
+        array(
+            select entity from (
+                select r.entity from _records r where r.id = any (inputs)
+                union values (manifest #>> '{parameters,entity}'), (target ->> 'entity'), (_sole_entity())
+            ) as named where entity is not null and _may_read(entity)),
         inputs)
     returning * into use;
     return _use_json(use) || jsonb_build_object(
@@ -63,7 +65,8 @@ declare
     use _artifact_uses;
 begin
     select * into use from _artifact_uses where id = use_id;
-    if not found then
+    -- A held caller's own uses are those that drew on one of its entities, and on none that it may not read.
+    if not found or _held_to() is not null and (select bool_or(_may_write(name)) and bool_and(_may_read(name)) from unnest(use.entities) as name) is not true then
         perform memseek.fail(404, 'artifact_use_not_found', format('there is no artifact use %s', use_id));
     end if;
     return use;
@@ -119,6 +122,10 @@ begin
     subject := coalesce(use.learning_target #>> '{artifact,name}', use.artifact ->> 'name');
     owner := case when setting -> 'under_target' = 'true' then use.learning_target ->> 'entity' end;
     owner := coalesce(owner, 'artifact:' || subject);
+    -- Or one user could rewrite the procedure that all of them follow.
+    if not _may_write(owner) then
+        owner := (select min(name) from unnest(use.entities) as name where _may_write(name));
+    end if;
     select * into stored from _ingest(jsonb_build_array(jsonb_strip_nulls(jsonb_build_object(
         'collection', setting -> 'collection', 'entity', owner, 'type', kind, 'dedupe_key', dedupe_key,
         'text', concat_ws(E'\n',

@@ -1,5 +1,6 @@
 -- Answering a question: finding the evidence, asking the model, and checking what it says.
--- A `request` holds question, entities, anchor, graph, since, until, rewrite and save.
+-- A `request` holds question, entities, anchor, graph, since, until, rewrite and save. The worker is not held, so it
+-- also says whose question it is: the `asker`, and as patterns what that may read (`seen`) and write (`own`).
 
 create or replace function _answerable_collections() returns text[] language sql stable as $$
     select array(select distinct name from _definitions where kind = 'collection' and spec -> 'answerable' = 'true')
@@ -14,7 +15,9 @@ declare
     setting constant jsonb := (_definition('conf', 'answers')).spec;
     budget constant integer := (setting -> 'max_tokens')::integer;
     k constant integer := (setting -> 'k')::integer;
-    entities constant text[] := coalesce(_listed(request -> 'entities'), '{}');
+    entities constant text[] := array(
+        select name from unnest(_with_shared(_listed(request -> 'entities'), memseek.as_texts(request -> 'own'))) as name
+        where memseek.among(name, memseek.as_texts(request -> 'seen')));
     anchor constant text := request ->> 'anchor';
     since constant timestamptz := request ->> 'since';
     until constant timestamptz := request ->> 'until';
@@ -91,11 +94,11 @@ $$;
 create or replace function _save_answer(run_id uuid, request jsonb, result jsonb) returns uuid language plpgsql as $$
 declare
     setting constant jsonb := (_definition('conf', 'answers')).spec;
-    asked constant jsonb := jsonb_strip_nulls(request - '{save,rewrite,retrieval_query,input_ids,truncated}'::text[]);
+    asked constant jsonb := jsonb_strip_nulls(request - '{save,rewrite,retrieval_query,input_ids,truncated,asker,own,seen}'::text[]);
     saved uuid;
 begin
     select id into saved from _ingest(jsonb_build_array(jsonb_build_object(
-        'collection', setting -> 'collection', 'type', setting -> 'type', 'entity', setting -> 'entity',
+        'collection', setting -> 'collection', 'type', setting -> 'type', 'entity', coalesce(request -> 'asker', setting -> 'entity'),
         'key', 'answer:' || memseek.sha256_hex(asked::text), 'text', result -> 'answer', 'derived_from', result -> 'citations',
         'content', _saved_content(
             setting ->> 'collection', asked || jsonb_build_object('rewrite', request -> 'rewrite' = 'true'), result)

@@ -1,26 +1,25 @@
 -- Asking: a question is queued for the worker, and its caller polls for the answer.
 
--- The entities that a question is about. They may be left out only while there is no choice.
 create or replace function _asked_entities(entities text[]) returns text[] language plpgsql stable as $$
-declare
-    collections constant text[] := _answerable_collections();
 begin
     if array_position(entities, null) is not null or '' = any (entities) then
         perform memseek.fail(422, 'request_schema', 'entities: a name cannot be empty');
     elsif cardinality(entities) > 0 then
-        return array(select distinct name collate "C" from unnest(entities) as name order by 1);
+        return array(select distinct name collate "C" from unnest(entities) as name where _may_read(name) order by 1);
     end if;
-    -- Saved answers and feedback have entities of their own, which do not make a workspace ambiguous.
-    entities := array(
-        select e.entity from _entities e
-        where e.entity <> (_definition('conf', 'answers')).spec ->> 'entity'
-            and exists (select from _records r where r.entity = e.entity and r.collection = any (collections))
-        limit 2);
-    if cardinality(entities) > 1 then
-        perform memseek.fail(422, 'entity_required', 'this workspace holds several entities: name those that the question is about');
-    end if;
-    return entities;
+    return array_remove(array[_only_entity(_answerable_collections())], null);
 end $$;
+
+-- The entity that a question and its saved answer belong to: one that reads all that it is about. Null if none does.
+create or replace function _asker(entities text[]) returns text language plpgsql stable as $$
+begin
+    return coalesce(_sole_entity(), (
+        select min(name) from unnest(entities) as name where _may_write(name) and _with_shared(array[name], null) @> entities));
+end $$;
+
+create or replace function _hold_json() returns jsonb language sql stable as $$
+    select jsonb_build_object('own', _own.patterns, 'seen', _seen.patterns) from _own, _seen
+$$;
 
 create or replace function api_answer(
     question text, entities text[] default null, anchor text default null, graph text default null,
@@ -37,6 +36,7 @@ declare
         when graph is not null and anchor is null then 'graph: needs an `anchor`'
         when timeout is null or timeout > '1 hour' then 'timeout: must be at most an hour' end;
     request jsonb;
+    asker text;
     run uuid;
 begin
     if violation is not null then
@@ -50,10 +50,14 @@ begin
         perform _graph_of_view(graph);
     end if;
     entities := _asked_entities(entities);
-    request := jsonb_strip_nulls(jsonb_build_object(
+    asker := _asker(entities);
+    if save and asker is null then
+        perform _require_unheld('saving an answer that belongs to no one entity');
+    end if;
+    request := jsonb_strip_nulls(_hold_json() || jsonb_build_object('asker', asker,
         'question', question, 'entities', entities, 'anchor', anchor, 'graph', graph, 'since', memseek.iso(since),
         'until', memseek.iso(until), 'rewrite', coalesce(rewrite, false), 'save', coalesce(save, false)));
-    run := _submit_run('answer', 'answer', case when cardinality(entities) = 1 then entities[1] end, request);
+    run := _submit_run('answer', 'answer', asker, request);
     insert into _questions (run_id, deadline, request) values (run, clock_timestamp() + timeout, request);
     return jsonb_build_object('id', run);
 end $$;
@@ -104,7 +108,7 @@ declare
 begin
     select * into run from _runs r where r.id = $1;
     select * into asked from _questions where run_id = $1;
-    if not found or run.error_kind = 'erased' then
+    if not found or run.error_kind = 'erased' or _held_to() is not null and asked.request -> 'own' is distinct from _hold_json() -> 'own' then
         perform memseek.fail(409, 'answer_withdrawn', format(
             'question %s is gone: its answer was collected already, or memory that it drew on was erased', $1));
     end if;
@@ -179,5 +183,5 @@ $$;
 
 -- A question can hold the very words that are being erased.
 create or replace function _erase_questions(entities text[], ids uuid[]) returns void language sql as $$
-    select _forget_questions(array(select run_id from _questions where request -> 'entities' ?| entities));
+    select _forget_questions(array(select run_id from _questions where request -> 'entities' ?| entities or request ->> 'asker' = any (entities)));
 $$;

@@ -17,12 +17,13 @@ begin
     elsif entity = '' or array_position(ids, null) is not null then
         perform memseek.fail(422, 'request_schema', 'an entity or a record id to erase cannot be empty');
     elsif entity is null then
-        missing := (select given from unnest(ids) as given where not exists (select from _records where id = given) limit 1);
+        missing := (select given from unnest(ids) as given where not exists (select from _records r where id = given and _may_read(r.entity)) limit 1);
         if missing is not null then
             perform memseek.fail(404, 'record_not_found', format('there is no record %s, so nothing was erased', missing));
         end if;
+        perform _require_own(r.entity) from _records r where id = any (ids);
         return array(select seq from _records where id = any (ids));
-    elsif not (
+    elsif not _may_read(entity) or not (
         exists (select from _entities e where e.entity = $1)
         or exists (select from _artifact_uses where entities @> array[$1])
         or exists (select from _feedback where $1 = any (entities))
@@ -30,7 +31,7 @@ begin
         -- Errors go to the server's log, so this one leaves the name out.
         perform memseek.fail(404, 'entity_not_found', 'there is no entity of that name, so nothing was erased');
     end if;
-    return _records_of(array[entity]);
+    return _records_of(array[_require_own(entity)]);
 end $$;
 
 -- What `_reached_from` gives once no one can add to it. Writers who got in before the locks are seen by the
@@ -57,7 +58,8 @@ begin
 end $$;
 
 create or replace function _erasure_summary(seqs bigint[]) returns jsonb language sql stable as $$
-    with going as materialized (select entity, collection, count(*) from _records where seq = any (seqs) group by 1, 2)
+    with going as materialized (select entity, collection, count(*) from _records
+        where seq = any (seqs) and memseek.among(entity, (select patterns from _seen)) group by 1, 2)
     select jsonb_build_object(
         'deleted_count', (select coalesce(sum(count), 0) from going),
         'affected_entity_count', (select count(distinct entity) from going),
@@ -108,28 +110,34 @@ declare
     quoting constant bigint[] := _strike(claims);
     entities text[];
     ids uuid[];
+    collections text[];
     cleanup regproc;
     erasure uuid;
+    -- What rests on a shared entity goes from those that read it too.
+    hold constant text[] := _release_hold();
 begin
     perform _mark_erased(whole, claims || of_whole, with_files => retention is null);
     perform _forget_readings(seqs);
     perform _queue_revisions(lost, _holding(claims), seqs, revived, erasing => true);
-    select array_agg(distinct r.entity) || whole, coalesce(array_agg(r.id), '{}') into entities, ids
+    select array_agg(distinct r.entity), coalesce(array_agg(r.id), '{}'), array_agg(distinct r.collection)
+    into entities, ids, collections
     from _records r where r.seq = any (seqs);
     -- A record that a person wrote stays, and loses its citation.
     delete from _citations where cited_seq = any (seqs);
     -- One statement, so that the triggers which rebuild links and indexes see only what is left.
     delete from _records where seq = any (seqs);
     for cleanup in select _hooks('_erase_', 2) loop
-        execute format('select %s($1, $2)', cleanup) using entities, ids;
+        execute format('select %s($1, $2)', cleanup) using entities || whole, ids;
     end loop;
     perform _revive(revived);
     perform _withdraw('{}', _without(quoting, seqs));
-    perform _refresh_at_commit(array(select jsonb_object_keys(summary -> 'collections')), _drop_emptied_entities(entities, whole));
+    perform _refresh_at_commit(collections, _drop_emptied_entities(entities || whole, whole));
     insert into _erasures (deleted_count, affected_entity_count, retention)
-    values ((summary -> 'deleted_count')::bigint, (summary -> 'affected_entity_count')::integer, retention)
+    values (cardinality(ids), coalesce(cardinality(entities), 0), retention)
     returning id into erasure;
-    return summary || jsonb_build_object('erasure_record_id', erasure, 'views_to_refresh', _users_materialized_views());
+    perform _resume_hold(hold);
+    return summary || jsonb_build_object('erasure_record_id', erasure, 'views_to_refresh',
+        case when _held_to() is null then _users_materialized_views() else '{}' end);
 end $$;
 
 create or replace function erasure_preview(entity text default null, ids uuid[] default null)
@@ -143,6 +151,7 @@ begin
     select r.id, r.entity collate "default", r.collection collate "default", r.key collate "default", r.text,
         r.seq in (select unnest(asked))
     from unnest(seqs) as going(seq) join _records r using (seq)
+    where memseek.among(r.entity, (select patterns from _seen))
     order by 6 desc, r.seq;
 end $$;
 
@@ -183,6 +192,6 @@ comment on function erase is
     'Delete an entity, or some records, for good, with the derived records that hold their words.';
 
 create or replace view erasures as
-select id, erased_at, deleted_count, affected_entity_count, retention from _erasures;
+select id, erased_at, deleted_count, affected_entity_count, retention from _erasures where exists (table _unheld);
 
 comment on view erasures is 'When something was erased and how much, but not what or whose.';

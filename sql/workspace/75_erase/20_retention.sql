@@ -9,6 +9,7 @@ declare
     retractions bigint[];
     history bigint[];
 begin
+    perform _require_unheld('retention');
     retractions := array(
         select seq from _records
         where tombstone and valid_until is null and status = 'active'

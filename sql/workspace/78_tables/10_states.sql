@@ -87,8 +87,10 @@ $$;
 
 create or replace view untaken_rows as
 select collection, key, 'refused' as state, refusal as reason, seen_at as since from _followed_rows where refusal is not null
+    and exists (table _unheld)
 union all
-select collection, key, 'waiting', max(reason), min(since) from _waiting_rows where key is not null group by collection, key;
+select collection, key, 'waiting', max(reason), min(since) from _waiting_rows
+where key is not null and exists (table _unheld) group by collection, key;
 
 comment on view untaken_rows is
     'The rows of followed tables that their collections lack: refused until the row is mended, or waiting for catch_up().';
@@ -101,7 +103,8 @@ select s.collection, s.table_name,
         else 'following' end as state,
     case when f.walking is not null then f.compared end as compared_rows, s.estimated_rows::bigint,
     case when f.walking is not null then f.asked_at end as comparing_since, s.fault as problem
-from _table_states s left join _followed_tables f using (collection);
+from _table_states s left join _followed_tables f using (collection)
+where exists (table _unheld);
 
 comment on view followed_tables is 'Each table that a collection follows, and how far its existing rows have been taken.';
 

@@ -116,6 +116,7 @@ end $$;
 
 create or replace function catch_up(compare_all boolean default false) returns boolean
 language sql security definer set search_path from current as $$
+    select _require_unheld('catching up');
     select _ask_for_comparison(collection) from _followed_tables where compare_all;
     select _catch_up();
 $$;

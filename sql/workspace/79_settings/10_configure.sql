@@ -27,12 +27,23 @@ begin
     return lower(name collate "C");
 end $$;
 
+create or replace function _admit_reads(entity text, reads text[]) returns text[]
+language plpgsql stable as $$
+begin
+    if cardinality(reads) > 50 or exists (
+        select from unnest(reads) as name where coalesce(btrim(name), '') = '' or right(name, 1) in ('*', '/') or length(name) > 255)
+    then
+        perform memseek.fail(422, 'request_schema', 'reads: takes up to 50 whole names of entities, and no prefix or wildcard');
+    end if;
+    return nullif(array(select distinct name from unnest(reads) as name where name <> entity order by 1), '{}');
+end $$;
+
 create or replace function _settings_json(e _entities) returns jsonb language sql immutable as $$
     select jsonb_build_object('entity', e.entity, 'reads', coalesce(e.reads, '{}'), 'timezone', e.timezone, 'language', e.language)
 $$;
 
 create or replace function configure_entity(
-    entity text, reads text[] default null, timezone text default null, language text default null
+    entity text default null, reads text[] default null, timezone text default null, language text default null
 ) returns jsonb language plpgsql security definer set search_path from current as $$
 declare
     zone constant text := case when timezone <> '' then _admit_timezone(timezone) end;
@@ -40,6 +51,10 @@ declare
     stored _entities;
     wanted _entities;
 begin
+    entity := _require_own(entity);
+    if reads is not null then
+        perform _require_unheld('changing whose memory an entity reads');
+    end if;
     if coalesce(btrim(entity), '') in ('', '*') or length(entity) > 255 then
         perform memseek.fail(422, 'request_schema', 'entity: must have 1 to 255 characters, and cannot be *');
     end if;
@@ -57,7 +72,7 @@ begin
     select * into stored from _entities e where e.entity = $1;
     wanted := stored;
     if reads is not null then
-        wanted.reads := nullif(reads, '{}');
+        wanted.reads := _admit_reads(entity, reads);
     end if;
     if timezone is not null then
         wanted.timezone := zone;
@@ -79,7 +94,7 @@ comment on function configure_entity is
     'Set whose memory an entity reads, its time zone and its language. Null keeps a setting, and an empty one clears it.';
 
 create or replace function api_configure_entity(
-    entity text, reads text[] default null, timezone text default null, language text default null
+    entity text default null, reads text[] default null, timezone text default null, language text default null
 ) returns jsonb language sql security definer set search_path from current as $$
     select configure_entity($1, $2, $3, $4)
 $$;

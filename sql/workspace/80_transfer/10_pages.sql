@@ -39,7 +39,7 @@ $$;
 create or replace function _open_pages(wanted_entity text, wanted_collection text)
 returns refcursor language plpgsql stable set search_path from current as $$
 declare
-    only_entity text := (_named_entities(wanted_entity))[1];
+    only_entity text := coalesce(wanted_entity, _only_entity());
     opened refcursor;
 begin
     open opened no scroll for

@@ -34,5 +34,5 @@ language plpgsql as $$
 begin
     perform memseek.register_workspace(current_schema());
     perform _confine_query_function(proname) from _unconfined_query_functions;
-    perform memseek.grant_access(current_schema());
+    perform memseek.grant_access(current_schema()), _grant_held_access();
 end $$;

@@ -35,6 +35,13 @@ language sql immutable as $$
     ) as properties (needed);
 $$;
 
+-- A caller that has one entity is not asked for it.
+create or replace function _without_entity(schema jsonb) returns jsonb
+language sql stable as $$
+    select case when _sole_entity() is null then schema else schema || jsonb_build_object(
+        'properties', (schema -> 'properties') - '{entity, entities}'::text[], 'required', coalesce(schema -> 'required', '[]') - 'entity') end
+$$;
+
 create or replace function _describe_tool(tool jsonb) returns jsonb
 language plpgsql stable as $$
 declare
@@ -69,7 +76,7 @@ begin
                 else format('/tools/%s', tool ->> 'name')
             end
         ),
-        'input_schema', case kind
+        'input_schema', _without_entity(case kind
             when 'ingest' then _ingest_tool_schema(tool, definition.spec)
             when 'correct' then '{
                 "type": "object",
@@ -97,7 +104,7 @@ begin
                 "additionalProperties": false
             }'
             else definition.spec -> 'input_schema'
-        end,
+        end),
         'output_schema', '{"type": "object"}'::jsonb
     );
 end $$;

@@ -78,7 +78,8 @@ begin
     if tool ->> 'kind' not in ('ingest', 'correct', 'forget') then
         perform _refuse('name', null, format('%s only reads, through %s', name, described #>> '{endpoint,path}'));
     end if;
-    select min(key) into unknown from jsonb_object_keys(arguments) as key where not described #> '{input_schema,properties}' ? key;
+    select min(key) into unknown from jsonb_object_keys(arguments) as key
+    where not described #> '{input_schema,properties}' ? key and (key, tool ->> 'kind') <> ('entity', 'ingest');
     if unknown is not null then
         perform memseek.fail(422, 'tool_argument', format('%s has no argument %s', name, memseek.shown(unknown)));
     end if;

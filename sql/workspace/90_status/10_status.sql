@@ -35,6 +35,11 @@ select topic collate "C" as topic, state, count, since, detail collate "default"
     select 1, 'access', 'problem', null, null, fault, 'memseek migrate' from _access_faults
 
     union all
+    select 1, 'access', 'problem', null, null, format('The held login %I has been given a way to read every entity.', login),
+           format('psql: select %I.allow(%L)', w.workspace, login)
+    from _bypassing_logins, _this_workspace w
+
+    union all
     select 1, 'release', 'problem', null, null,
            format('This workspace is of Memseek %s, and %s has been installed in the database since.', own.release, shared.release),
            'memseek migrate'
@@ -98,6 +103,13 @@ select topic collate "C" as topic, state, count, since, detail collate "default"
     from _job_groups, _this_workspace w
 
     union all
+    select 4, 'budget', 'waiting', paused_entities, null,
+           case when paused then 'The workspace has spent its chat tokens for today.'
+                else 'Entities that have spent their chat tokens for today. The others go on.' end,
+           'memseek budget' || w.option
+    from budget, _this_workspace w where paused or paused_entities > 0
+
+    union all
     select 5, 'view ' || name, 'problem', null, refreshed_at, 'Its query fails, so its rows are old: ' || error,
            'memseek publish MENDED_CATALOG' || w.option
     from _materialized, _this_workspace w where error is not null
@@ -105,6 +117,7 @@ select topic collate "C" as topic, state, count, since, detail collate "default"
     union all
     select 6, topic, state, count, since, detail, command || w.option from _table_findings, _this_workspace w
 ) as findings
+where exists (table _unheld) or topic in ('catalog', 'worker') or position = 4
 order by position, topic, state;
 
 comment on view status is

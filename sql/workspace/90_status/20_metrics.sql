@@ -1,6 +1,6 @@
 -- The workspace's gauges, named as Prometheus expects. No label holds an entity or any text of a record.
 
-create or replace view metrics (name, help, labels, value) as
+create or replace view _metrics (name, help, labels, value) as
 select 'memseek_workers', 'Workers that reported in the last 35 seconds.', '{}'::jsonb, count(*)::float8
 from _workers
 union all
@@ -24,9 +24,12 @@ select 'memseek_disk_bytes', 'The size of the workspace''s tables and indexes.',
 from pg_class
 where relkind in ('r', 'm') and relnamespace = (select relnamespace from pg_class where oid = '_jobs'::regclass);
 
+create or replace view metrics as select * from _metrics where exists (table _unheld);
+
 comment on view metrics is 'Gauges for monitoring; the server offers them to Prometheus at /metrics.';
 
 create or replace function api_metrics() returns jsonb
 language sql stable security definer set search_path from current as $$
+    select _require_unheld('monitoring');
     select jsonb_build_object('metrics', jsonb_agg(m order by m.name, m.labels)) from metrics m;
 $$;

@@ -117,10 +117,10 @@ $body$;
 
 -- function promised, from derivations.yaml
 create or replace function "promised"("about" text, "entity" text default null)
-returns table ("id" uuid, "collection" text, "key" text, "text" text, "content" jsonb, "occurred_at" timestamptz, "score" double precision)
+returns table ("id" uuid, "collection" text, "key" text, "text" text, "content" jsonb, "occurred_at" timestamptz, "score" double precision, "entity" text)
 language sql stable security definer set search_path from current as $body$
-select r.id, r.collection, r.key, r.text, memseek.with_text(r.content, r.text), r.occurred_at, hit.score
-from "_hits_promised_c1b721ce"($1, $2) as hits,
+select r.id, r.collection, r.key, r.text, memseek.with_text(r.content, r.text), r.occurred_at, hit.score, r.entity
+from "_hits_promised_c1b721ce"($1, coalesce($2, _sole_entity())) as hits,
     unnest(hits.seqs, hits.scores) with ordinality as hit (seq, score, place), _record_at(hit.seq) as r
 order by hit.place
 $body$;
@@ -134,7 +134,7 @@ select null, null, null::integer[], null where false
 $body$;
 
 -- function brief, from derivations.yaml
-create or replace function "brief"("entity" text)
+create or replace function "brief"("entity" text default null)
 returns table (rendered text, manifest jsonb)
 language sql stable security definer set search_path from current as $body$
 select * from _render_artifact('brief@1', jsonb_build_object('entity', $1))

@@ -80,10 +80,10 @@ $body$;
 
 -- function about, from views.yaml
 create or replace function "about"("topic" text, "entity" text default null)
-returns table ("id" uuid, "collection" text, "key" text, "text" text, "content" jsonb, "occurred_at" timestamptz, "score" double precision)
+returns table ("id" uuid, "collection" text, "key" text, "text" text, "content" jsonb, "occurred_at" timestamptz, "score" double precision, "entity" text)
 language sql stable security definer set search_path from current as $body$
-select r.id, r.collection, r.key, r.text, memseek.with_text(r.content, r.text), r.occurred_at, hit.score
-from "_hits_about_c4aa5187"($1, $2) as hits,
+select r.id, r.collection, r.key, r.text, memseek.with_text(r.content, r.text), r.occurred_at, hit.score, r.entity
+from "_hits_about_c4aa5187"($1, coalesce($2, _sole_entity())) as hits,
     unnest(hits.seqs, hits.scores) with ordinality as hit (seq, score, place), _record_at(hit.seq) as r
 order by hit.place
 $body$;
@@ -134,10 +134,10 @@ $body$;
 
 -- function overdue, from views.yaml
 create or replace function "overdue"("before" timestamptz, "limit" bigint default '5', "entity" text default null)
-returns table ("id" uuid, "collection" text, "key" text, "text" text, "content" jsonb, "occurred_at" timestamptz, "score" double precision, "priority" bigint, "due" timestamptz)
+returns table ("id" uuid, "collection" text, "key" text, "text" text, "content" jsonb, "occurred_at" timestamptz, "score" double precision, "priority" bigint, "due" timestamptz, "entity" text)
 language sql stable security definer set search_path from current as $body$
-select r.id, r.collection, r.key, r.text, memseek.with_text(r.content, r.text), r.occurred_at, hit.score, memseek.as_bigint(r.content -> 'priority'), memseek.as_time(r.content ->> 'due')
-from "_hits_overdue_76c9f6e8"($1, coalesce($2, '5'), $3) as hits,
+select r.id, r.collection, r.key, r.text, memseek.with_text(r.content, r.text), r.occurred_at, hit.score, memseek.as_bigint(r.content -> 'priority'), memseek.as_time(r.content ->> 'due'), r.entity
+from "_hits_overdue_76c9f6e8"($1, coalesce($2, '5'), coalesce($3, _sole_entity())) as hits,
     unnest(hits.seqs, hits.scores) with ordinality as hit (seq, score, place), _record_at(hit.seq) as r
 order by hit.place
 $body$;

@@ -1,0 +1,65 @@
+-- Which entities a read covers.
+
+-- These hold what belongs to no one user: answers that drew on several, and feedback on an artifact.
+create or replace function _is_internal(entity text) returns boolean
+language sql stable as $$
+    select starts_with($1, 'artifact:') or $1 = (select spec ->> 'entity' from _definitions where (kind, name) = ('conf', 'answers'))
+$$;
+
+-- The entity meant by a read that names none, which is allowed only while there is no choice. With `collections`, only
+-- those count that have records there. Null if there is none.
+create or replace function _only_entity(collections text[] default null) returns text
+language plpgsql stable as $$
+declare
+    present text[] := array_remove(array[_sole_entity()], null);
+begin
+    if present = '{}' then
+        present := array(
+            select e.entity from (
+                select entity from _entities where exists (table _unheld) union all select distinct entity from _own_entities
+            ) as e
+            where _is_internal(e.entity) is not true and (
+                select true from _records r where r.entity = e.entity and (collections is null or r.collection = any (collections)) limit 1)
+            limit 2);
+    end if;
+    if cardinality(present) > 1 then
+        perform memseek.fail(422, 'entity_required', 'there are several entities: name the one to read with `entity`');
+    end if;
+    return present[1];
+end $$;
+
+-- `named`, and then the entities that they read. Reading is not passed on: one that the caller only shares adds none.
+create or replace function _with_shared(named text[], own text[]) returns text[]
+language plpgsql stable as $$
+declare
+    shared constant text[] := array(
+        select unnest(reads) from _entities where entity = any (named) and reads is not null and memseek.among(entity, own));
+begin
+    return case when shared = '{}' then named else named || array(select unnest(shared) except select unnest(named) order by 1) end;
+end $$;
+
+-- The entities that a search, a view or a brief covers. A null stands for one that was left out, and one that the caller
+-- may not read is passed over. A derivation sets memseek.unshared, since what it reads ends up in its entity's records.
+create or replace function _listed_entities(entities text[]) returns text[]
+language plpgsql stable as $$
+declare
+    own constant text[] := memseek.patterns(_held_to());
+begin
+    entities := coalesce(array_remove(entities, null), '{}');
+    if entities = '{}' then
+        entities := array_remove(array[_only_entity()], null);
+    elsif cardinality(entities) > 1 or not memseek.among(entities[1], own) then
+        entities := array(select name from unnest(entities) with ordinality as given (name, place)
+            where memseek.among(name, own) or _may_read(name) group by name order by min(place));
+    end if;
+    return case when current_setting('memseek.unshared', true) = 'on' then entities else _with_shared(entities, own) end;
+end $$;
+
+-- Whether rows of these records need to say whose they are.
+create or replace function _mixes_entities(seqs bigint[]) returns boolean
+language plpgsql stable as $$
+declare
+    owners constant text[] := array(select distinct r.entity collate "default" from unnest(seqs) as given (seq), _record_at(given.seq) as r);
+begin
+    return cardinality(owners) > 1 or owners <> '{}' and exists (select from _entities where reads @> owners and reads is not null);
+end $$;

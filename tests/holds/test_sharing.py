@@ -1,0 +1,151 @@
+"""An entity that reads others, and whose saved answers are whose."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import psycopg
+import pytest
+
+from memseek.sdk import SyncMemseekClient
+from tests.context.parrot import parrot
+from tests.support.chat import restate, think
+from tests.support.worker import wait_until
+
+TEXTS = {
+    "ana": "The budget of Ana",
+    "acme": "The budget of the team",
+    "corp": "The budget of the board",
+    "bo": "The budget of Bo",
+}
+
+
+@pytest.fixture(scope="module")
+def ws(publish):
+    ws = publish("agent_memory")
+    ws.ingest(*({"collection": "messages", "entity": name, "text": text} for name, text in TEXTS.items()))
+    ws.sql(
+        "insert into memories (entity, text, memory_kind, priority) "
+        "values ('acme', 'Never deploy on Fridays', 'instruction', 95)"
+    )
+    ws.sql("insert into persona (entity, key, text) values ('acme', 'stack', 'Uses PostgreSQL')")
+    ws.sql("select configure_entity('ana', reads => '{acme}'), configure_entity('acme', reads => '{corp}')")
+    ws.sql("delete from _pending")
+    return ws
+
+
+def answered(ws, server, client, question, **options):
+    server.chat = parrot
+    with ThreadPoolExecutor(1) as thread:
+        asking = thread.submit(client.answer, question=question, **options)
+        wait_until(lambda: think(ws, server) is not None and asking.done())
+        return asking.result()
+
+
+def test_searches_and_views_say_whose_each_row_is(ws):
+    mine = {"ana": TEXTS["ana"], "acme": TEXTS["acme"]}
+    for query in ("search('budget', 'ana', mode => 'text')", "memory_recall('ana', 'budget')"):
+        assert {row["entity"]: row["text"] for row in ws.sql(f"select * from {query}")} == mine
+    hits = ws.client.query_view("memory_recall", entity="ana", task="budget")["hits"]
+    assert {hit["entity"]: hit["text"] for hit in hits} == mine
+    assert ws.column("select entity from search('budget', 'bo', mode => 'text')") == ["bo"]
+
+
+def test_the_brief_keeps_to_shared_rules(ws):
+    brief = ws.value("select rendered from agent_context('ana', 'budget')")
+    rules, persona, relevant = brief.split("## ")[1:]
+    assert "entity acme | Never deploy on Fridays" in rules and "entity acme" in persona
+    assert f"entity acme | role user | {TEXTS['acme']}" in relevant
+    assert TEXTS["ana"] in relevant and "board" not in brief
+    assert "entity" not in ws.value("select rendered from agent_context('bo', 'budget')")
+
+
+def test_shared_memory_is_read_only_and_is_not_passed_on(ws, login):
+    held = login(ws, ["ana"])
+    assert {row["entity"] for row in held.execute("table messages")} == {"ana", "acme"}
+    assert [
+        row["entity"] for row in held.execute("select * from search('budget', 'acme', mode => 'text')")
+    ] == ["acme"]
+    for statement in (
+        "insert into messages (entity, text) values ('acme', 'Planted')",
+        "update memories set text = 'Deploy on Fridays'",
+        "select forget(id) from memories",
+        "select erase(entity => 'acme')",
+        "select erase(ids => array(select id from memories))",
+    ):
+        with pytest.raises(psycopg.Error, match="may change only ana"):
+            held.execute(statement)
+
+
+def test_an_answer_draws_on_shared_memory_and_is_saved_for_its_asker(ws, server):
+    with SyncMemseekClient(ws.url, workspace=ws.name, held_to="ana") as client:
+        saved = [
+            answered(ws, server, client, "budget", save=True, **about)["saved_id"]
+            for about in ({}, {"entities": ["acme", "bo"]})
+        ]
+    own, about_others = (request.prompt for request in server.chat_requests)
+    assert TEXTS["ana"] in own and f"entity acme | role user | {TEXTS['acme']}" in own
+    assert TEXTS["acme"] in about_others and not any(word in own + about_others for word in ("board", "Bo"))
+    assert [ws.client.record(id_)["entity"] for id_ in saved] == ["ana", "ana"]
+    several = answered(ws, server, ws.client, "budget", entities=["ana", "bo"], save=True)
+    assert ws.client.record(several["saved_id"])["entity"] == "answer"
+
+
+def test_no_internal_entity_counts_as_a_second_one(publish, server):
+    ws = publish("agent_memory")
+    ws.sql("insert into messages (entity, text) values ('me', 'I keep bees')")
+    answered(ws, server, ws.client, "bees", save=True)
+    ws.client.feedback.for_use(
+        ws.client.artifact("agent_context").bind({"entity": "me", "task": "bees"}).id
+    ).thumbs_up()
+    assert ws.column("select distinct entity from records order by 1") == ["artifact:agent_context", "me"]
+    assert "I keep bees" in ws.column("select text from search('bees')")
+
+
+def test_a_derivation_reads_its_own_entity_alone(publish, server):
+    ws = publish("""
+collections: {notes: {mode: event}, claims: {mode: event}}
+views:
+  about: {parameters: {entity: string}, query: {q: budget, scope: {entities: ["{{entity}}"]}}}
+derivations:
+  - name: claim
+    trigger: {write: {collections: [notes]}}
+    sources: {new: {collections: [notes]}, seen: {kind: view, view: about}, near: {kind: related, collections: [notes]}}
+    tasks:
+      - {id: found, use: search, with: {q: budget, spec: {}}}
+      - {id: said, use: llm, with: {prompt: "{{new.rendered}}\\n{{seen.rendered}}\\n{{near.rendered}} {{found}}"}}
+    emit: {collection: claims}
+""")
+    ws.sql("select configure_entity('ana', reads => '{acme}')")
+    ws.ingest(*({"collection": "notes", "entity": name, "text": TEXTS[name]} for name in ("ana", "acme")))
+    server.chat = lambda request: {"records": restate(request)["records"][:1]}
+    think(ws, server)
+    assert sorted(("Ana" in r.prompt, "team" in r.prompt) for r in server.chat_requests) == [
+        (False, True),
+        (True, False),
+    ]
+
+
+def test_a_saved_answer_is_repaired_only_from_what_its_entity_may_read(publish, server):
+    ws = publish("gbrain")
+    ws.sql(
+        "insert into pages (entity, key, body) "
+        "values ('ana', 'a', 'The budget of Ana'), ('bo', 'a', 'The budget of Bo')"
+    )
+    planted = {"question": "budget", "entities": ["ana", "bo"], "seen": ["%"]}
+    cited = ws.column("select id::text from pages where entity = 'ana'")
+    ws.ingest(
+        {
+            "collection": "syntheses",
+            "entity": "ana",
+            "key": "q",
+            "text": "?",
+            "content": planted,
+            "derived_from": cited,
+        }
+    )
+    ws.sql("update pages set body = body || ' grew'")
+    ws.sql("delete from _pending")
+    ws.client.run_processor("repair_synthesis", entity="ana")
+    server.chat = parrot
+    think(ws, server)
+    (request,) = server.chat_requests
+    assert "Ana grew" in request.prompt and "Bo" not in request.prompt
