@@ -92,3 +92,22 @@ def test_pruning_common_words_keeps_the_ranking_and_k_results(memory):
         hits = memory.hits(query)
         assert len(hits) == 10
         assert hits == memory.hits(query, exhaustive=True)
+
+
+@pytest.mark.parametrize("wanted", [1, 20, 400, 2000])
+def test_the_leading_records_are_those_with_the_highest_sums(memory, wanted):
+    memory.write(*sentences(random.Random(wanted), 900))
+    memory.workspace.sql("select _post(entity_id) from _entities where entity = %s", memory.entity)
+    for query in QUERIES:
+        (found,) = memory.workspace.sql(
+            """select array(select score from _sum_postings(ids, words, damping) limit wanted) as best, array(
+                select sums.score from _leading_records(ids, words, damping, wanted) with ordinality as led (seq, place)
+                join _sum_postings(ids, words, damping) as sums using (seq) order by place) as leading
+            from (select array[entity_id] as ids, %s::integer as wanted from _entities where entity = %s) as e,
+                _damping(5) as damping, _weigh_words(memseek.words(%s), ids, '{}', 900, array[_stemmer()]) as words""",
+            wanted,
+            memory.entity,
+            query,
+        )
+        assert found["best"]
+        assert found["leading"] == pytest.approx(found["best"], rel=1e-3)

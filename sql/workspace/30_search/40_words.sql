@@ -148,6 +148,44 @@ language sql stable as $$
     group by 1 order by 2 desc, 1 desc
 $$;
 
+-- The words' hits, each with its score in 32,768ths in place of its length.
+create or replace function _scored_hits(entity_ids integer[], words _query_word[], damping double precision) returns setof bigint
+language sql stable as $$
+    select (hit & -1048576) | (scale / (base + (hit & 1048575)))
+    from (
+        select w.scale, w.base, unnest(block.hits) as hit
+        from (select *, (weight * 32768 / damping)::bigint as scale, (1 / damping)::bigint as base from unnest(words) offset 0) as w,
+            lateral (
+                select p.hits from _postings p where p.entity_id = any (entity_ids) and p.term = w.term
+                union all select w.recent_hits offset 0
+            ) as block
+    ) as hits
+    offset 0
+$$;
+
+-- The first records of _sum_postings, give or take rounding. Most records hold only one of the words, and sorting
+-- bare numbers sets those aside in less time than making a group for each. One counts only if it scores as much
+-- as the `wanted` best hits of a single word.
+create or replace function _leading_records(entity_ids integer[], words _query_word[], damping double precision, wanted integer)
+returns setof bigint
+language sql stable as $$
+    select _hit_seq(hit)
+    from (
+        select unnest(hits) as hit, unnest(hits[2:]) as next
+        from (select array(select * from _scored_hits(entity_ids, words, damping) order by 1) as hits offset 0) as sorted
+    ) as neighbours
+    where hit # next < 1048576 or hit & 1048575 >= (select coalesce((
+        select hit & 1048575
+        from (select array(select w from unnest(words) as w where w.records >= wanted limit 1) as one offset 0) as rarest,
+            _scored_hits(entity_ids, one, damping) as hit
+        order by 1 desc offset wanted - 1 limit 1), 0))
+    group by 1
+    -- A record's last hit is its best, and is counted as the `next` of the one before.
+    order by sum(case when hit # next < 1048576 then (hit & 1048575)::integer else 0 end)
+        + max(case when hit # next < 1048576 then next else hit end & 1048575) desc, 1 desc
+    limit wanted
+$$;
+
 -- Common words cost the most and say the least. These are the rarest, up to a budget of hits.
 create or replace function _rare_words(words _query_word[], budget integer) returns _query_word[]
 language plpgsql immutable as $$
@@ -165,9 +203,10 @@ end $$;
 
 -- The records in scope with the highest BM25, best first. Where hits are many, only the rare words bring in
 -- candidates, and the common ones are counted from those records' own terms, unless that leaves too few in scope.
+-- `leaders` are those candidates, in scope or not.
 create or replace function _best_by_words(
     scope _scope, words _query_word[], damping double precision, wanted integer, exhaustive boolean,
-    out seqs bigint[], out scores double precision[]
+    out seqs bigint[], out scores double precision[], out leaders bigint[]
 )
 language plpgsql stable as $$
 declare
@@ -181,9 +220,10 @@ begin
         if not exhaustive and (cardinality(_rare_words(words, 1500)) < cardinality(words) or words[1].records > 1500) then
             rare := _rare_words(words, 12000);
             candidates := wanted + case when cardinality(rare) < cardinality(words) then 120 else 10 end;
+            leaders := array(select * from _leading_records(scope.entity_ids, rare, damping, wanted + 120));
             select array_agg(seq), array_agg(score) into seqs, scores from (
                 select top.seq, full_match.score
-                from (select seq from _sum_postings(scope.entity_ids, rare, damping) limit candidates) as top,
+                from unnest(leaders[:candidates]) as top (seq),
                     lateral (select i.terms, i.length from _indexed i where i.seq = top.seq offset 0) as i,
                     _bm25(i.terms, i.length, words, damping) as full_match
                 order by 2 desc, 1 desc

@@ -75,27 +75,40 @@ begin
 end $$;
 
 -- The same for one entity, through its index. Null if a filter leaves too few of what the index offers.
-create or replace function _probe_vectors(scope _scope, entity_id integer, space _spaces, query halfvec, wanted integer)
-returns bigint[]
+-- `likely` are the best matches of the words that the vector was made from. Measuring them finds more of what
+-- the index misses than a wider probe does, in less time.
+create or replace function _probe_vectors(
+    scope _scope, entity_id integer, space _spaces, query halfvec, wanted integer, likely bigint[]
+) returns bigint[]
 language plpgsql stable as $$
 declare
     form constant record := _vector_index_form(space.dimensions);
     -- Not SET clauses: only a superuser may create those in a session that has not loaded pgvector yet.
     callers_breadth constant text := current_setting('hnsw.ef_search');
     callers_scan constant text := current_setting('hnsw.iterative_scan');
+    chunks tid[];
     offered bigint[];
     seqs bigint[];
     reach integer;
 begin
-    foreach reach in array array[4 * wanted, 20 * wanted, 150 * wanted] loop
+    foreach reach in array array[case when likely is null then 4 else 2 end * wanted, 20 * wanted, 150 * wanted] loop
         perform set_config('hnsw.ef_search', least(reach, 1000)::text, true), set_config('hnsw.iterative_scan', 'relaxed_order', true);
         -- The numbers are written into the statement, or the planner could not tell that a partial index applies.
         execute format(
-            'select array(select seq from (
-                select seq, embedding <#> $1 as distance from _vectors where space_id = %s and entity_id = %s
-                order by %s %s %s limit %s) as near group by seq order by min(distance), seq desc)',
+            'select array(select ctid from _vectors where space_id = %s and entity_id = %s order by %s %s %s limit %s)',
             space.space_id, entity_id, format(form.key, 'embedding'), form.operator, format(form.key, '$1'), reach)
-        into offered using query;
+        into chunks using query;
+        offered := array(
+            select seq from (
+                select v.seq, v.embedding <#> query as distance from _vectors v where v.ctid = any (chunks)
+                union all (
+                    select v.* from unnest(likely[:4 * wanted]) as given (seq), lateral (
+                        select v.seq, v.embedding <#> query from _vectors v where v.seq = given.seq and v.space_id = space.space_id offset 0
+                    ) as v
+                    -- Long records have many chunks each.
+                    limit 8 * wanted)
+            ) as near
+            group by seq order by min(distance), seq desc);
         seqs := (_first_in_scope(scope, wanted, offered)).seqs;
         -- The order is trustworthy only well inside what was offered.
         exit when array_position(offered, seqs[wanted]) <= reach * 2 / 3;
@@ -106,8 +119,9 @@ begin
 end $$;
 
 -- At least the `wanted` nearest records in scope.
-create or replace function _best_by_vector(scope _scope, space _spaces, query halfvec, wanted integer, exhaustive boolean)
-returns bigint[]
+create or replace function _best_by_vector(
+    scope _scope, space _spaces, query halfvec, wanted integer, exhaustive boolean, likely bigint[]
+) returns bigint[]
 language plpgsql stable as $$
 declare
     entity_id integer;
@@ -124,7 +138,7 @@ begin
         probed := null;
         if not exhaustive and to_regclass(_vector_index_name(space.space_id, entity_id)) is not null then
             if (select indisvalid from pg_index where indexrelid = to_regclass(_vector_index_name(space.space_id, entity_id))) then
-                probed := _probe_vectors(scope, entity_id, space, query, wanted);
+                probed := _probe_vectors(scope, entity_id, space, query, wanted, likely);
             end if;
         end if;
         if probed is null then

@@ -43,6 +43,7 @@ declare
     held _query_word[] := '{}';
     word _query_word;
     by_words record;
+    likely bigint[];
     seeds bigint[];
 begin
     select * into space from _spaces where active;
@@ -96,11 +97,12 @@ begin
 
     by_words := _best_by_words(scope, held, damping, k + 10, exhaustive);
     if mode <> 'text' and embedding is null then
+        likely := by_words.leaders;
         embedding := _query_vector(words, scope.entity_ids, space, by_words.seqs, by_words.scores, usual_stemmer);
     end if;
     if embedding is not null then
         -- With no words to make up for what an index misses, vectors must offer more.
-        seeds := _best_by_vector(scope, space, embedding, k + case mode when 'vector' then 70 else 10 end, exhaustive);
+        seeds := _best_by_vector(scope, space, embedding, k + case mode when 'vector' then 70 else 10 end, exhaustive, likely);
     end if;
     if boost is not null then
         seeds := seeds || array(
