@@ -65,3 +65,39 @@ create or replace function _laid_out(definition jsonb) returns text[] language s
         select (task ->> 'id') || case task ->> 'use' when 'search' then '.rendered' else '' end
         from jsonb_array_elements(definition -> 'tasks') as task where task ->> 'use' in ('search', 'template'))
 $$;
+
+-- The leading rows that fit. Long texts lose their middle, down to 500 characters, before any row is left out,
+-- and go below that only if there would otherwise be no row at all.
+create or replace function _fit_rows(
+    seqs bigint[], max_tokens integer, out rendered text, out shown bigint[], out shortened bigint[]
+) language plpgsql stable as $$
+declare
+    max_chars integer := 500;
+    rendered_rows text[] := _render_rows(seqs, max_chars);
+    fitting integer := memseek.rows_that_fit(rendered_rows, max_tokens);
+    lengths constant integer[] := array(
+        select (select length(r.text) from _records r where r.seq = wanted) from unnest(seqs) as wanted);
+    ceiling integer := least((select max(length) from unnest(lengths) as length), max_tokens::bigint * 4);
+    trial integer := ceiling;
+    trial_rows text[];
+begin
+    while fitting = cardinality(seqs) and trial > max_chars loop
+        trial_rows := _render_rows(seqs, trial);
+        if memseek.rows_that_fit(trial_rows, max_tokens) = fitting then
+            max_chars := trial;
+            rendered_rows := trial_rows;
+        else
+            ceiling := trial;
+        end if;
+        exit when ceiling - max_chars < 100;
+        trial := (max_chars + ceiling) / 2;
+    end loop;
+    while fitting = 0 and lengths[1] > max_chars / 2 and max_chars > 125 loop
+        max_chars := max_chars / 2;
+        rendered_rows := _render_rows(seqs[:1], max_chars);
+        fitting := memseek.rows_that_fit(rendered_rows, max_tokens);
+    end loop;
+    rendered := array_to_string(rendered_rows[:fitting], E'\n');
+    shown := seqs[:fitting];
+    shortened := array(select seq from unnest(shown, lengths[:fitting]) as kept(seq, length) where length > max_chars);
+end $$;

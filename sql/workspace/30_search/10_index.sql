@@ -130,10 +130,3 @@ begin
         perform _index_collection(added, added[1].collection, added[1].collection_version);
     end if;
 end $$;
-
-create or replace function _index_records(added _records[], embeddings halfvec[]) returns void
-language plpgsql as $$
-begin
-    perform _index_words(added);
-    perform _accept_vectors(added, embeddings);
-end $$;

@@ -211,27 +211,6 @@ begin
     perform _reconcile_edges(derivation, ends || _add_links(derivation, added));
 end $$;
 
--- The edges that an erasure must take along: those, current or not, that spell the key of a page that is going for good.
-create or replace function _edges_naming(seqs bigint[]) returns setof bigint
-language sql stable as $$
-    with going as materialized (
-        select d.name, d.plan ->> 'collection' as collection, r.entity, array_agg(distinct r.key) as keys
-        from _inline_derivations d
-        join _records r on r.seq = any(seqs) and d.plan -> 'collections' ? r.collection and r.key is not null
-        where d.plan ->> 'use' = 'extract_relations' and not exists (
-            select from _records other
-            where (other.entity, other.collection, other.key) = (r.entity, r.collection, r.key)
-                and other.seq not in (select unnest(seqs)))
-        group by 1, 2, 3
-    )
-    select edge.seq from going, lateral (
-        select r.seq from _records r
-        where r.entity = going.entity and r.collection = going.collection and r.derived_by = going.name
-            and r.content ->> 'object' in (select unnest(going.keys))
-        offset 0
-    ) edge
-$$;
-
 create or replace view unresolved_links as
 select e.entity, l.subject, l.target,
     case when l.candidates is null then 'missing' else 'ambiguous' end as reason,

@@ -72,7 +72,8 @@ begin
         from generate_subscripts(added, 1) as i where added[i].id = any(inserted);
     end if;
     if added is not null then
-        perform _index_records(added, embeddings);
+        perform _index_words(added);
+        perform _accept_vectors(added, embeddings);
     end if;
     return inserted;
 end $$;
