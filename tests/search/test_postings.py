@@ -110,4 +110,4 @@ def test_the_leading_records_are_those_with_the_highest_sums(memory, wanted):
             query,
         )
         assert found["best"]
-        assert found["leading"] == pytest.approx(found["best"], rel=1e-3)
+        assert found["leading"] == pytest.approx(found["best"], rel=1e-3, abs=found["best"][0] / 1e5)

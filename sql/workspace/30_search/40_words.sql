@@ -148,17 +148,20 @@ language sql stable as $$
     group by 1 order by 2 desc, 1 desc
 $$;
 
--- The words' hits, each with its score in 32,768ths in place of its length.
-create or replace function _scored_hits(entity_ids integer[], words _query_word[], damping double precision) returns setof bigint
+-- The words' hits, each with its score in place of its length, in millionths of `top_weight`.
+create or replace function _scored_hits(entity_ids integer[], words _query_word[], damping double precision, top_weight double precision)
+returns setof bigint
 language sql stable as $$
     select (hit & -1048576) | (scale / (base + (hit & 1048575)))
     from (
         select w.scale, w.base, unnest(block.hits) as hit
-        from (select *, (weight * 32768 / damping)::bigint as scale, (1 / damping)::bigint as base from unnest(words) offset 0) as w,
-            lateral (
-                select p.hits from _postings p where p.entity_id = any (entity_ids) and p.term = w.term
-                union all select w.recent_hits offset 0
-            ) as block
+        from (
+            select *, (1e6 * weight / top_weight * round(1 / damping))::bigint as scale, round(1 / damping)::bigint as base
+            from unnest(words) offset 0
+        ) as w, lateral (
+            select p.hits from _postings p where p.entity_id = any (entity_ids) and p.term = w.term
+            union all select w.recent_hits offset 0
+        ) as block
     ) as hits
     offset 0
 $$;
@@ -172,12 +175,12 @@ language sql stable as $$
     select _hit_seq(hit)
     from (
         select unnest(hits) as hit, unnest(hits[2:]) as next
-        from (select array(select * from _scored_hits(entity_ids, words, damping) order by 1) as hits offset 0) as sorted
+        from (select array(select * from _scored_hits(entity_ids, words, damping, words[1].weight) order by 1) as hits offset 0) as sorted
     ) as neighbours
     where hit # next < 1048576 or hit & 1048575 >= (select coalesce((
         select hit & 1048575
         from (select array(select w from unnest(words) as w where w.records >= wanted limit 1) as one offset 0) as rarest,
-            _scored_hits(entity_ids, one, damping) as hit
+            _scored_hits(entity_ids, one, damping, words[1].weight) as hit
         order by 1 desc offset wanted - 1 limit 1), 0))
     group by 1
     -- A record's last hit is its best, and is counted as the `next` of the one before.
