@@ -1,9 +1,10 @@
 """Many workspaces in one database: the memory of connections, an idle worker's CPU, and reads during a publish.
 
-Each workspace of agent_memory is written to, searched and asked for a brief through one pool, as the server does, while
-a worker embeds; every tenth gets seven more operations. Memory is the largest private memory of any backend. Idle CPU is that of the worker and its backends,
-for a worker with 10 workspaces and one with 200 over the same minute. It reads /proc, so the server has to be on
-this machine, under Linux. Making the workspaces takes minutes; --kept names two databases that keep them.
+Each workspace of agent_memory is written to, searched and asked for a brief through one pool, as the server does,
+while a worker embeds; every tenth gets seven more operations. Memory is the largest private memory of any backend.
+Idle CPU is that of the worker and its backends, for a worker with 10 workspaces and one with 200 over the same
+minute. It reads /proc, so the server has to be on this machine, under Linux. Making the workspaces takes minutes;
+--kept names two databases that keep them.
 """
 
 import argparse

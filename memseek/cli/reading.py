@@ -13,6 +13,9 @@ app = typer.Typer()
 def search(
     query: str,
     entity: Entity = None,
+    prefix: Annotated[
+        str | None, typer.Option(help="Search each entity whose name starts with this; '' for all.")
+    ] = None,
     collection: Annotated[list[str] | None, typer.Option(help="Only this collection; repeatable.")] = None,
     k: Annotated[int, typer.Option("-k", "--k", help="How many results.")] = 10,
     mode: Annotated[str, typer.Option(help="hybrid, text, vector or recent.")] = "hybrid",
@@ -23,14 +26,22 @@ def search(
     include = ["text", "entity", "collection", "key", "occurred_at"]
     with open_client(workspace) as client:
         hits = client.search(
-            query=query, entity=entity, collections=collection, k=k, mode=mode, include=include, render=False
+            query=query,
+            entity=entity,
+            prefix=prefix,
+            collections=collection,
+            k=k,
+            mode=mode,
+            include=include,
+            render=False,
         )["hits"]
         is_unknown = entity and not hits and not client.timeline(entity=entity, limit=1)["records"]
     if as_json:
         say_json(hits)
         return
     for hit in hits:
-        slot = " ".join(filter(None, [hit["collection"], hit["key"], hit["occurred_at"][:10]]))
+        owner = None if prefix is None else hit["entity"]
+        slot = " ".join(filter(None, [owner, hit["collection"], hit["key"], hit["occurred_at"][:10]]))
         say(f"{hit['rank']:>2}. {one_line(hit['text'], 200)}\n    {hit['id']}  {slot}")
     if is_unknown:
         say(f"Nothing found: workspace {workspace} has no records of the entity {entity}.", error=True)

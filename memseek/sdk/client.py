@@ -104,16 +104,19 @@ class MemseekClient:
         query: str,
         collections: Sequence[str] = (),
         entity: str | None = None,
+        prefix: str | None = None,
         mode: str = "hybrid",
         k: int = 20,
         **options: Any,
     ) -> Json:
-        """`options` are further keys of the search spec."""
+        """`prefix` searches each entity whose name starts with it. `options` are further keys of the search spec."""
         scope = dict(options.pop("scope", {}))
         if collections:
             scope["collections"] = [collections] if isinstance(collections, str) else collections
         if entity is not None:
             scope["entities"] = [entity]
+        if prefix is not None:
+            scope["entity_prefix"] = prefix
         spec = {"q": query, "mode": mode, "k": k, "scope": scope, "render": True}
         return await self.call(
             "search",

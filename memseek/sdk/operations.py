@@ -53,7 +53,7 @@ _TABLE = (
 
     Operation("search", "POST", "/search", "Run a search spec", rest="spec"),
     Operation("quick_search", "GET", "/search", "Run a hybrid search",
-              {"q": TEXT}, {**_ENTITY, "collection": TEXT, "k": INTEGER}),
+              {"q": TEXT}, {**_ENTITY, "prefix": TEXT, "collection": TEXT, "k": INTEGER}),
     Operation("views", "GET", "/views", "List the views"),
     Operation("query_view", "POST", "/views/{name}/query", "Run a view", _NAME, rest="parameters"),
     Operation("answer", "POST", "/answer", "Answer a question, with citations", {"question": TEXT},

@@ -14,6 +14,7 @@ declare
         'mode', '{"type": "string", "enum": ["hybrid", "vector", "text", "recent", "structured"]}'::jsonb,
         'scope', closed || jsonb_build_object('properties', jsonb_build_object(
             'entities', names || '{"maxItems": 100}',
+            'entity_prefix', '{"type": "string", "maxLength": 255}'::jsonb,
             'collections', names,
             'collection_versions', '{"type": "object", "additionalProperties": {
                 "type": "array", "minItems": 1, "maxItems": 100,

@@ -51,6 +51,7 @@ def standing(w, entity):
 
 
 def test_someone_alone_may_spend_it_all(w):
+    w.sql("select _entity_id('artifact:brief')")
     assert write(w, "ana", 30) < 30
     assert standing(w, "ana")["spent_today"] >= 4000
 

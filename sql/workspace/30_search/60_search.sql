@@ -7,12 +7,12 @@ where false;
 create or replace function search(
     query text, entity text default null, k integer default 10, collections text[] default null,
     filter jsonb default null, as_of timestamptz default null, embedding halfvec default null,
-    mode text default 'hybrid', anchor text default null, exhaustive boolean default false
+    mode text default 'hybrid', anchor text default null, exhaustive boolean default false, prefix text default null
 ) returns setof _search_results
 language plpgsql stable security definer set search_path from current
 set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
 declare
-    entities constant text[] := _listed_entities(array[entity]);
+    entities text[] := case when prefix is null then _listed_entities(array[entity]) end;
     scope _scope;
     boost jsonb;
 begin
@@ -26,6 +26,14 @@ begin
         perform _require_collections(collections);
     end if;
     scope := _where(_scope_of(entities, nullif(collections, '{}'), as_of => as_of, with_withheld => true), filter);
+    if prefix is not null then
+        if entity is not null then
+            perform memseek.fail(422, 'search_spec', 'give `entity` or `prefix`, not both');
+        end if;
+        entities := case when exhaustive or anchor is not null then _entities_under(prefix)
+            else _entities_to_rank(scope, prefix, query, k, mode, embedding) end;
+        scope.entities := entities;
+    end if;
     if anchor is not null then
         boost := _anchor_boost(entities, anchor, graph => null, depth => 2, weight => 0.2, max_nodes => 100);
     end if;

@@ -51,15 +51,32 @@ begin
     return spec;
 end $$;
 
+create or replace function _source_entities(source jsonb) returns text[]
+language plpgsql stable as $$
+begin
+    if source -> 'scope' ? 'entity_prefix' then
+        return _entities_under(source #>> '{scope,entity_prefix}');
+    end if;
+    return _listed_entities(_listed(source #> '{scope,entities}'));
+end $$;
+
 -- The hits of a checked spec that has no `sources`, or of one source.
 create or replace function _source_hits(source jsonb, spec jsonb, bonus jsonb, with_withheld boolean) returns _hits
 language plpgsql stable as $$
 declare
-    scope constant _scope := _read_scope(
-        source -> 'scope', source -> 'where', _listed_entities(_listed(source #> '{scope,entities}')), with_withheld);
+    scope _scope := _read_scope(source -> 'scope', source -> 'where', null, with_withheld);
+    prefix constant text := source #>> '{scope,entity_prefix}';
     mode constant text := coalesce(source ->> 'mode', case when spec ?| '{q,embedding}' then 'hybrid' else 'structured' end);
     k constant integer := coalesce((source -> 'k')::integer, 20);
 begin
+    if prefix is not null and _listed(source #> '{scope,entities}') is not null then
+        perform memseek.fail(422, 'search_spec', 'scope: give `entities` or `entity_prefix`, not both');
+    elsif prefix is null or spec ? 'graph_boost' then
+        scope.entities := _source_entities(source);
+    else
+        scope.entities := _entities_to_rank(
+            scope, prefix, spec ->> 'q', greatest(k, (source #> '{params,candidates}')::integer), mode, (spec ->> 'embedding')::halfvec);
+    end if;
     if mode <> 'structured' then
         return _ranked(
             scope, mode, k, spec ->> 'q', (spec ->> 'embedding')::halfvec, source -> 'rank', (source #> '{params,candidates}')::integer,
@@ -81,7 +98,7 @@ declare
 begin
     if anchor is not null then
         bonus := _near(
-            array(select unnest(_listed_entities(_listed(source #> '{scope,entities}'))) from _spec_sources(spec) as source),
+            array(select unnest(_source_entities(source)) from _spec_sources(spec) as source),
             anchor ->> 'anchor', anchor ->> 'graph', (anchor -> 'depth')::integer, (anchor -> 'weight')::float8,
             (anchor -> 'limit')::integer);
     end if;

@@ -131,11 +131,12 @@ begin
     return _search_response(spec);
 end $$;
 
-create or replace function api_quick_search(q text, entity text default null, collection text default null, k integer default 20)
-returns jsonb language plpgsql stable security definer set search_path from current as $$
+create or replace function api_quick_search(
+    q text, entity text default null, collection text default null, k integer default 20, prefix text default null
+) returns jsonb language plpgsql stable security definer set search_path from current as $$
 begin
     return _search_response(jsonb_build_object(
         'q', q, 'mode', 'hybrid', 'k', k, 'render', true, 'include', '["text", "collection", "entity"]'::jsonb,
         'scope', jsonb_build_object(
-            'entities', array_remove(array[entity], null), 'collections', string_to_array(collection, ','))));
+            'entities', array_remove(array[entity], null), 'entity_prefix', prefix, 'collections', string_to_array(collection, ','))));
 end $$;
