@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from memseek.catalog import parse_catalog
 from memseek.errors import MemseekError
 from memseek.settings import Settings
 from memseek.worker.handlers import all_handlers
@@ -113,6 +114,12 @@ def test_every_interface_takes_it(w):
     assert all(name in printed for name in ("acme/1", "bolt/2"))
     with pytest.raises(MemseekError, match="not both"):
         w.client.search(query="marmot", prefix="acme/", entity="bolt/2")
+
+
+def test_a_catalog_names_its_entities():
+    view = "views: {wide: {query: {q: x, scope: {entity_prefix: acme/, collections: [notes]}}}}"
+    with pytest.raises(MemseekError, match="for a search on request"):
+        parse_catalog({"catalog.yaml": CATALOG + view}, trusted=True)
 
 
 def test_the_worker_builds_the_indexes_of_a_large_workspace_and_keeps_them_out_of_pg_stats(w):

@@ -30,6 +30,10 @@ def _time(text: str) -> str:
 Moment = Annotated[str, AfterValidator(_time), Field(json_schema_extra={"format": "date-time"})]
 
 
+def _on_request_only(prefix: str) -> str:
+    raise ValueError("is for a search on request; a catalog names the entities that it reads")
+
+
 class SpecModel(Model):
     # A spec reaches SQL as it was written, where "5" is no number.
     model_config = ConfigDict(strict=True)
@@ -37,6 +41,7 @@ class SpecModel(Model):
 
 class SearchScope(SpecModel):
     entities: Annotated[list[str], Field(max_length=MAX_ENTITIES)] = []
+    entity_prefix: Annotated[str, Field(max_length=255), AfterValidator(_on_request_only)] | None = None
     collections: list[Name] = []
     collection_versions: dict[Name, Annotated[list[Positive], Field(min_length=1, max_length=100)]] = {}
     types: list[Name] = []
