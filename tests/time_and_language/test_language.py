@@ -151,3 +151,17 @@ def test_another_entitys_record_is_stemmed_as_the_one_it_is_compared_with(ws, en
     [english] = write(ws, entity, "Mahnungen")
     compared = "select _record_terms(seq, s) = _terms_of('Mahnung', s) from records, _stemmer_named(%s) s where id = %s"
     assert (ws.value(compared, "german", english), ws.value(compared, "english", english)) == (True, False)
+
+
+@pytest.mark.parametrize("view", ["notes", "records"])
+def test_keys_match_in_any_case_and_are_still_found_by_index(ws, entity, view):
+    keys = ["Über uns", *map(str, range(2000))]
+    ws.sql("insert into notes (entity, key, text) select %s, unnest(%s::text[]), 'x'", entity, keys)
+    ws.sql("analyze _records")
+    assert ws.column(f"select key from {view} where entity = %s and key ilike %s", entity, "%über%") == [
+        "Über uns"
+    ]
+    for condition in ("key = 'Über uns'", "key like 'Über%'"):
+        among = f"entity = '{entity}'" + " and collection = 'notes'" * (view == "records")
+        plan = ws.column(f"explain select id from {view} where {among} and {condition}")
+        assert any("Index Cond" in line and "Über" in line for line in plan), plan

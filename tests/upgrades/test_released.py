@@ -101,8 +101,8 @@ def test_public_views_are_replaced_in_place(upgraded, name):
     """So that an owner who could not make other roles' views again never has to."""
     w = upgraded[name]
     remade = [view["relname"] for view in w.public_views if view not in w.sql(PUBLIC_VIEWS)]
-    # A materialized view cannot be given a column.
-    assert remade == ["run_costs"]
+    # A materialized view cannot be given a column, nor can `key` be given another collation.
+    assert set(remade) - set(w.column("select name from _compiled")) == {"records", "run_costs"}
 
 
 def test_it_goes_on_working(upgraded):

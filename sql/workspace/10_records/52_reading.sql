@@ -1,8 +1,8 @@
--- `properties` is the content as stored, without the text.
+-- `properties` is the content as stored, without the text. In the table's collation, ILIKE would fold only a key's ASCII.
 create or replace view _shown_records as
-select r.id, r.seq, r.entity, r.collection, r.collection_version, r.type, r.key, r.revision, r.status, r.text,
-    memseek.with_text(r.content, r.text) as content, r.tombstone, r.is_current, r.occurred_at, r.created_at,
-    r.effective_at, r.valid_until, r.superseded_by,
+select r.id, r.seq, r.entity, r.collection, r.collection_version, r.type, r.key collate "default" as key, r.revision,
+    r.status, r.text, memseek.with_text(r.content, r.text) as content, r.tombstone, r.is_current, r.occurred_at,
+    r.created_at, r.effective_at, r.valid_until, r.superseded_by,
     array(
         select cited.id from _citations c join _records cited on cited.seq = c.cited_seq
         where c.record_seq = r.seq order by c.cited_seq
@@ -66,7 +66,7 @@ begin
     entity := _read_entity(entity);
     perform _require_slot(collection, key);
     return query
-    select * from _listed_records r where r.entity = $1 and r.collection = $2 and r.key = $3
+    select * from _listed_records r where r.entity = $1 and r.collection = $2 and r.key = $3 collate "C"
     order by r.is_current desc, r.effective_at desc, r.seq desc;
 end $$;
 comment on function history is 'Every version of a slot, newest first.';
