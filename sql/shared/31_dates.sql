@@ -60,6 +60,9 @@ begin
                     select memseek.period(y, (months -> token)::integer, day)
                     from generate_series(coalesce(year, greatest(first_year, last_year - 50)), coalesce(year, last_year)) as y);
             end if;
+        elsif token ~ '^[0-9]{4}\.(?:[0-9]+|[0-9]\.[0-9]+)$' then
+            -- A version, such as 2024.3 or 2024.3.1.
+            continue;
         elsif token ~ '^[0-9]{1,4}(?:[-/.][0-9]{1,4}){0,2}$' then
             parts := string_to_array(translate(token, '/.', '--'), '-');
             if parts[1] between 1900 and 2200 and (parts[2] is not null or tokens[i - 1] in ('in', 'during', 'from', 'summer', 'winter', 'spring', 'autumn', 'fall')) then

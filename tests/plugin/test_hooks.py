@@ -185,3 +185,12 @@ def test_the_remember_command_saves_the_persons_own_words(mock, claude, mode, sa
     session.wait_until_delivered()
     said = [(record["content"]["role"], record["text"]) for record in mock.records()]
     assert said == [("user", "Never deploy on Fridays")] * saved
+
+
+def test_a_message_has_the_machines_offset(mock, claude):
+    mock.become("working")
+    session = claude()
+    session.environment["TZ"] = "IST-5:30"
+    session.prompt("I signed the lease yesterday")
+    session.wait_until_delivered()
+    assert [record["occurred_at"][-6:] for record in mock.records()] == ["+05:30"]

@@ -151,3 +151,36 @@ def test_exports_keep_offsets_and_settings(ws, entity, database_url, tmp_path):
 def test_a_copied_header_with_an_offset_is_dropped(ws):
     copied = "[id=r1] 2025-03-10T19:30-08:00 | messages/message | role user | Signed the lease"
     assert ws.value("select memseek.without_row_marks(%s)", copied) == "Signed the lease"
+
+
+@pytest.mark.parametrize(
+    ("query", "periods"), [("PyCharm 2024.3", 0), ("2024.3.1", 0), ("2024.03.01", 1), ("03.2024", 1)]
+)
+def test_a_version_is_no_date(ws, query, periods):
+    assert (
+        ws.value("select cardinality(memseek.named_periods(%s, 2024, 2024, current_date))", query) == periods
+    )
+
+
+def test_a_followed_date_is_a_day_in_the_entitys_zone(ws, entity, publish):
+    ws.sql("create table public.visits (id integer primary key, guest text, note text, day date)")
+    following = publish(
+        "collections: {visits: {source: {table: public.visits, entity: guest, occurred_at: day}, "
+        "text_projection: '{{note}}'}}"
+    )
+    following.client.configure_entity(entity, timezone=WEST)
+    ws.sql("insert into public.visits values (1, %s, 'Came by', '2025-05-03')", entity)
+    assert shown(following, following.value("select id from visits")) == "2025-05-03T00:00-07:00"
+    ws.sql("drop table public.visits cascade")
+
+
+def test_memorys_blocks_give_the_local_day(publish):
+    tasks = publish("task_memory")
+    tasks.sql("select configure_entity(memory_entity('coach', 'bo'), timezone => %s)", WEST)
+    for user, written in (("ana", "2025-03-10T19:30-08:00"), ("bo", "2025-03-11T02:30Z")):
+        memory = {"content": "Signed the lease", "agent_id": "coach", "user_id": user, "occurred_at": written}
+        tasks.sql("select memory_add_batch(%s)", [memory])
+        item = tasks.value(
+            "select _memory_bullet(item) from memory_search('lease', 'coach', %s) as item", user
+        )
+        assert item["line"] == "- [2025-03-10] Signed the lease"
