@@ -90,7 +90,11 @@ def test_a_row_that_breaks_a_derivation_does_not_take_its_neighbours_along(follo
         '"select (6 / (key::int - 2))::text as text, id as citations from changed"}}]\n'
         "    emit: {from: '{{out}}', collection: notes}\n"
     )
+    # Nor does it matter that the session is held to another entity, as it still is afterwards.
+    app.sql("begin; set local memseek.entities = '{other}'")
     app.add(1, 2, 3, 4)
+    assert app.keys() == []
+    app.sql("commit")
     assert (app.keys(), app.untaken()) == ([1, 3, 4], {"2": "refused"})
 
 

@@ -198,6 +198,9 @@ end $$;
 -- What a table's triggers call, in the application's transaction.
 create or replace function _follow_rows(collection text, keys text[]) returns void
 language plpgsql set lock_timeout = '10ms' as $$
+declare
+    -- The row is the table's, whichever entities its writer is held to. Only inline derivations would ask.
+    hold constant text[] := case when _ordered_writes() = 'all' then _release_hold() end;
 begin
     if current_setting('max_prepared_transactions') <> '0' then
         -- A transaction that has notified cannot be prepared. Workers poll too.
@@ -209,6 +212,9 @@ begin
         perform _follow_batch(collection, array_agg(key order by place))
         from (select key, min(place) from unnest(keys) with ordinality as k (key, place) group by key) as listed (key, place)
         group by (place - 1) / 500 order by (place - 1) / 500;
+    end if;
+    if hold is not null then
+        perform _resume_hold(hold);
     end if;
 end $$;
 
