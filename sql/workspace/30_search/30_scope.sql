@@ -89,6 +89,24 @@ begin
     ), nullif(conditions, '{}'));
 end $$;
 
+-- Whether only current records can be in scope.
+create or replace function _is_present(scope _scope) returns boolean
+language sql immutable as $$
+    select scope.statuses = '{active}' and scope.as_of is null and not scope.with_superseded and not scope.with_tombstones
+$$;
+
+-- Up to `most` of the entities' records that are out of scope for having ended.
+create or replace function _ended(scope _scope, most bigint) returns bigint[]
+language plpgsql stable as $$
+begin
+    return array(
+        select ended.seq from unnest(scope.entity_ids) as e (entity_id), lateral (
+            select r.seq from _records r
+            where r.entity_id = e.entity_id and not r.is_current and r.valid_until <= coalesce(scope.as_of, 'infinity') offset 0
+        ) as ended
+        where not scope.with_superseded limit most);
+end $$;
+
 -- The first `wanted` of some ranked records that are in scope, with their scores if they have any.
 create or replace function _first_in_scope(
     scope _scope, wanted integer, inout seqs bigint[], inout scores double precision[] default null
@@ -100,8 +118,11 @@ begin
         scores := scores[:wanted];
     else
         select array_agg(seq), array_agg(score) into seqs, scores from (
-            select * from (select unnest(seqs) as seq, unnest(scores) as score) as ranked
-            where (select _in_scope(r, scope) from _records r where r.seq = ranked.seq) limit wanted
+            select * from (select unnest(seqs) as seq, unnest(scores) as score, generate_series(1, cardinality(seqs)) as place) as ranked
+            -- So far down, the rest may be versions of one record. Listing twenty costs less than looking one up.
+            where case when place > wanted + 50 and seq in (select unnest(_ended(scope, 20 * cardinality(seqs)))) then false
+                else (select _in_scope(r, scope) from _records r where r.seq = ranked.seq) end
+            limit wanted
         ) as kept;
     end if;
 end $$;

@@ -67,9 +67,7 @@ end $$;
 -- The start of a query's WHERE for the scope's records. The entities are $1.
 create or replace function _owned_sql(scope _scope) returns text
 language sql immutable as $$
-    select 'r.entity = any ($1)' || case
-        when scope.statuses = '{active}' and scope.as_of is null and not scope.with_superseded and not scope.with_tombstones
-        then ' and r.is_current' else '' end
+    select 'r.entity = any ($1)' || case when _is_present(scope) then ' and r.is_current' else '' end
 $$;
 
 create or replace function _if_fewer(most bigint, seqs bigint[]) returns bigint[]
@@ -123,4 +121,24 @@ begin
             limit most));
     end if;
     return seqs;
+end $$;
+
+-- The searchable records that had not ended, if fewer than `most` are left and more than that had.
+create or replace function _survivors(scope _scope, most bigint) returns bigint[]
+language plpgsql stable as $$
+begin
+    if scope.statuses <> '{active}' or cardinality(_ended(scope, most)) < most then
+        return null;
+    end if;
+    return _if_fewer(most, array(
+        select r.seq
+        from (select distinct unnest(scope.entities)) as e (entity), (
+                select distinct name from _definitions
+                where kind = 'collection' and spec -> 'searchable' = 'true' and coalesce(name = any (scope.collections), true)
+            ) as c,
+            lateral (select seq from _records where entity = e.entity and collection = c.name and is_current offset 0) as r
+        union all
+        select r.seq from unnest(scope.entity_ids) as e (entity_id),
+            lateral (select seq from _records where entity_id = e.entity_id and not is_current and valid_until > scope.as_of offset 0) as r
+        limit most));
 end $$;

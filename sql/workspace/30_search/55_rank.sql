@@ -73,8 +73,10 @@ begin
         return;
     end if;
     damping := _damping(length_sum / record_count);
-    if record_count > 1500 and not exhaustive and narrowed then
-        scope.minority := _minority(scope, least(record_count / 3, 3000));
+    if record_count > 500 and not exhaustive and not scope.whole then
+        scope.minority := coalesce(
+            case when narrowed and record_count > 1500 then _minority(scope, least(record_count / 3, 3000)) end,
+            _survivors(scope, least(record_count / 3, 1000)));
     end if;
 
     embedding := case when mode in ('hybrid', 'vector') then embedding end;
@@ -110,7 +112,13 @@ begin
             from jsonb_object_keys(boost) as near (key), (select distinct name from _definitions where kind = 'collection') as c,
                 lateral (
                     select r.seq from _records r
-                    where r.entity = any (scope.entities) and r.collection = c.name and r.key = near.key and _in_scope(r, scope) offset 0
+                    where r.entity = any (scope.entities) and r.collection = c.name and r.key = near.key and _in_scope(r, scope)
+                        and r.is_current
+                    union all
+                    select r.seq from _records r
+                    where r.entity = any (scope.entities) and r.collection = c.name and r.key = near.key and _in_scope(r, scope)
+                        and not _is_present(scope)
+                    offset 0
                 ) as r);
     end if;
 
