@@ -164,7 +164,10 @@ def test_saving_again_replaces_the_answer_of_the_same_entities_only(ws, server):
         result = answered(ws, server, f"entities => '{{{entity}}}', save => true")
         assert ws.client.record(result["saved_id"])["derived_from"] == result["citations"]
     saved = ws.sql("select entity, text, question from replies order by text")
-    assert saved == [{"entity": "shelf", "text": text, "question": QUESTION} for text in ("Bo's.", "Second.")]
+    assert saved == [
+        {"entity": "bo", "text": "Bo's.", "question": QUESTION},
+        {"entity": "ana", "text": "Second.", "question": QUESTION},
+    ]
 
 
 def test_words_that_cite_nothing_are_neither_served_nor_saved(ws, server):

@@ -291,10 +291,13 @@ views:
     secret, _ = ws.ingest(note | {"text": SECRET}, note | {"text": "Other"})
     ws.sql("select refresh_views()")
     refreshed = "select name from view_freshness where refreshed_at > %s order by name"
-    for named, expected in (({"record_ids": [secret]}, []), ({"entity": "ana"}, ["daily_activity"])):
+    for named, expected in (
+        ({"record_ids": [secret]}, []),
+        ({"entity": "ana"}, ["daily_activity", "run_costs"]),
+    ):
         before = ws.value("select clock_timestamp()")
         ws.client.erase(**named)
-        assert ws.column(refreshed, before) == [*expected, "kept_notes"]
+        assert ws.column(refreshed, before) == sorted([*expected, "kept_notes"])
         assert holders(ws, SECRET) == set()
 
 

@@ -152,6 +152,7 @@ def valid_requests(operation, ids):
     values = {
         "entity": "ana",
         "entities": ["ana"],
+        "texts": ["TOKEN=abc"],
         "processor": "summarise",
         "name": {"views": "find", "artifacts": "brief", "tools": "find"}.get(area, "summarise"),
         "policy": "carry",
@@ -193,7 +194,6 @@ def valid_requests(operation, ids):
         "query_view": [{"name": "walk", "parameters": WALK}],
         "correct": [{"id": ids["records"], "text": "a better note", "content": {"rating": 2}}],
         "use_tool": [{"name": "jot", "arguments": {"entity": "ana", "text": "a note"}}],
-        "mask": [{"texts": ["TOKEN=abc"]}],
         "erase": [{"record_ids": [ids["records"]], "dry_run": True}],
         "ingest": [
             {

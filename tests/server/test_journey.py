@@ -182,7 +182,7 @@ def test_the_spool_does_not_bring_an_erased_entity_back(ws, claude, entity):
 
 
 def test_a_session_says_what_is_wrong(ws, claude):
-    assert "unknown or revoked" in claude(key="msk_wrong").start()["systemMessage"]
+    assert "unknown, revoked or expired" in claude(key="msk_wrong").start()["systemMessage"]
     session = claude()
     assert "worker is stalled" in session.start()["systemMessage"]
     assert "worker is stalled" in session.skill("status")

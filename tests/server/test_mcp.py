@@ -79,7 +79,7 @@ async def test_over_stdio(ws, server, source):
 def test_check_lists_the_tools_or_says_why_not(ws, server):
     assert ws.cli("mcp", "--check").stdout == f"9 tools: {', '.join(MEMORY_TOOLS)}\n"
     wrong = ws.cli("mcp", "--check", "--url", server, "--api-key", "msk_wrong")
-    assert wrong.returncode == 1 and "unknown or revoked" in wrong.stderr
+    assert wrong.returncode == 1 and "unknown, revoked or expired" in wrong.stderr
 
 
 async def test_remember_can_only_append_to_its_collection(ws, server):
