@@ -68,7 +68,9 @@ def test_a_prefix_is_plain_text_and_the_empty_one_is_everyone(w):
 
 def test_the_indexes_choose_a_few_entities_and_the_same_results(w):
     assert (
-        w.value("select cardinality(_entities_to_rank(_scope_of(null), '', 'daily w7', 10, 'text', null))")
+        w.value(
+            "select cardinality((_likely_under(_scope_of(null), '', 'daily w7', 10, 'text', null)).entities)"
+        )
         == 30
     )
     for options in (", mode => 'text', k => 5", f", mode => 'vector', embedding => '{EAST}'"):

@@ -23,7 +23,7 @@ language sql immutable as $$
     select row(
         entities, collections, collection_versions, types, statuses, keyed, keys, max_depth, max_chars, as_of,
         occurred_after, occurred_before, filter, conditions, with_superseded, with_tombstones, with_withheld,
-        null, null, false)::_scope
+        null, null, false, null)::_scope
 $$;
 
 -- The rule. No index can serve it, so a caller adds conditions that find the candidates. Null means no.

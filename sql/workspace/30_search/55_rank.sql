@@ -82,6 +82,11 @@ begin
     embedding := case when mode in ('hybrid', 'vector') then embedding end;
     if mode <> 'recent' and (mode <> 'vector' or embedding is null) then
         words := _query_words(memseek.words(query), scope.entity_ids, unposted, record_count, stemmers, space.space_id);
+        if scope.weights is not null then
+            words := array(
+                select (w.word, w.term, w.records, coalesce((scope.weights -> w.term::text)::float8, w.weight), w.recent_hits)::_query_word
+                from unnest(words) as w);
+        end if;
     end if;
     -- A query of stop words or signs alone ("The Who", "->") is looked for as it is written.
     if mode = 'recent' or words = '{}' and embedding is null and query ~ '\S' then

@@ -11,6 +11,13 @@ begin
         where entity between prefix and prefix || repeat(chr(1114111), 255) and memseek.among(entity, readable) limit most);
 end $$;
 
+create or replace function _all_under(scope _scope, prefix text) returns _scope
+language plpgsql stable as $$
+begin
+    scope.entities := _entities_under(prefix);
+    return scope;
+end $$;
+
 create or replace function _stemmers_in_use() returns regdictionary[]
 language plpgsql stable as $$
 begin
@@ -134,10 +141,10 @@ language sql stable as $$
     select * from _entities where entity_id = any (array(select i.entity_id from _indexed i where i.seq = any (seqs)))
 $$;
 
--- The entities to rank for the best k records under `prefix`. `scope` names none. Where the indexes cannot promise k
--- records, it is all of them.
-create or replace function _entities_to_rank(scope _scope, prefix text, query text, k integer, mode text, embedding halfvec)
-returns text[]
+-- `scope`, which names no entities, with those to rank for the best k records under `prefix`. Where the indexes cannot
+-- promise k records, that is all of them.
+create or replace function _likely_under(scope _scope, prefix text, query text, k integer, mode text, embedding halfvec)
+returns _scope
 language plpgsql stable
 set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off
 set max_parallel_workers_per_gather = 0 as $$
@@ -151,19 +158,22 @@ declare
     by_words record;
     seqs bigint[];
     nearest bigint[];
+    weights jsonb;
 begin
     if cardinality(some_entities) <= few or length(query) > 100000 then
-        return some_entities;
+        scope.entities := some_entities;
+        return scope;
     elsif mode not in ('hybrid', 'vector', 'text') or not _is_built('_wide_terms') then
-        return _entities_under(prefix);
+        return _all_under(scope, prefix);
     end if;
     select * into space from _spaces where active;
     embedding := case when mode <> 'text' and embedding is not null then _comparable(embedding, space) end;
     if mode <> 'vector' or embedding is null then
         by_words := _wide_by_words(scope, prefix, readable, query, wanted);
         if by_words.words is null and embedding is null then
-            return _entities_under(prefix);
+            return _all_under(scope, prefix);
         end if;
+        weights := (select jsonb_object_agg(term, weight) from unnest(by_words.words));
         seqs := by_words.seqs || _wide_by_respelling(scope, prefix, readable, by_words.words);
         if mode <> 'text' and embedding is null then
             embedding := _query_vector(
@@ -175,8 +185,10 @@ begin
             nearest := _wide_by_vector(scope, prefix, readable, space, embedding, wanted);
         end if;
         if nearest is null then
-            return _entities_under(prefix);
+            return _all_under(scope, prefix);
         end if;
     end if;
-    return array(select entity from _owners_of(seqs || nearest));
+    scope.entities := array(select entity from _owners_of(seqs || nearest));
+    scope.weights := weights;
+    return scope;
 end $$;

@@ -30,9 +30,9 @@ begin
         if entity is not null then
             perform memseek.fail(422, 'search_spec', 'give `entity` or `prefix`, not both');
         end if;
-        entities := case when exhaustive or anchor is not null then _entities_under(prefix)
-            else _entities_to_rank(scope, prefix, query, k, mode, embedding) end;
-        scope.entities := entities;
+        scope := case when exhaustive or anchor is not null then _all_under(scope, prefix)
+            else _likely_under(scope, prefix, query, k, mode, embedding) end;
+        entities := scope.entities;
     end if;
     if anchor is not null then
         boost := _anchor_boost(entities, anchor, graph => null, depth => 2, weight => 0.2, max_nodes => 100);

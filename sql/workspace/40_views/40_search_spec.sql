@@ -74,7 +74,7 @@ begin
     elsif prefix is null or spec ? 'graph_boost' then
         scope.entities := _source_entities(source);
     else
-        scope.entities := _entities_to_rank(
+        scope := _likely_under(
             scope, prefix, spec ->> 'q', greatest(k, (source #> '{params,candidates}')::integer), mode, (spec ->> 'embedding')::halfvec);
     end if;
     if mode <> 'structured' then
