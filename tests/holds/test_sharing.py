@@ -8,6 +8,7 @@ import pytest
 from memseek.sdk import SyncMemseekClient
 from tests.context.parrot import parrot
 from tests.support.chat import restate, think
+from tests.support.traces import holders
 from tests.support.worker import wait_until
 
 TEXTS = {
@@ -149,3 +150,24 @@ def test_a_saved_answer_is_repaired_only_from_what_its_entity_may_read(publish, 
     think(ws, server)
     (request,) = server.chat_requests
     assert "Ana grew" in request.prompt and "Bo" not in request.prompt
+
+
+def test_an_erased_entity_leaves_its_name_with_nobody(publish, server):
+    ws = publish("agent_memory")
+    ws.sql("insert into messages (entity, text) values ('acme', 'Closed in August'), ('bo', 'I keep goats')")
+    ws.sql(
+        "select configure_entity('bo', reads => '{acme, corp}'), configure_entity('cy', reads => '{acme}')"
+    )
+    ws.sql("delete from _pending")
+    for entities in (["acme", "bo"], ["acme", "bo", "cy"]):
+        answered(ws, server, ws.client, "goats", entities=entities, save=True)
+    kept = answered(ws, server, ws.client, "goats", entities=["bo"], save=True)["saved_id"]
+    ws.client.erase(entity="acme")
+    assert holders(ws, "acme") == set()
+    assert ws.column("select id::text from syntheses") == [kept]
+    assert ws.sql("select entity, reads from _entities") == [{"entity": "bo", "reads": ["corp"]}]
+
+    # These two never had a record.
+    answered(ws, server, ws.client, "goats", entities=["stranger"])
+    ws.sql("select erase(entity => 'stranger'), erase(entity => 'corp')")
+    assert holders(ws, "stranger|corp") == set()

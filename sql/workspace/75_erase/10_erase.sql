@@ -1,10 +1,21 @@
 -- Erasure: deleting records for good, with the derived records that hold their words.
 
--- With the feedback on prompts that were rendered for them.
+-- With the feedback on prompts that were rendered for them, and the saved answers to questions about them.
 create or replace function _records_of(names text[]) returns bigint[] language plpgsql stable as $$
+declare
+    answers jsonb;
+    askers text[];
 begin
-    return case when names = '{}' then '{}' else array(
-        select seq from _records where entity = any (names) union select record_seq from _feedback where entities && names) end;
+    if names = '{}' then
+        return '{}';
+    end if;
+    answers := (_find_definition('conf', 'answers')).spec;
+    askers := array(select entity from _entities where reads && names and reads is not null union select answers ->> 'entity');
+    return array(
+        select seq from _records where entity = any (names)
+        union select record_seq from _feedback where entities && names
+        union select seq from _records
+        where entity = any (askers) and collection = answers ->> 'collection' and derived_by is not null and content -> 'entities' ?| names);
 end $$;
 
 -- What the caller named. A name that matches nothing is an error, so that a typo cannot pass for an erasure.
@@ -26,7 +37,11 @@ begin
     elsif not _may_read(entity) or not (
         exists (select from _entities e where e.entity = $1)
         or exists (select from _artifact_uses where entities @> array[$1])
-        or exists (select from _feedback where $1 = any (entities))
+        or exists (select from _entities where reads @> array[$1] and reads is not null)
+        or exists (select from _runs r where r.entity = $1)
+        or exists (select from _pruned_costs c where c.entity = $1)
+        or exists (select from _entity_budgets b where b.owner = _salted($1) and b.entity is not null)
+        or _records_of(array[$1]) <> '{}'
     ) then
         -- Errors go to the server's log, so this one leaves the name out.
         perform memseek.fail(404, 'entity_not_found', 'there is no entity of that name, so nothing was erased');
@@ -81,14 +96,23 @@ begin
     perform _leave_mark(name, 'entity') from unnest(whole) as name;
 end $$;
 
+-- Whoever is given the name next is someone else, whose memory nobody was meant to read. Returns those that read them.
+create or replace function _stop_sharing(whole text[]) returns text[] language sql as $$
+    with readers as (
+        update _entities set reads = nullif(array(select name from unnest(reads) as name where name <> all (whole)), '{}')
+        where reads && whole and reads is not null returning entity
+    )
+    select array(select entity from readers)
+$$;
+
 -- An entity with no records left goes too, since its name may be personal; one with settings, only if it was named. Above
--- READ COMMITTED, only the foreign key sees the records that were committed since the snapshot. Returns whether any went.
+-- READ COMMITTED, only the foreign key sees the records that were committed since the snapshot. Returns whether a name went.
 create or replace function _drop_emptied_entities(names text[], whole text[]) returns boolean language plpgsql as $$
 begin
     delete from _entities e
     where e.entity = any (names) and (e.entity = any (whole) or not _has_settings(e))
         and not exists (select from _records r where r.entity = e.entity);
-    return found;
+    return found or whole <> '{}';
 exception when foreign_key_violation then
     if whole <> '{}' then
         raise serialization_failure using message = 'the entity was written to after this transaction began; erase it again';
@@ -131,7 +155,8 @@ begin
     end loop;
     perform _revive(revived);
     perform _withdraw('{}', _without(quoting, seqs));
-    perform _refresh_at_commit(collections, _drop_emptied_entities(entities || whole, whole));
+    perform _refresh_at_commit(collections, _drop_emptied_entities(
+        entities || whole || case when whole <> '{}' then _stop_sharing(whole) end, whole));
     insert into _erasures (deleted_count, affected_entity_count, retention)
     values (cardinality(ids), coalesce(cardinality(entities), 0), retention)
     returning id into erasure;
