@@ -13,7 +13,7 @@ from memseek.importers.report import Entry, Report
 RECORD_FIELDS = frozenset({
     "collection", "collection_version", "entity", "type", "key", "text", "content", "status", "occurred_at",
     "dedupe_key", "derived_from", "supersedes", "expected_id", "tombstone", "embedding", "scores",
-    "annotations",
+    "annotations", "memseek_state",
 })  # fmt: skip
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 

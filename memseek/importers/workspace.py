@@ -55,7 +55,9 @@ class Workspace:
             yield from cursor
 
     def ingest(self, records: list[Spec]) -> Spec:
-        """A lone record that an export wrote is let in however deep it is."""
+        """An export's records bring what people decided about them, and a lone one is let in however deep it is."""
+        if any("memseek_state" in record for record in records):
+            return self._ingest_exported(records)
         try:
             return dict(self.client.records.ingest_many(records))
         except MemseekError as error:
@@ -65,8 +67,11 @@ class Workspace:
                 or not records[0].keys() >= _EXPORTED_FIELDS
             ):
                 raise
+        return self._ingest_exported(records)
+
+    def _ingest_exported(self, records: list[Spec]) -> Spec:
         with explained_errors():
-            [(result,)] = self.rows("_ingest_at_any_depth", exact_json.write(records).decode())
+            [(result,)] = self.rows("_ingest_exported", exact_json.write(records).decode())
         return dict(result)
 
     def has_catalog(self) -> bool:

@@ -1,0 +1,39 @@
+"""What a person decided about an entity's memory moves with the entity."""
+
+from memseek.importers.archive import export_entity
+from memseek.importers.importing import import_path
+from tests.decisions.models import brief, id_of, memory, model, say, texts
+from tests.support.chat import rows, said, think
+from tests.support.traces import holders
+
+
+def each_clause(request):
+    shown = rows(request, "new_messages").items()
+    return [memory(clause, handle) for handle, row in shown for clause in said(row).split(" and ")]
+
+
+def test_an_entitys_export_brings_nothing_back(publish, server, transfer, tmp_path):
+    source, target = publish("agent_memory"), publish("agent_memory")
+    server.chat = model(each_clause)
+    turn, *_ = (
+        say(source, "ana", text)
+        for text in ("I live at Elmweg and I keep bees", "I work in Porto", "My code is 4711", "I row")
+    )
+    think(source, server)
+    source.client.forget(id_of(source, "memories", "ana", "I live at Elmweg"))
+    source.client.correct(id_of(source, "memories", "ana", "I work in Porto"), "I work in Graz")
+    source.client.erase(record_ids=[id_of(source, "memories", "ana", "My code is 4711")])
+    think(source, server)
+
+    path = tmp_path / "ana.jsonl"
+    transfer(export_entity, source, path, "ana", overwrite=False)
+    assert transfer(import_path, target, path).skipped == 0
+    assert transfer(import_path, target, path).written == 0
+    think(target, server)
+    assert texts(target, "memories", "ana") == ["I keep bees", "I row", "I work in Graz"]
+    served = brief(target, "ana", "Elmweg Porto 4711")
+    assert not any(word in served for word in ("Elmweg", "Porto", "4711"))
+
+    # The claims that came along are still a model's, and follow their evidence out.
+    target.client.erase(record_ids=[turn])
+    assert holders(target, "Elmweg|bees") == set()
