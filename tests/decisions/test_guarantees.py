@@ -66,6 +66,16 @@ def test_the_turn_behind_a_forgotten_claim_leaves_prompts_but_not_the_transcript
 
 
 @pytest.mark.parametrize("removal", ["forget", "erase"])
+def test_editing_a_turns_properties_does_not_say_it_again(workspace, server, entity, removal):
+    learn(workspace, server, entity, ADDRESS, BEES)
+    workspace.sql(REMOVALS[removal], id_of(workspace, "memories", entity, ADDRESS))
+    workspace.sql("update messages set speaker = 'Ana' where entity = %s", entity)
+    think(workspace, server)
+    assert texts(workspace, "memories", entity) == [BEES]
+    assert "Elmweg" not in brief(workspace, entity, "where is Elmweg")
+
+
+@pytest.mark.parametrize("removal", ["forget", "erase"])
 def test_the_reviser_sees_what_was_withdrawn_unless_it_was_erased(workspace, server, entity, removal):
     learn(workspace, server, entity, ADDRESS, BEES)
     workspace.sql(REMOVALS[removal], id_of(workspace, "memories", entity, ADDRESS))

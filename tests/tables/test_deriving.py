@@ -43,3 +43,17 @@ def test_a_claim_cites_its_row_and_goes_with_it(follow, server):
     app.sql("delete from tickets")
     think(app.workspace, server)
     assert app.workspace.sql("table notes") == []
+
+
+def test_a_forgotten_claim_does_not_return_when_its_row_changes_elsewhere(follow, server):
+    app = follow(more=DERIVED)
+    server.chat = restate
+    app.add(1)
+    think(app.workspace, server)
+    app.workspace.sql("delete from notes")
+    app.sql("update tickets set status = 'closed'")
+    think(app.workspace, server)
+    assert len(server.chat_requests) == 2 and app.workspace.sql("table notes") == []
+    app.sql("update tickets set subject = 'The scanner jams'")
+    think(app.workspace, server)
+    assert "scanner" in app.workspace.value("select text from notes")

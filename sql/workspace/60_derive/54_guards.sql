@@ -66,13 +66,27 @@ begin
             and not coalesce(_record_terms((_present_version(r)).seq, stemmer), '{}') @> terms);
 end $$;
 
+-- Whether the version that its slot had at `moment` held all that this one has of the terms. Closing a ticket, or
+-- editing a page elsewhere, does not say the rest again.
+create or replace function _carried_over(r _records, moment timestamptz, terms bigint[], stemmer regdictionary)
+returns boolean language sql stable as $$
+    select exists (
+        select from _records earlier
+        where earlier.entity = r.entity and earlier.collection = r.collection and earlier.key = r.key and earlier.status = 'active'
+            and earlier.effective_at < moment and earlier.valid_until > moment and not earlier.tombstone
+            and _terms_of(earlier.text || ' ' || earlier.content::text, stemmer)
+                @> _shared(terms, _terms_of(r.text || ' ' || r.content::text, stemmer)))
+$$;
+
 -- Whether the evidence has come since `moment`: all of it, or a part that holds `wanted` of the terms.
 create or replace function _said_since(moment timestamptz, evidence bigint[], terms bigint[], wanted integer, stemmer regdictionary)
 returns boolean language sql stable as $$
-    select count(*) filter (where effective_at > moment) > 0 and (
-        count(*) filter (where effective_at < moment) = 0
-        or cardinality(_shared(terms, _terms_of_records(array_agg(seq) filter (where effective_at > moment), stemmer))) >= wanted)
-    from _roots_of(evidence)
+    select count(*) filter (where is_new) > 0 and (
+        count(*) filter (where not is_new) = 0
+        or cardinality(_shared(terms, _terms_of_records(array_agg(seq) filter (where is_new), stemmer))) >= wanted)
+    from _roots_of(evidence) as r, lateral (
+        select case when effective_at < moment then false when effective_at > moment then not _carried_over(r, moment, terms, stemmer) end
+    ) as age (is_new)
 $$;
 
 -- Whether the record says again what a person removed, or replaces what they put in its place, on evidence that

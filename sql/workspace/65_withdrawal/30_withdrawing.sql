@@ -93,6 +93,18 @@ declare
     shrunk bigint[];
     revised bigint[];
 begin
+    -- A turn whose properties are edited still says what was removed.
+    if exists (select from _struck) then
+        with edited as (
+            select r.seq, turn.seq as earlier, turn.withheld
+            from added r, lateral (select seq, text, withheld from _records where superseded_by = r.id offset 0) as turn
+            where r.key is null and r.derived_by is null and r.text = turn.text
+        ), struck as (
+            insert into _struck select edited.seq, s.collection from edited join _struck s on s.record_seq = edited.earlier
+            on conflict do nothing
+        )
+        update _records r set withheld = true from edited where r.seq = edited.seq and edited.withheld;
+    end if;
     -- Where nothing cites anything, as in a workspace that only searches, no record rests on another.
     if not exists (select from _citations) then
         return null;
