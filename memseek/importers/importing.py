@@ -37,7 +37,7 @@ def import_path(
         import_folder(workspace, path, report.default_entity, collection, report, prune=prune)
         return
 
-    objects = chain.from_iterable(read_objects(file, report) for file in json_files)
+    objects: Iterator[Entry] = chain.from_iterable(read_objects(file, report) for file in json_files)
     first = next(objects, None)
     if first is None:
         report.warn(str(path), "it holds no records")
