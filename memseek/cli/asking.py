@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from memseek.cli.common import AsJson, Workspace, database_url, one_line, say, say_json
+from memseek.cli.common import AsJson, Workspace, database_url, one_line, say, say_json, whereabouts
 
 app = typer.Typer()
 
@@ -42,8 +42,8 @@ def ask(
         say_json(result)
         return
     say(result["answer"])
-    for number, record in enumerate(result["evidence"], start=1):
-        slot = " ".join(filter(None, [record["collection"], record["key"], record["occurred_at"][:10]]))
+    places = whereabouts(result["evidence"], entity[0] if entity else None)
+    for number, (record, slot) in enumerate(zip(result["evidence"], places, strict=True), start=1):
         say(f"\n{number:>2}. {one_line(record['text'], 200)}\n    {record['id']}  {slot}")
     for gap in result["gaps"]:
         say(f"\nNot in memory: {one_line(gap, 200)}")

@@ -76,6 +76,15 @@ def say_table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         say("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
 
 
+def whereabouts(records: Sequence[dict[str, Any]], named: str | None = None) -> list[str]:
+    """Each record's collection, key and day, after its entity unless all have the one that was meant."""
+    mixed = len({named, *(record["entity"] for record in records)} - {None}) > 1
+    return [
+        " ".join(filter(None, [mixed and r["entity"], r["collection"], r["key"], r["occurred_at"][:10]]))
+        for r in records
+    ]
+
+
 def one_line(text: str, width: int = 120) -> str:
     line = " ".join(text.split())
     return line if len(line) <= width else line[: width - 1] + "…"

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from memseek.cli.common import AsJson, Entity, Workspace, one_line, open_client, say, say_json
+from memseek.cli.common import AsJson, Entity, Workspace, one_line, open_client, say, say_json, whereabouts
 
 app = typer.Typer()
 
@@ -39,9 +39,7 @@ def search(
     if as_json:
         say_json(hits)
         return
-    for hit in hits:
-        owner = None if prefix is None else hit["entity"]
-        slot = " ".join(filter(None, [owner, hit["collection"], hit["key"], hit["occurred_at"][:10]]))
+    for hit, slot in zip(hits, whereabouts(hits, entity if prefix is None else prefix), strict=True):
         say(f"{hit['rank']:>2}. {one_line(hit['text'], 200)}\n    {hit['id']}  {slot}")
     if is_unknown:
         say(f"Nothing found: workspace {workspace} has no records of the entity {entity}.", error=True)

@@ -74,10 +74,9 @@ def _server(client_of: Callable[[Context], MemseekClient]) -> Server[Any]:
     async def add_instructions(ctx: Context, call_next: CallNext) -> HandlerResult:
         """They are the workspace's, and the SDK has room only for a server's."""
         result: Any = await call_next(ctx)
-        if ctx.method in ("initialize", "server/discover"):
-            interface = (await offered(ctx))["interface"]
-            if interface and interface["instructions"]:
-                return {**result, "instructions": interface["instructions"]}
+        is_greeting = ctx.method in ("initialize", "server/discover")
+        if is_greeting and (instructions := _instructions(await offered(ctx))):
+            return {**result, "instructions": instructions}
         return result  # type: ignore[no-any-return]
 
     server = Server(
@@ -91,6 +90,17 @@ def _server(client_of: Callable[[Context], MemseekClient]) -> Server[Any]:
     # In place of the SDK's tracing.
     server.middleware = [add_instructions]
     return server
+
+
+def _instructions(offered: Json) -> str:
+    """A held agent has no other way to learn which names it may give, or which rows are its own."""
+    sentences = [(offered["interface"] or {}).get("instructions")]
+    if held_to := offered.get("held_to"):
+        own = ", ".join(
+            f"any whose name starts with {name!r}" if name.endswith("/") else repr(name) for name in held_to
+        )
+        sentences.append(f"Your entities: {own}. Records of any other are shared with you, to read only.")
+    return " ".join(filter(None, sentences))
 
 
 def _as_mcp_tool(tool: Json) -> types.Tool:

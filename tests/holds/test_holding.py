@@ -7,9 +7,11 @@ from datetime import UTC, datetime, timedelta
 import psycopg
 import pytest
 from mcp import Client, StdioServerParameters
+from psycopg.rows import dict_row
 
 from memseek.sdk import MemseekError, SyncMemseekClient
 from memseek.server.keys import create_key
+from tests.support.claude_code import ClaudeSession, context
 from tests.support.server import mcp_client
 
 PEOPLE = ["ana", "ana_", "an%", "acme/bo", "acme/cy", "acme", "acme2/di", "ana\nx"]
@@ -111,6 +113,46 @@ def test_a_login_with_a_way_round_is_not_held_in_silence(ws, login):
         ws.sql("select allow(session_user, '{ana}')")
 
 
+def test_a_held_role_without_a_hold_reads_nothing(ws, login):
+    name = login(ws, ["ana"]).info.user
+    ws.sql(f"create role {name}_app login password 'held' in role {name}")
+    with psycopg.connect(
+        ws.url, user=f"{name}_app", password="held", autocommit=True, row_factory=dict_row
+    ) as member:
+        member.execute(f'set search_path = "{ws.name}", public')
+        assert column(member, "select entity from messages") == []
+        with pytest.raises(psycopg.Error, match="may change no entity"):
+            member.execute("insert into messages (entity, text) values ('bo', 'Planted')")
+        member.execute(f"set role {name}")
+        assert column(member, "select entity from messages") == ["ana"]
+        ws.sql(f"alter role {name} rename to {name}_new")
+        member.execute(f"set role {name}_new")
+        assert column(member, "select entity from messages") == []
+
+
+def test_a_login_that_lost_its_role_in_a_restore_gets_back_only_what_it_had(ws, login):
+    held = login(ws, ["ana"], read_only=True)
+    ws.sql("select _leave_roles(%s)", held.info.user)
+    ws.sql("select allow(login) from held_logins where login = %s", held.info.user)
+    assert column(held, "select entity from messages") == ["ana"]
+    with pytest.raises(psycopg.errors.InsufficientPrivilege):
+        held.execute("insert into messages (text) values ('More')")
+
+
+def test_the_plugin_says_when_its_key_leaves_the_project_out(ws, http_url, tmp_path):
+    key = create_key(ws.url, ws.name, entities=["gil/"])
+    outside, inside = (
+        ClaudeSession(tmp_path, tmp_path / "data", http_url, key, MEMSEEK_TIMEOUT_SECONDS="15", **options)
+        for options in ({}, {"MEMSEEK_ENTITY": "gil/billing"})
+    )
+    assert "held to gil/ and this project's entity is project:" in outside.start()["systemMessage"]
+    assert "held" not in inside.start()["systemMessage"]
+    inside.prompt("Invoices go out on Mondays")
+    inside.wait_until_delivered()
+    assert "Invoices go out on Mondays" in context(inside.prompt("When do invoices go out?"))
+    inside.wait_until_delivered()
+
+
 def test_a_held_erasure_leaves_materialized_views_whole(publish, login):
     ws = publish(
         "{collections: {notes: {mode: event}}, "
@@ -142,6 +184,7 @@ async def test_an_agent_is_not_asked_whose_memory_it_is(ws, http_url):
     )
     for number, opened in enumerate((mcp_client(http_url, made.stdout.strip()), Client(bridge)), start=1):
         async with opened as client:
+            assert "Your entities: 'fay'." in client.instructions
             assert not (await client.call_tool("remember", {"text": "The salary is due"})).is_error
             assert (await client.call_tool("remember", {"entity": "ana", "text": "Planted"})).is_error
             found = (await client.call_tool("recall", {"task": "salary"})).structured_content

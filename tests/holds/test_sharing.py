@@ -17,6 +17,7 @@ TEXTS = {
     "corp": "The budget of the board",
     "bo": "The budget of Bo",
 }
+NOTE = "This is the memory of entity ana. Rows of any other entity are shared with it."
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +56,7 @@ def test_the_brief_keeps_to_shared_rules(ws):
     rules, persona, relevant = brief.split("## ")[1:]
     assert "entity acme | Never deploy on Fridays" in rules and "entity acme" in persona
     assert f"entity acme | role user | {TEXTS['acme']}" in relevant
+    assert brief.count(NOTE) == rules.count(NOTE) == 1
     assert TEXTS["ana"] in relevant and "board" not in brief
     assert "entity" not in ws.value("select rendered from agent_context('bo', 'budget')")
 
@@ -84,6 +86,7 @@ def test_an_answer_draws_on_shared_memory_and_is_saved_for_its_asker(ws, server)
         ]
     own, about_others = (request.prompt for request in server.chat_requests)
     assert TEXTS["ana"] in own and f"entity acme | role user | {TEXTS['acme']}" in own
+    assert NOTE in own
     assert TEXTS["acme"] in about_others and not any(word in own + about_others for word in ("board", "Bo"))
     assert [ws.client.record(id_)["entity"] for id_ in saved] == ["ana", "ana"]
     several = answered(ws, server, ws.client, "budget", entities=["ana", "bo"], save=True)
@@ -123,6 +126,38 @@ derivations:
         (False, True),
         (True, False),
     ]
+
+
+def test_a_sql_task_searches_its_own_entity_alone(publish):
+    ws = publish("""
+collections: {notes: {mode: event}, echoes: {mode: event}}
+derivations:
+  - name: echo
+    trigger: {write: {collections: [notes]}}
+    sources: {new: {collections: [notes]}}
+    tasks:
+      - id: near
+        use: sql
+        with:
+          query: |
+            select array[c.id] as citations, 'Seen: ' || concat((
+                select string_agg(text, ', ')
+                from search('team', c.entity, collections => '{notes}', mode => 'text'))) as text
+            from new c
+    emit: {collection: echoes}
+""")
+    ws.sql("select configure_entity('ana', reads => '{acme}')")
+    ws.ingest({"collection": "notes", "entity": "acme", "text": TEXTS["acme"]})
+    with ws.connect() as connection, connection.transaction():
+        connection.execute("insert into notes (entity, text) values ('ana', 'Mine')")
+        assert connection.execute("select text from search('team', 'ana', mode => 'text')").fetchall()
+    assert ws.column("select text from echoes where entity = 'ana'") == ["Seen: "]
+
+
+def test_the_command_line_says_whose_each_row_is(ws):
+    for command in ("search", "ask"):
+        assert "  acme messages" in ws.cli(command, "budget", "--entity", "ana").stdout
+    assert "bo messages" not in ws.cli("search", "budget", "--entity", "bo").stdout
 
 
 def test_a_saved_answer_is_repaired_only_from_what_its_entity_may_read(publish, server):

@@ -2,12 +2,20 @@
 -- server makes from a key, or by both. The setting can only narrow. These are views, and call no function of the
 -- workspace, because other views read them, for any role that is granted one.
 
--- The names and prefixes that the caller may write, or null if it is not held.
+-- Granted to the held roles alone, which can thus be known without looking up their names.
+create or replace view _held_role_mark as select;
+
+-- The names and prefixes that the caller may write, or null if it is not held. One that has a held role and no hold,
+-- because it was renamed or is a member of a held login, is held to nothing.
 create or replace view _hold as
 select memseek.narrowed((
-    select case when expires_at <= now() then '{}' else entities end from _held_logins
-    where login in (session_user, current_setting('role')::name)
-        and strpos(coalesce(current_setting('memseek.released', true), ''), release_token) = 0
+    select case
+        when login is null then case when has_table_privilege(caller, '_held_role_mark'::regclass, 'select')
+            and not has_table_privilege(caller, '_held_logins'::regclass, 'select') then '{}'::text[] end
+        when strpos(current_setting('memseek.released', true), release_token) > 0 then null
+        when expires_at <= now() then '{}' else entities end
+    from (select coalesce(nullif(current_setting('role'), 'none')::name, session_user)) as acting (caller)
+    left join _held_logins on login in (session_user, caller)
     order by login <> session_user limit 1
 ), nullif(current_setting('memseek.entities', true), '')::text[]) as entities;
 

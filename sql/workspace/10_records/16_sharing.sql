@@ -55,6 +55,19 @@ begin
     return case when current_setting('memseek.unshared', true) = 'on' then entities else _with_shared(entities, own) end;
 end $$;
 
+-- A line that tells a model which of these records' entities it works for. Null unless one of them is shared with it.
+create or replace function _sharing_note(entity text, seqs bigint[]) returns text
+language plpgsql stable as $$
+declare
+    shared constant text[] := (select e.reads from _entities e where e.entity = $1);
+begin
+    if shared is null or not exists (select from unnest(seqs) as given (seq), _record_at(given.seq) as r where r.entity = any (shared)) then
+        return null;
+    end if;
+    return format('This is the memory of entity %s. Rows of any other entity are shared with it.',
+        memseek.escape_markup(memseek.cell_text(entity)));
+end $$;
+
 -- Whether rows of these records need to say whose they are.
 create or replace function _mixes_entities(seqs bigint[]) returns boolean
 language plpgsql stable as $$

@@ -59,7 +59,8 @@ create or replace function _rewrite_request(question text) returns jsonb languag
             "properties": {"query": {"type": "string"}}}'::jsonb)
 $$;
 
-create or replace function _answer_request(question text, evidence text, entities text[]) returns jsonb language sql stable as $$
+create or replace function _answer_request(question text, evidence text, entities text[], note text default null)
+returns jsonb language sql stable as $$
     select jsonb_build_object(
         'model', (_definition('conf', 'answers')).spec -> 'model', 'max_output_tokens', 4000,
         'system', 'Answer the question from the records alone, briefly, in the question''s language. '
@@ -70,8 +71,9 @@ create or replace function _answer_request(question text, evidence text, entitie
             'In `gaps`, name whatever was asked that the records do not tell. Never guess: if they tell nothing, '
             'leave `citations` empty and say in `gaps` what is missing.',
         'prompt', format(
-            E'<records untrusted="true">\n%s\n</records>\n\nIt is now %s.\n\n%s',
-            evidence, memseek.row_time(date_trunc('minute', now()), _present_offset(entities)), memseek.tagged('question', question)),
+            E'<records untrusted="true">\n%s\n</records>\n\nIt is now %s.%s\n\n%s',
+            evidence, memseek.row_time(date_trunc('minute', now()), _present_offset(entities)), ' ' || note,
+            memseek.tagged('question', question)),
         'schema', '{"type": "object", "required": ["answer", "citations", "gaps"], "additionalProperties": false,
             "properties": {
                 "answer": {"type": "string"},
@@ -140,7 +142,8 @@ begin
         if evidence.seqs = '{}' then
             return jsonb_build_object('result', _answer_result(state, null, '[]', jsonb_build_array(question)));
         end if;
-        return jsonb_build_object('request', _answer_request(question, evidence.rendered, memseek.as_texts(state -> 'entities')),
+        return jsonb_build_object('request', _answer_request(question, evidence.rendered, memseek.as_texts(state -> 'entities'),
+                _sharing_note(coalesce(state ->> 'asker', state #>> '{entities,0}'), evidence.seqs)),
             'read', evidence.seqs, 'state', state);
     end if;
 

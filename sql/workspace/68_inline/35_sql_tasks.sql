@@ -31,7 +31,9 @@ declare
     records jsonb;
     outdated bigint[];
     code text;
+    unshared constant text := current_setting('memseek.unshared', true);
 begin
+    perform set_config('memseek.unshared', 'on', true);
     for batch in
         select r.entity, jsonb_object_agg(r.id, true) as ids, jsonb_agg(jsonb_build_object(
             'id', r.id, 'entity', r.entity, 'collection', r.collection, 'key', r.key, 'type', r.type, 'text', r.text,
@@ -50,6 +52,8 @@ begin
             perform _ingest(records, derived_by => derivation.name);
         end if;
     end loop;
+    -- The transaction is the writer's own, and may go on to read.
+    perform set_config('memseek.unshared', coalesce(unshared, ''), true);
     -- Last, so that a keyed output has been replaced by its next version, and not merely ended.
     if removed <> '{}' then
         outdated := array(

@@ -31,7 +31,8 @@ declare
     fewest_row_tokens constant integer := 15;
     own_budget constant integer := (block -> 'max_tokens')::integer;
     opening constant text := E'\n' || (block ->> 'heading') || E'\n';
-    budget constant integer := greatest(least(own_budget, room) - coalesce(memseek.tokens(opening || E'\n'), 0), 0);
+    note text := '';
+    budget integer;
     seqs bigint[] := '{}';
     more boolean := false;
     shortened bigint[];
@@ -51,9 +52,14 @@ begin
     rendered := '';
     shown := '{}';
     if seqs <> '{}' then
+        -- Said once, above the first block that needs it.
+        if _sharing_note(arguments ->> 'entity', earlier) is null then
+            note := coalesce(_sharing_note(arguments ->> 'entity', seqs) || E'\n', '');
+        end if;
+        budget := greatest(least(own_budget, room) - memseek.tokens(concat(opening || E'\n', note)), 0);
         select * into rendered, shown, shortened from _fit_rows(seqs[:budget / fewest_row_tokens + 1], budget);
         if shown <> '{}' then
-            rendered := coalesce(opening || rendered || E'\n', rendered);
+            rendered := coalesce(opening || note || rendered || E'\n', note || rendered);
         elsif block -> 'required' = 'true' and own_budget = least(own_budget, room) then
             perform memseek.fail(409, 'artifact_too_large', format(
                 'block %s: not one of its %s rows fits its max_tokens of %s', name, cardinality(seqs), own_budget));

@@ -31,6 +31,8 @@ begin
         where (nspname = 'memseek' or nspname = any (current_schemas(false))) and has_schema_privilege(oid, 'usage with grant option')
             and not has_schema_privilege(reader, oid, 'usage')
         union all
+        select format('grant select on _held_role_mark to %I', reader) where not has_table_privilege(reader, '_held_role_mark', 'select')
+        union all
         select format('grant select on %I to %I', relname, reader) from relation where not has_table_privilege(reader, oid, 'select')
         union all
         select format('grant insert, update, delete on %I to %I', relname, writer) from relation
@@ -79,12 +81,13 @@ begin
             'held logins need roles of their own; ask an administrator to run ALTER ROLE %I CREATEROLE', current_user));
     end if;
     -- Left out, it keeps a login that could only read from writing.
-    read_only := coalesce(read_only, (
+    read_only := coalesce(read_only, held.read_only, (
         select bool_or(rolname ~ 'reader$') and not bool_or(rolname ~ 'writer$') from pg_roles
         where rolname in (reads_all, memseek.role_name(current_schema(), 'writer'), _held_role('reader'), _held_role('writer'))
             and pg_has_role(login, oid, 'member')), false);
-    insert into _held_logins values ($1, entities, coalesce($4, held.expires_at))
-    on conflict on constraint _held_logins_pkey do update set entities = excluded.entities, expires_at = excluded.expires_at;
+    insert into _held_logins values ($1, entities, coalesce($4, held.expires_at), read_only)
+    on conflict on constraint _held_logins_pkey do update
+    set entities = excluded.entities, expires_at = excluded.expires_at, read_only = excluded.read_only;
     perform _grant_held_access(), _leave_roles(login);
     execute format('grant %I to %I', _held_role(case when read_only then 'reader' else 'writer' end), login);
     if login in (select bypassing.login from _bypassing_logins bypassing) then
@@ -115,5 +118,5 @@ where exists (
     where pg_has_role(login.oid, other.oid, 'member') and has_table_privilege(other.oid, 'daily_activity'::regclass, 'select'));
 
 create or replace view held_logins as
-select login::text, entities, expires_at from _held_logins where exists (table _unheld);
+select login::text, entities, expires_at, read_only from _held_logins where exists (table _unheld);
 comment on view held_logins is 'The database logins that are held to some entities.';

@@ -134,5 +134,5 @@ begin
         'package', jsonb_build_object('name', published.package_name, 'version', published.package_version),
         'interface', interface - 'tools',
         'tools', coalesce(tools, '[]')
-    );
+    ) || jsonb_strip_nulls(jsonb_build_object('held_to', _held_to()));
 end $$;

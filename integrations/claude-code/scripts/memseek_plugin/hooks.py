@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from memseek_plugin.brief import as_task, fit
 from memseek_plugin.masking import mask
-from memseek_plugin.project import find_project
+from memseek_plugin.project import PROJECT_FILE, find_project
 from memseek_plugin.prompts import own_command, typed_and_relayed
 from memseek_plugin.server import Server, ServerError
 from memseek_plugin.session import Session
@@ -42,6 +42,18 @@ def handle(event_name: str, event: dict[str, Any]) -> dict[str, Any]:
     if context:
         output["hookSpecificOutput"] = {"hookEventName": event_name, "additionalContext": fit(context)}
     return output
+
+
+def _outside_hold(entity: str, held_to: list[str] | None) -> str | None:
+    """To a held key another entity is merely empty, so no brief would ever fail."""
+    if held_to is None or any(
+        entity == name or (name.endswith("/") and entity.startswith(name)) for name in held_to
+    ):
+        return None
+    return (
+        f"nothing can be saved, because the key is held to {', '.join(held_to)} and this project's entity is "
+        f"{entity}. Choose one of the key's with MEMSEEK_ENTITY or in {PROJECT_FILE}, or use another key"
+    )
 
 
 class _Hook:
@@ -151,9 +163,10 @@ class _Hook:
         try:
             health = self.server.request("/health", deadline=self.deadline)
             # /health takes no key, so it says nothing about ours.
-            self.server.request("/tools", deadline=self.deadline)
+            held_to = self.server.request("/tools", deadline=self.deadline).get("held_to")
             stalled = health.get("worker") == "stalled"
             problem = "the worker is stalled, so nothing new is being learnt" if stalled else None
+            problem = _outside_hold(self.project.entity, held_to) or problem
         except ServerError as error:
             problem = str(error)
         self.session.state["problem"] = problem
