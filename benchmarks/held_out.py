@@ -16,7 +16,7 @@ from benchmarks.corpora import DATA_SETS, read_corpora
 from benchmarks.harness import benchmark_database, report
 from benchmarks.recall import memseek_holding, recall
 from memseek import resources
-from memseek.database.install import enter_schema
+from memseek.database.schemas import enter_schema
 
 SCORES = resources.SQL / "workspace/30_search/50_scores.sql"
 SHIPPED = (0.5, 0.5, 0.6)

@@ -91,7 +91,7 @@ def _say_outcome(result: dict[str, Any], dry_run: bool) -> None:
 @app.command("migrate")
 def migrate_command() -> None:
     """Bring the database and every workspace up to this release."""
-    from memseek.database.publish import migrate
+    from memseek.database.upgrade import migrate
 
     migrated = migrate(database_to_install(), lambda workspace: say(f"Migrating {workspace}", error=True))
     say(f"Migrated {', '.join(migrated)}" if migrated else "The database is up to date")

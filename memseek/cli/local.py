@@ -102,7 +102,7 @@ def psql(
 
 def _prepare(url: str, workspace: str) -> None:
     """Migrate, give a new workspace its first catalog, and see that the key file opens it."""
-    from memseek.database.publish import migrate
+    from memseek.database.upgrade import migrate
     from memseek.importers.workspace import open_workspace
     from memseek.server.keys import create_key, key_workspace
 

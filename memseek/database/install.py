@@ -4,10 +4,8 @@ import logging
 
 from memseek.database.connections import connect, explained_errors
 from memseek.database.release import SHARED_SCHEMA
-from memseek.database.schemas import check_workspace_name, enter_schema, is_installed
+from memseek.database.schemas import check_workspace_name, is_installed
 from memseek.errors import MemseekError
-
-__all__ = ["SHARED_SCHEMA", "check_workspace_name", "enter_schema", "install_shared", "install_workspace"]
 
 
 def install_shared(url: str) -> bool:

@@ -1,4 +1,4 @@
-"""Publishing a catalog, and migrating: the owner's two commands."""
+"""Publishing a catalog, with whatever installing or migrating it needs first."""
 
 from memseek import resources
 from memseek.catalog import Catalog
@@ -18,10 +18,8 @@ from memseek.database.schemas import (
     waiting_for,
 )
 from memseek.database.tables import Progress, take_existing_rows, with_live_tables
-from memseek.database.upgrade import catch_up, migrate
+from memseek.database.upgrade import catch_up
 from memseek.errors import MemseekError
-
-__all__ = ["migrate", "publish"]
 
 
 def publish(

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from psycopg import sql
 
-from memseek.database.install import check_workspace_name
+from memseek.database.schemas import check_workspace_name
 from memseek.errors import MemseekError
 from memseek.memory.errors import named
 from memseek.sdk import exact_json

@@ -9,7 +9,7 @@ import psycopg
 from psycopg import errors, sql
 
 from memseek.database.connections import RETRYABLE, explained_errors
-from memseek.database.install import check_workspace_name
+from memseek.database.schemas import check_workspace_name
 from memseek.errors import MemseekError
 from memseek.sdk import exact_json
 from memseek.sdk.operation import ID, Json, Operation

@@ -7,7 +7,8 @@ from datetime import datetime
 from typing import Any
 
 from memseek.database.connections import call_once
-from memseek.database.install import SHARED_SCHEMA, install_shared
+from memseek.database.install import install_shared
+from memseek.database.release import SHARED_SCHEMA
 
 _ID_LENGTH = 16
 

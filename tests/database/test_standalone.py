@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 from memseek.catalog import load_catalog
-from memseek.database.publish import migrate
 from memseek.database.standalone import standalone_script
+from memseek.database.upgrade import migrate
 from memseek.local.binaries import postgres_binaries
 from memseek.settings import Settings
 from memseek.worker.handlers import all_handlers

@@ -11,7 +11,7 @@ import psycopg
 import pytest
 
 from memseek.catalog import parse_catalog
-from memseek.database.install import check_workspace_name
+from memseek.database.schemas import check_workspace_name
 from memseek.errors import MemseekError
 from memseek.server.keys import create_key
 from tests.support.server import bearer, running_server

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import psycopg
 import pytest
 
-from memseek.database.publish import migrate
+from memseek.database.upgrade import migrate
 from memseek.errors import MemseekError
 from tests.operations.lived_in import CATALOG, PLAIN_CATALOG, goes_on_working, move_in, problems, readings
 from tests.support.databases import Workspace, database_on

@@ -1,6 +1,6 @@
 import pytest
 
-from memseek.database.publish import migrate
+from memseek.database.upgrade import migrate
 from memseek.server.keys import create_key, key_workspace
 from tests.operations.lived_in import CATALOG, goes_on_working, move_in, problems, readings
 from tests.support.databases import Workspace, database_on

@@ -1,6 +1,6 @@
 import pytest
 
-from memseek.database.publish import migrate
+from memseek.database.upgrade import migrate
 from tests.support.databases import Workspace, database_on
 
 CATALOG = """

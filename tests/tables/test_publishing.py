@@ -8,7 +8,7 @@ import pytest
 
 from memseek.catalog import CatalogError, parse_catalog
 from memseek.compiler import compile_script
-from memseek.database.publish import migrate
+from memseek.database.upgrade import migrate
 from memseek.errors import MemseekError
 from memseek.local.binaries import postgres_binaries
 from tests.support.databases import Workspace, database_on

@@ -12,7 +12,7 @@ import pytest
 from memseek import resources
 from memseek.database import release
 from memseek.database.install import install_shared
-from memseek.database.publish import migrate
+from memseek.database.upgrade import migrate
 from memseek.errors import MemseekError
 from tests.support.databases import Workspace, database_on
 from tests.support.worker import wait_until

@@ -9,7 +9,7 @@ import pytest
 
 from memseek import resources
 from memseek.catalog.loading import read_files
-from memseek.database.publish import migrate
+from memseek.database.upgrade import migrate
 from memseek.importers.importing import import_path
 from memseek.importers.report import Report
 from memseek.importers.workspace import open_workspace
