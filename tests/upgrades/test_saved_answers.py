@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from memseek.database.publish import migrate
+from memseek.database.upgrade import migrate
 from tests.support.databases import Workspace
 from tests.upgrades.released import released_database
 
