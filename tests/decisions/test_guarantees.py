@@ -65,6 +65,25 @@ def test_the_turn_behind_a_forgotten_claim_leaves_prompts_but_not_the_transcript
     assert not any("Elmweg" in r.prompt for r in server.chat_requests if "<new_messages" in r.prompt)
 
 
+@pytest.mark.parametrize("removal", ["forget", "erase", "correct"])
+def test_a_reply_that_repeats_a_removed_claim_leaves_the_brief(workspace, server, entity, removal):
+    say(workspace, entity, ADDRESS)
+    for reply in ("Noted, you live at Elmweg 5", "Do you live alone?"):
+        say(workspace, entity, reply, role="assistant")
+    learn(workspace, server, entity, chat=model(lambda request: each_message(request)[:1]))
+    workspace.sql(REMOVALS[removal], id_of(workspace, "memories", entity, ADDRESS))
+    served = brief(workspace, entity, "where do I live")
+    assert "Elmweg" not in served and "alone" in served
+
+
+def test_editing_a_memorys_priority_undoes_no_correction(workspace, server, entity):
+    learn(workspace, server, entity, BEES)
+    workspace.sql("select correct(id, 'Has a garden') from persona where entity = %s", entity)
+    workspace.sql("update memories set priority = 10 where entity = %s", entity)
+    think(workspace, server)
+    assert texts(workspace, "persona", entity) == ["Has a garden"]
+
+
 @pytest.mark.parametrize("removal", ["forget", "erase"])
 def test_editing_a_turns_properties_does_not_say_it_again(workspace, server, entity, removal):
     learn(workspace, server, entity, ADDRESS, BEES)

@@ -66,14 +66,20 @@ begin
             and not coalesce(_record_terms((_present_version(r)).seq, stemmer), '{}') @> terms);
 end $$;
 
--- Whether the version that its slot had at `moment` held all that this one has of the terms. Closing a ticket, or
--- editing a page elsewhere, does not say the rest again.
+-- Whether the version that it had at `moment` held all that this one has of the terms. Closing a ticket, raising a
+-- priority or editing a page elsewhere does not say the rest again.
 create or replace function _carried_over(r _records, moment timestamptz, terms bigint[], stemmer regdictionary)
 returns boolean language sql stable as $$
+    with recursive lineage (seq, id, effective_at) as (
+        select r.seq, r.id, r.effective_at
+        union
+        select earlier.seq, earlier.id, earlier.effective_at
+        from lineage, lateral (select seq, id, effective_at from _records where superseded_by = lineage.id offset 0) as earlier
+        where lineage.effective_at > moment
+    )
     select exists (
-        select from _records earlier
-        where earlier.entity = r.entity and earlier.collection = r.collection and earlier.key = r.key and earlier.status = 'active'
-            and earlier.effective_at < moment and earlier.valid_until > moment and not earlier.tombstone
+        select from lineage, _record_at(lineage.seq) as earlier
+        where lineage.effective_at < moment and not earlier.tombstone
             and _terms_of(earlier.text || ' ' || earlier.content::text, stemmer)
                 @> _shared(terms, _terms_of(r.text || ' ' || r.content::text, stemmer)))
 $$;

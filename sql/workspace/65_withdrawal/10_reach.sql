@@ -31,6 +31,24 @@ begin
             and (length(r.text) <= 2000 or (_find_definition('collection', r.collection)).spec #>> '{context,thread}' is not null));
 end $$;
 
+-- The replies that say most of a claim back, as in "Noted, you live at Elmweg 5". No claim cites them.
+create or replace function _echoes_of(claims bigint[]) returns bigint[]
+language plpgsql stable as $$
+declare
+    -- Room for a few calls of tools before the reply.
+    nearest constant integer := 8;
+begin
+    return array(
+        select distinct reply.seq
+        from unnest(claims) as claim (seq), unnest(_turns_behind(array[claim.seq])) as behind (seq), _record_at(behind.seq) as turn,
+            lateral (select _telling_terms(array[claim.seq]) where turn.content ? 'role' offset 0) as telling (terms),
+            lateral (
+                select * from _records r where r.entity = turn.entity and r.collection = turn.collection and r.seq > turn.seq
+                order by r.seq limit nearest) as reply
+        where reply.is_current and reply.content -> 'role' <> turn.content -> 'role'
+            and 2 * cardinality(_shared(terms, _record_terms(reply.seq, _stemmer(turn.entity)))) > cardinality(terms));
+end $$;
+
 -- Whether a record follows its evidence out. Links and facts that are made in the writer's transaction see to their own
 -- withdrawal, and keep what is still true.
 create or replace function _follows(r _records, erasing boolean) returns boolean

@@ -18,6 +18,7 @@ begin
     if turns = '{}' then
         return '{}';
     end if;
+    turns := turns || _echoes_of(claims);
     update _records set withheld = true where seq = any (turns) and not withheld;
     return array(
         select r.seq from _citations c, _record_at(c.record_seq) as r

@@ -6,7 +6,7 @@ language plpgsql stable as $$
 declare
     named constant bigint[] := array[(_record(id)).seq];
 begin
-    return _without(_holding(_reached_from(named, false, _with_replaced(named))) || _turns_behind(named), named);
+    return _without(_holding(_reached_from(named, false, _with_replaced(named))) || _turns_behind(named) || _echoes_of(named), named);
 end $$;
 
 create or replace function _consequences(at_stake bigint[]) returns jsonb
