@@ -180,7 +180,10 @@ begin
     elsif collection.spec ->> 'mode' = 'keyed' then
         perform _refuse(place, 'key', format('is required, because %s is keyed', r.collection), 'record_mode');
     end if;
-    if given ->> 'occurred_at' is not null then
+    -- Most times are in UTC, and have no offset to work out.
+    if right(given ->> 'occurred_at', 1) = 'Z' or right(given ->> 'occurred_at', 6) = '+00:00' then
+        r.occurred_at := _admit_time(given, 'occurred_at', place);
+    elsif given ->> 'occurred_at' is not null then
         written := _read_time(given ->> 'occurred_at', r.entity);
         r.occurred_at := coalesce(written.moment, _admit_time(given, 'occurred_at', place));
         r.utc_offset := written.utc_offset;
