@@ -37,3 +37,9 @@ def test_an_entitys_export_brings_nothing_back(publish, server, transfer, tmp_pa
     # The claims that came along are still a model's, and follow their evidence out.
     target.client.erase(record_ids=[turn])
     assert holders(target, "Elmweg|bees") == set()
+
+    # Nor does the file restore a claim that has been erased since.
+    source.client.erase(
+        record_ids=source.column("select id::text from records where text = 'I live at Elmweg'")
+    )
+    assert transfer(import_path, source, path).written == 0

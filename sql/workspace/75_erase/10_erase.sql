@@ -85,12 +85,13 @@ create or replace function _erasure_summary(seqs bigint[]) returns jsonb languag
 $$;
 
 -- So that no import and no replay brings them back. Retention only finishes what a retraction began, and a file that
--- was pruned may well return.
-create or replace function _mark_erased(whole text[], named bigint[], with_files boolean) returns void language plpgsql as $$
+-- was pruned may well return. An entity's export holds some of a model's claims too.
+create or replace function _mark_erased(whole text[], named bigint[], seqs bigint[], with_files boolean) returns void language plpgsql as $$
 begin
     insert into _marks (owner, mark)
     select _salted(r.entity), _salted(variadic r.entity || _replay_mark(r, r.entity = any (whole)))
-    from _records r where r.seq = any (named) and r.derived_by is null
+    from _records r where r.seq = any (seqs) and case when r.derived_by is null then r.seq in (select unnest(named))
+        else r.derived_by in (select name from _claiming_derivations) end
     on conflict do nothing;
     perform _mark_file(r) from _records r where with_files and r.seq = any (named) and r.derived_by is null;
     perform _leave_mark(name, 'entity') from unnest(whole) as name;
@@ -140,7 +141,7 @@ declare
     -- What rests on a shared entity goes from those that read it too.
     hold constant text[] := _release_hold();
 begin
-    perform _mark_erased(whole, claims || of_whole, with_files => retention is null);
+    perform _mark_erased(whole, claims || of_whole, seqs, with_files => retention is null);
     perform _forget_readings(seqs);
     perform _queue_revisions(lost, _holding(claims), seqs, revived, erasing => true);
     select array_agg(distinct r.entity), coalesce(array_agg(r.id), '{}'), array_agg(distinct r.collection)
