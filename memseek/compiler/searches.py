@@ -104,7 +104,7 @@ class Search:
             candidates=candidates and str(candidates),
             bonus=self._bonus() if with_bonus else None,
             order_by=order_by,
-            explained="true" if {"passage", "signals"} & set(self._query.get("include") or ()) else None,
+            explained="true" if "signals" in (self._query.get("include") or ()) else None,
         )
 
     def _fused(self, parts: list[dict[str, Any]]) -> str:

@@ -1,16 +1,6 @@
 -- Records as a model reads them:
 --   [id=r1] 2026-03-01T09:30Z | notes/fact | key city | importance 7 | Lives in Oslo
 
--- At most `max_chars` characters, keeping both ends. A null limit keeps everything.
-create or replace function memseek.cut_middle(value text, max_chars integer) returns text
-language sql immutable parallel safe as $$
-    select case when length(value) > max_chars
-        then left(value, greatest(max_chars - 22, 0) / 2) || E'\n[...] truncated [...]\n'
-            || right(value, greatest(max_chars - 23, 0) / 2)
-        else value
-    end
-$$;
-
 create or replace function memseek.row_time(moment timestamptz, utc_offset interval default null) returns text
 language sql stable parallel safe as $$
     select replace(replace(
@@ -65,7 +55,7 @@ end $$;
 create or replace function memseek.render_row(
     label text, occurred_at timestamptz, collection text, type text, key text, text text, content jsonb,
     scores jsonb default '{}', shown_scores text[] default '{}', max_chars integer default null, properties jsonb default null,
-    utc_offset interval default null, entity text default null
+    utc_offset interval default null, entity text default null, spots jsonb default null
 ) returns text language sql stable parallel safe as $$
     select '[id=' || label || '] ' || memseek.row_time(occurred_at, utc_offset) || ' | ' || memseek.escape_markup(
         collection || '/' || memseek.cell_text(type) || ' | '
@@ -75,7 +65,7 @@ create or replace function memseek.render_row(
         || memseek.row_cell('speaker', left(content ->> 'speaker', 128))
         || case when properties is null then '' else memseek.property_cells(content, text, properties) end
         || case when scores ?| shown_scores then memseek.score_cells(scores, shown_scores) else '' end
-        || memseek.row_text(memseek.cut_middle(text, max_chars)))
+        || memseek.row_text(case when length(text) > max_chars then memseek.excerpt(text, spots, max_chars) else text end))
 $$;
 
 -- What a model wrote, less what it copied from around the text of a row: a header, whole or from any of its

@@ -16,7 +16,7 @@ Mode = Literal["hybrid", "vector", "text", "recent", "structured"]
 Count = Annotated[int, Field(ge=1, le=MAX_HITS)]
 Names = Annotated[list[str], Field(max_length=16)]
 Includable = Literal[
-    "text", "content", "passage", "signals", "scores", "collection", "collection_version", "entity",
+    "text", "content", "passage", "excerpt", "signals", "scores", "collection", "collection_version", "entity",
     "type", "key", "status", "depth", "occurred_at", "created_at", "run_id",
 ]  # fmt: skip
 

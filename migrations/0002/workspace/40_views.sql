@@ -2,7 +2,8 @@
 create type _hits as (
     seqs bigint[],
     scores double precision[],
-    passages text[],
+    -- By seq, where the query was met in each long text.
+    spots jsonb,
     signals jsonb[],
     source_ranks jsonb[],
     -- A list (structured or recent) goes on past k.

@@ -36,9 +36,10 @@ begin
         where d.kind = 'collection' and shown.properties is not null);
 end $$;
 
--- One rendered row for each of `seqs`, in that order, labelled with its id.
-create or replace function _render_rows(seqs bigint[], max_chars integer default null, with_properties boolean default false)
-returns text[] language plpgsql stable as $$
+-- One rendered row for each of `seqs`, in that order, labelled with its id. `spots` are those of _hits.
+create or replace function _render_rows(
+    seqs bigint[], max_chars integer default null, with_properties boolean default false, spots jsonb default null
+) returns text[] language plpgsql stable as $$
 declare
     shown text[] := _shown_scores();
     properties constant jsonb := case when with_properties then _shown_properties() end;
@@ -49,7 +50,7 @@ begin
             r.id::text, r.occurred_at, r.collection, r.type, r.key,
             case when r.tombstone then 'retracted' else r.text end, r.content, r.scores, shown, max_chars,
             properties -> (r.collection || '@' || r.collection_version), _offset_of(r.utc_offset, r.occurred_at, r.entity),
-            case when marked then r.entity end)
+            case when marked then r.entity end, spots -> r.seq::text)
         from unnest(seqs) with ordinality as wanted(seq, place)
         -- OFFSET keeps this an index lookup, even under a plan that was cached while the table was small.
         cross join lateral (select * from _records r where r.seq = wanted.seq offset 0) as r
@@ -66,14 +67,14 @@ create or replace function _laid_out(definition jsonb) returns text[] language s
         from jsonb_array_elements(definition -> 'tasks') as task where task ->> 'use' in ('search', 'template'))
 $$;
 
--- The leading rows that fit. Long texts lose their middle, down to 500 characters, before any row is left out,
+-- The leading rows that fit. Long texts are cut to excerpts, down to 500 characters, before any row is left out,
 -- and go below that only if there would otherwise be no row at all.
 create or replace function _fit_rows(
-    seqs bigint[], max_tokens integer, out rendered text, out shown bigint[], out shortened bigint[]
+    seqs bigint[], max_tokens integer, spots jsonb, out rendered text, out shown bigint[], out shortened bigint[]
 ) language plpgsql stable as $$
 declare
     max_chars integer := 500;
-    rendered_rows text[] := _render_rows(seqs, max_chars);
+    rendered_rows text[] := _render_rows(seqs, max_chars, spots => spots);
     fitting integer := memseek.rows_that_fit(rendered_rows, max_tokens);
     lengths constant integer[] := array(
         select (select length(r.text) from _records r where r.seq = wanted) from unnest(seqs) as wanted);
@@ -82,7 +83,7 @@ declare
     trial_rows text[];
 begin
     while fitting = cardinality(seqs) and trial > max_chars loop
-        trial_rows := _render_rows(seqs, trial);
+        trial_rows := _render_rows(seqs, trial, spots => spots);
         if memseek.rows_that_fit(trial_rows, max_tokens) = fitting then
             max_chars := trial;
             rendered_rows := trial_rows;
@@ -94,7 +95,7 @@ begin
     end loop;
     while fitting = 0 and lengths[1] > max_chars / 2 and max_chars > 125 loop
         max_chars := max_chars / 2;
-        rendered_rows := _render_rows(seqs[:1], max_chars);
+        rendered_rows := _render_rows(seqs[:1], max_chars, spots => spots);
         fitting := memseek.rows_that_fit(rendered_rows, max_tokens);
     end loop;
     rendered := array_to_string(rendered_rows[:fitting], E'\n');

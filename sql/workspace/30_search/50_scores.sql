@@ -60,15 +60,16 @@ begin
 end $$;
 
 -- The best k of `seeds` by cosine alone.
-create or replace function _top_by_cosine(seeds bigint[], space integer, embedding halfvec, boost jsonb, k integer)
-returns table (
+create or replace function _top_by_cosine(
+    seeds bigint[], space integer, embedding halfvec, boost jsonb, k integer, spots_beyond integer
+) returns table (
     seq bigint, score double precision, similarity double precision, text_match double precision,
-    signals jsonb, passage text
+    signals jsonb, spots jsonb
 )
 language sql stable as $$
     select m.seq, m.similarity + near.amount, m.similarity, null::float8,
         jsonb_build_object('similarity', m.similarity::real, 'anchor', near.amount::real),
-        _passage(m.seq, space, embedding, '{}')
+        case when spots_beyond is not null then _spots(m.seq, space, embedding, '{}', spots_beyond) end
     from _measured(seeds, '{}', 0, space, embedding) as m,
         lateral (select case when boost is null then 0 else _nearness(m.seq, boost) end as amount offset 0) as near
     where m.similarity is not null
@@ -79,10 +80,10 @@ $$;
 -- `words` are the query's, and `held` those of them that some record has.
 create or replace function _top_by_all_signals(
     seeds bigint[], scope _scope, query text, words _query_word[], held _query_word[], damping double precision,
-    space integer, embedding halfvec, boost jsonb, k integer, explained boolean
+    space integer, embedding halfvec, boost jsonb, k integer, explained boolean, spots_beyond integer
 ) returns table (
     seq bigint, score double precision, similarity double precision, text_match double precision,
-    signals jsonb, passage text
+    signals jsonb, spots jsonb
 )
 language plpgsql stable as $$
 #variable_conflict use_column
@@ -161,7 +162,8 @@ begin
         case when explained then jsonb_build_object(
             'text_match', top.text_match::real, 'similarity', top.similarity::real, 'own', own::real, 'context', context::real,
             'thread', thread_match::real, 'author', author_factor::real, 'date', date_factor::real, 'anchor', nearness::real) end,
-        case when explained then _passage(top.seq, space, embedding, held) end
+        -- So few words make no long text, which spares a look at it.
+        case when top.length > spots_beyond / 50 then _spots(top.seq, space, embedding, held, spots_beyond) end
     from (
         select *, (own + (1 - own) * context + 0.5 * thread_match) / 1.5 * author_factor * date_factor + nearness as score
         from weighed order by score desc, occurred_at desc, seq desc limit k

@@ -16,13 +16,14 @@ end $$;
 
 -- The one ranking function: the best k records in `scope`, which names its entities. `boost` maps keys or entities
 -- to an amount added to their records' scores. `exhaustive` turns off the vector index and the pruning of common
--- words. `signals` and `passage` may be null unless `explained`.
+-- words. `signals` may be null unless `explained`. Texts longer than `spots_beyond` get their `spots`.
 create or replace function _rank(
     scope _scope, query text, k integer, mode text default 'hybrid', embedding halfvec default null,
-    boost jsonb default null, exhaustive boolean default false, explained boolean default false
+    boost jsonb default null, exhaustive boolean default false, explained boolean default false,
+    spots_beyond integer default null
 ) returns table (
     seq bigint, score double precision, similarity double precision, text_match double precision,
-    signals jsonb, passage text
+    signals jsonb, spots jsonb
 )
 language plpgsql stable
 -- Planning would take longer than running, and a plan made while the tables were empty must still be right.
@@ -92,7 +93,7 @@ begin
     if mode = 'recent' or words = '{}' and embedding is null and query ~ '\S' then
         return query
         select n.seq, 1 / (1 + greatest(date_part('epoch', coalesce(scope.as_of, now()) - n.occurred_at), 0) / 86400),
-            null::float8, null::float8, '{}'::jsonb, (select left(r.text, 1000) from _records r where r.seq = n.seq)
+            null::float8, null::float8, '{}'::jsonb, null::jsonb
         from _newest(scope, k, null, case when mode <> 'recent' then
             '(?<!\w)' || regexp_replace(left(btrim(query), 200), '([!-/:-@[-`{-~])', '\\\1', 'g') || '(?!\w)' end) as n;
         return;
@@ -128,9 +129,9 @@ begin
     end if;
 
     if mode = 'vector' and embedding is not null then
-        return query select * from _top_by_cosine(seeds, space.space_id, embedding, boost, k);
+        return query select * from _top_by_cosine(seeds, space.space_id, embedding, boost, k, spots_beyond);
     else
         return query select * from _top_by_all_signals(
-            seeds || by_words.seqs, scope, query, words, held, damping, space.space_id, embedding, boost, k, explained);
+            seeds || by_words.seqs, scope, query, words, held, damping, space.space_id, embedding, boost, k, explained, spots_beyond);
     end if;
 end $$;

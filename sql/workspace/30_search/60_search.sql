@@ -39,8 +39,8 @@ begin
     end if;
     return query
     select r.id, r.collection collate "default", r.key collate "default", r.text, memseek.with_text(r.content, r.text),
-        r.occurred_at, hit.score, hit.passage, hit.signals, r.entity collate "default"
-    from _rank(scope, query, k, mode, embedding, boost, exhaustive, explained => true) as hit,
+        r.occurred_at, hit.score, memseek.passage(r.text, hit.spots), hit.signals, r.entity collate "default"
+    from _rank(scope, query, k, mode, embedding, boost, exhaustive, explained => true, spots_beyond => 1000) as hit,
         lateral (select * from _records r where r.seq = hit.seq offset 0) as r;
 end $$;
 

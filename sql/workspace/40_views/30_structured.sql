@@ -57,10 +57,10 @@ create or replace function _rearranged(hits _hits, order_by jsonb, collections t
 language plpgsql stable as $$
 begin
     execute format($query$
-        select array_agg(seq), array_agg(score), array_agg(passage), array_agg(made) from (
-            select hit.* from unnest($1, $2, $3, $4) with ordinality as hit (seq, score, passage, made), _record_at(hit.seq) as r
+        select array_agg(seq), array_agg(score), array_agg(made) from (
+            select hit.* from unnest($1, $2, $3) with ordinality as hit (seq, score, made), _record_at(hit.seq) as r
             order by %s hit.ordinality) as sorted
         $query$, _sort_keys(order_by, collections))
-    into hits.seqs, hits.scores, hits.passages, hits.signals using hits.seqs, hits.scores, hits.passages, hits.signals;
+    into hits.seqs, hits.scores, hits.signals using hits.seqs, hits.scores, hits.signals;
     return hits;
 end $$;

@@ -14,12 +14,12 @@ begin
             (made ->> 'text_match')::float8 / nullif(max((made ->> 'text_match')::float8) over (), 0) as share
         from unnest(hits.signals) as made
     ) as measured;
-    select array_agg(best.seq), array_agg(best.value), array_agg(best.passage), array_agg(best.made)
-    into hits.seqs, hits.scores, hits.passages, hits.signals
+    select array_agg(best.seq), array_agg(best.value), array_agg(best.made)
+    into hits.seqs, hits.scores, hits.signals
     from (
-        select pool.seq, pool.value + _bonus_of(r.key, r.entity, bonus) as value, pool.passage, pool.made
-        from unnest(hits.seqs, _rank_values(expression, hits.seqs, operands), hits.passages, hits.signals)
-            as pool (seq, value, passage, made), _record_at(pool.seq) as r
+        select pool.seq, pool.value + _bonus_of(r.key, r.entity, bonus) as value, pool.made
+        from unnest(hits.seqs, _rank_values(expression, hits.seqs, operands), hits.signals)
+            as pool (seq, value, made), _record_at(pool.seq) as r
         order by 2 desc, r.occurred_at desc, r.seq desc
     ) as best;
     return hits;
@@ -50,15 +50,16 @@ begin
     elsif mode = 'recent' and unsearchable > 0 then
         hits := _structured(scope, wanted, '[{"field": "occurred_at", "direction": "desc"}]');
     else
-        select array_agg(hit.seq), array_agg(hit.score), array_agg(hit.passage), array_agg(hit.signals)
-        into hits.seqs, hits.scores, hits.passages, hits.signals
+        select array_agg(hit.seq), array_agg(hit.score), array_agg(hit.signals),
+            jsonb_object_agg(hit.seq, hit.spots) filter (where hit.spots is not null)
+        into hits.seqs, hits.scores, hits.signals, hits.spots
         from _rank(scope, query, wanted, mode, embedding, boost => case when expression is null then bonus end,
-            explained => explained or expression is not null) as hit;
+            explained => explained or expression is not null, spots_beyond => 500) as hit;
     end if;
     if expression is not null then
         hits := _rescored(hits, expression, bonus);
     end if;
-    hits := row(hits.seqs[:k], hits.scores[:k], hits.passages[:k], hits.signals[:k], null, mode = 'recent' and cardinality(hits.seqs) > k);
+    hits := row(hits.seqs[:k], hits.scores[:k], hits.spots, hits.signals[:k], null, mode = 'recent' and cardinality(hits.seqs) > k);
     return case when order_by <> '[]' then _rearranged(hits, order_by, scope.collections) else hits end;
 end $$;
 
@@ -67,13 +68,15 @@ create or replace function _fused(sources _hits[], names text[], weights float8[
 language plpgsql stable as $$
 begin
     return (
-        select row(array_agg(seq), array_agg(score), array_agg(passage), array_agg(made), array_agg(ranks), bool_or(truncated))::_hits
+        select row(array_agg(seq), array_agg(score), (
+                select jsonb_object_agg(key, value) from unnest(sources) as source, jsonb_each(source.spots)
+            ), array_agg(made), array_agg(ranks), bool_or(truncated))::_hits
         from (
-            select hit.seq, sum(weights[source.ordinality] / (rank_constant + hit.place)) as score, min(hit.passage) as passage,
+            select hit.seq, sum(weights[source.ordinality] / (rank_constant + hit.place)) as score,
                 (array_agg(hit.made order by hit.place))[1] as made, bool_or(source.truncated) as truncated,
                 jsonb_object_agg(names[source.ordinality], hit.place) as ranks
             from unnest(sources) with ordinality as source,
-                unnest(source.seqs, source.passages, source.signals) with ordinality as hit (seq, passage, made, place)
+                unnest(source.seqs, source.signals) with ordinality as hit (seq, made, place)
             group by hit.seq
         ) as summed);
 end $$;
@@ -86,14 +89,14 @@ declare
     factors constant float8[] := case when boost is not null then _rank_values(boost, hits.seqs, '{}') end;
 begin
     return (
-        select row(array_agg(seq), array_agg(score), array_agg(passage), array_agg(made), array_agg(ranks),
+        select row(array_agg(seq), array_agg(score), hits.spots, array_agg(made), array_agg(ranks),
             hits.truncated or cardinality(hits.seqs) > k and query is null)::_hits
         from (
-            select hit.seq, hit.passage, hit.made, hit.ranks,
+            select hit.seq, hit.made, hit.ranks,
                 coalesce(hit.score, 1 / (60 + hit.place)::float8) * greatest(coalesce(factors[hit.place], 1), 0)
                     + _bonus_of(r.key, r.entity, bonus) as score
-            from unnest(hits.seqs, hits.scores, hits.passages, hits.signals, hits.source_ranks)
-                with ordinality as hit (seq, score, passage, made, ranks, place), _record_at(hit.seq) as r
+            from unnest(hits.seqs, hits.scores, hits.signals, hits.source_ranks)
+                with ordinality as hit (seq, score, made, ranks, place), _record_at(hit.seq) as r
             order by score desc, r.occurred_at desc, r.seq desc limit k
         ) as best);
 end $$;

@@ -22,7 +22,7 @@ end $$;
 
 -- What a hit shows of its record. Statement by statement, so that nothing is computed unless it was asked for.
 create or replace function _shown_of_hit(
-    r _records, passage text, signals jsonb, included text[], paths jsonb, annotations text[]
+    r _records, spots jsonb, signals jsonb, included text[], paths jsonb, annotations text[]
 ) returns jsonb language plpgsql stable as $$
 declare
     longest_text constant integer := 2000;
@@ -31,14 +31,15 @@ declare
 begin
     foreach name in array included loop
         shown := jsonb_set(shown, array[name], coalesce(case name
-            when 'text' then to_jsonb(memseek.cut_middle(r.text, longest_text))
+            when 'text' then to_jsonb(memseek.excerpt(r.text, spots, longest_text))
             when 'collection' then to_jsonb(r.collection)
             when 'entity' then to_jsonb(r.entity)
             when 'key' then to_jsonb(r.key)
             when 'occurred_at' then to_jsonb(_local_iso(r.utc_offset, r.occurred_at, r.entity))
             when 'created_at' then to_jsonb(memseek.iso(r.created_at))
             when 'content' then memseek.with_text(r.content, r.text)
-            when 'passage' then to_jsonb(passage)
+            when 'passage' then to_jsonb(memseek.passage(r.text, spots))
+            when 'excerpt' then to_jsonb(memseek.excerpt(r.text, spots, 500))
             when 'signals' then signals
             when 'scores' then r.scores
             when 'collection_version' then to_jsonb(r.collection_version)
@@ -83,8 +84,8 @@ begin
     for hit in
         select *, max(score) over () as best, least(min(score) over (), 0) as floor,
             bool_or((stored).entity <> spec #>> '{scope,entities,0}') over () is not false as needs_entity
-        from unnest(matches.seqs, matches.scores, matches.passages, matches.signals, matches.source_ranks)
-            with ordinality as found (seq, score, passage, signals, source_ranks, rank),
+        from unnest(matches.seqs, matches.scores, matches.signals, matches.source_ranks)
+            with ordinality as found (seq, score, signals, source_ranks, rank),
             lateral (select r from _records r where r.seq = found.seq offset 0) as kept (stored)
         order by rank
     loop
@@ -96,10 +97,11 @@ begin
         if hit.source_ranks is not null then
             shown := jsonb_set(shown, '{source_ranks}', hit.source_ranks);
         end if;
-        hits := array_append(hits, shown || _shown_of_hit(hit.stored, hit.passage, hit.signals, included, paths, annotations));
+        hits := array_append(hits, shown || _shown_of_hit(
+            hit.stored, matches.spots -> hit.seq::text, hit.signals, included, paths, annotations));
     end loop;
     if spec -> 'render' = 'true' or spec ? 'fence' then
-        rendered_rows := _render_rows(coalesce(matches.seqs, '{}'), 500);
+        rendered_rows := _render_rows(coalesce(matches.seqs, '{}'), 500, spots => matches.spots);
         fitting := memseek.rows_that_fit(rendered_rows, rendered_tokens);
         truncated := truncated or fitting < cardinality(rendered_rows);
         rendered := array_to_string(rendered_rows[:fitting], E'\n');
@@ -117,12 +119,12 @@ begin
 end $$;
 
 -- The response to a spec as a caller gives it.
-create or replace function _search_response(given jsonb, with_withheld boolean default true) returns jsonb
+create or replace function _search_response(given jsonb) returns jsonb
 language plpgsql stable as $$
 declare
     spec constant jsonb := _checked_spec(given);
 begin
-    return _spec_response(spec, _spec_hits(spec, with_withheld));
+    return _spec_response(spec, _spec_hits(spec, with_withheld => true));
 end $$;
 
 create or replace function api_search(spec jsonb) returns jsonb

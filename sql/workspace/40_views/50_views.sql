@@ -62,27 +62,29 @@ begin
     return hits;
 end $$;
 
--- The body of POST /views/{name}/query.
-create or replace function _run_view(name text, parameters jsonb) returns jsonb
+-- `response` is the body of POST /views/{name}/query.
+create or replace function _run_view(name text, parameters jsonb, out response jsonb, out spots jsonb)
 language plpgsql stable as $$
 declare
     view constant _definitions := _definition('view', name);
     arguments constant jsonb := _check_arguments('view', view.name, view.version, parameters);
-    response jsonb;
+    hits _hits;
 begin
     if view.spec ->> 'kind' = 'search' then
-        response := _spec_response(_view_spec(view.spec, arguments), _view_hits(view, arguments));
+        hits := _view_hits(view, arguments);
+        spots := hits.spots;
+        response := _spec_response(_view_spec(view.spec, arguments), hits);
         response := response || jsonb_build_object('input_record_ids', jsonb_path_query_array(response, '$.hits[*].id'));
     else
         response := _run_graph_view(view, arguments);
     end if;
-    return jsonb_build_object('view', jsonb_build_object('name', view.name, 'version', view.version), 'parameters', arguments)
+    response := jsonb_build_object('view', jsonb_build_object('name', view.name, 'version', view.version), 'parameters', arguments)
         || response;
 end $$;
 
 -- The records that a view gives, in its order, for callers that want no JSON.
 create or replace function _view_rows(name text, parameters jsonb)
-returns table (seq bigint, rank integer, score float8, truncated boolean)
+returns table (seq bigint, rank integer, score float8, truncated boolean, spots jsonb)
 language plpgsql stable rows 10 as $$
 declare
     view constant _definitions := _definition('view', name);
@@ -91,13 +93,13 @@ declare
 begin
     if view.spec ->> 'kind' = 'search' then
         return query
-        select hit.seq, hit.place::integer, hit.score, hits.truncated
+        select hit.seq, hit.place::integer, hit.score, hits.truncated, hits.spots -> hit.seq::text
         from _view_hits(view, arguments) as hits, unnest(hits.seqs, hits.scores) with ordinality as hit (seq, score, place);
         return;
     end if;
     response := _run_graph_view(view, arguments);
     return query
-    select r.seq, listed.place::integer, null::float8, response -> 'truncated' = 'true'
+    select r.seq, listed.place::integer, null::float8, response -> 'truncated' = 'true', null::jsonb
     from jsonb_array_elements_text(response -> 'input_record_ids') with ordinality as listed(id, place)
     join _records r on r.id = listed.id::uuid
     order by listed.place;
@@ -106,7 +108,7 @@ end $$;
 create or replace function api_query_view(name text, parameters jsonb default '{}') returns jsonb
 language plpgsql stable security definer set search_path from current as $$
 begin
-    return _run_view(name, parameters);
+    return (_run_view(name, parameters)).response;
 end $$;
 
 create or replace function api_views() returns jsonb

@@ -65,8 +65,9 @@ select name, spec, _driver(spec) as driver from _definitions where kind = 'deriv
 
 -- The leading records whose rows fit the budget whole. Sizes are summed first, so that a long list of long
 -- texts is never rendered.
-create or replace function _whole_rows(inout seqs bigint[], max_tokens integer, max_chars integer, out rendered text)
-language plpgsql stable as $$
+create or replace function _whole_rows(
+    inout seqs bigint[], max_tokens integer, max_chars integer, spots jsonb default null, out rendered text
+) language plpgsql stable as $$
 declare
     rendered_rows text[];
     fitting integer;
@@ -76,7 +77,7 @@ begin
             select r.seq, place, sum(least(octet_length(r.text), max_chars)) over (order by place) as bytes
             from unnest(seqs) with ordinality as wanted(seq, place), _record_at(wanted.seq) as r) as sized
         where bytes <= max_tokens::bigint * 4 order by place);
-    rendered_rows := case when seqs = '{}' then '{}' else _render_rows(seqs, max_chars, with_properties => true) end;
+    rendered_rows := case when seqs = '{}' then '{}' else _render_rows(seqs, max_chars, with_properties => true, spots => spots) end;
     fitting := memseek.rows_that_fit(rendered_rows, max_tokens);
     seqs := seqs[:fitting];
     rendered := array_to_string(rendered_rows[:fitting], E'\n');

@@ -1,26 +1,32 @@
 -- What a derivation's sources read.
 
 -- The records of the scope that have most to do with the inputs: each input's best match, then each one's second...
-create or replace function _related_records(entity text, scope jsonb, inputs bigint[], most integer) returns bigint[]
-language plpgsql stable as $$
+create or replace function _related_records(
+    entity text, scope jsonb, inputs bigint[], most integer, out seqs bigint[], out spots jsonb
+) language plpgsql stable as $$
 declare
     live constant _scope := _source_scope(scope, entity);
     newest constant bigint[] := array(
         select seq from unnest(_live_in_scope(entity, scope, most + cardinality(inputs) + 1)) as seq
         where seq <> all (inputs) order by seq desc);
 begin
-    if cardinality(newest) <= most then
-        return newest;
+    seqs := newest;
+    -- With room for all, a search is needed only to find what to show of long ones.
+    if cardinality(newest) <= most and not exists (
+        select from unnest(newest) as kept (seq), _record_at(kept.seq) as r where octet_length(r.text) > 2000)
+    then
+        return;
     end if;
-    return array(
-        select seq from (
-            select hit.seq, hit.ordinality as place, hit.score
-            from _records input, _rank(live, left(input.text, 1000), most + 1) with ordinality as hit
+    select array_agg(seq), jsonb_object_agg(seq, best) filter (where best is not null) into seqs, spots from (
+        select seq, (array_agg(met order by place, score desc))[1] as best from (
+            select hit.seq, hit.ordinality as place, hit.score, hit.spots as met
+            from _records input, _rank(live, left(input.text, 1000), most + 1, spots_beyond => 2000) with ordinality as hit
             where input.seq = any (inputs) and not input.tombstone and hit.seq <> all (inputs)
             -- Room that the matches leave goes to the newest.
             union all
-            select seq, most + 1 + place, 0 from unnest(newest) with ordinality as recent(seq, place)) as candidates
-        group by seq order by min(place), max(score) desc limit most);
+            select seq, most + 1 + place, 0, null from unnest(newest) with ordinality as recent(seq, place)) as candidates
+        group by seq order by min(place), max(score) desc limit most) as chosen;
+    seqs := coalesce(seqs, '{}');
 end $$;
 
 create or replace function _source_records(seqs bigint[]) returns jsonb language sql stable as $$
@@ -58,6 +64,7 @@ declare
     most constant integer := greatest(least((source ->> 'max_records')::integer, room), 0);
     response jsonb;
     wanted bigint[];
+    spots jsonb;
     fitted record;
 begin
     if kind in ('changes', 'stale_citations') then
@@ -67,9 +74,9 @@ begin
             select seq from unnest(_live_in_scope(entity, source, most, coalesce(inputs[1], 9223372036854775807))) as seq
             order by seq desc);
     elsif kind = 'related' then
-        wanted := _related_records(entity, source, inputs, most);
+        select * into wanted, spots from _related_records(entity, source, inputs, most);
     elsif kind = 'view' then
-        response := _run_view(source ->> 'view', memseek.render_json(source -> 'params', scope));
+        select * into response, spots from _run_view(source ->> 'view', memseek.render_json(source -> 'params', scope));
         wanted := (_seqs_of(response -> 'input_record_ids'))[:most];
     else
         wanted := _whole_source(entity, source);
@@ -77,7 +84,7 @@ begin
     if kind in ('recent', 'related', 'view', 'snapshot') then
         wanted := _fit_for_context(wanted, target);
     end if;
-    fitted := _whole_rows(wanted, (source ->> 'max_tokens')::integer, case when kind in ('view', 'recent', 'related') then 2000 end);
+    fitted := _whole_rows(wanted, (source ->> 'max_tokens')::integer, case when kind in ('view', 'recent', 'related') then 2000 end, spots);
     if kind in ('changes', 'stale_citations') and fitted.seqs <> wanted then
         perform memseek.fail(422, 'input_too_large', format(
             'the input does not fit the max_tokens of the source %s: %s', name, source -> 'max_tokens'));

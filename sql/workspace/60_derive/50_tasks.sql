@@ -12,6 +12,7 @@ declare
     retrieved integer := state -> 'retrieved';
     room integer;
     spec jsonb;
+    matches _hits;
     hits jsonb;
     seqs bigint[];
     fitted record;
@@ -28,14 +29,19 @@ begin
             spec := spec || jsonb_build_object('scope',
                 coalesce(spec -> 'scope', '{}') || jsonb_build_object('entities', array[scope ->> 'entity']));
         end if;
-        hits := case when spec ->> 'q' ~ '\S' then _search_response(spec, with_withheld => false) -> 'hits' else '[]' end;
+        hits := '[]';
+        if spec ->> 'q' ~ '\S' then
+            spec := _checked_spec(spec);
+            matches := _spec_hits(spec, with_withheld => false);
+            hits := _spec_response(spec, matches) -> 'hits';
+        end if;
         seqs := _fit_for_context(_seqs_of(jsonb_path_query_array(hits, '$[*].id')), definition #>> '{emit,collection}');
         room := least((limits -> 'max_retrieved_records')::integer - retrieved, (limits -> 'max_visible_records')::integer - cardinality(read));
         fitted := _whole_rows(array(
             select seq from (
                 select seq, place, count(*) filter (where seq <> all (read)) over (order by place) as unseen
                 from unnest(seqs) with ordinality as hit(seq, place)) as counted
-            where unseen <= greatest(room, 0) order by place), (config -> 'max_tokens')::integer, 2000);
+            where unseen <= greatest(room, 0) order by place), (config -> 'max_tokens')::integer, 2000, matches.spots);
         seqs := array(select unnest(fitted.seqs) except select unnest(read));
         read := read || seqs;
         state := jsonb_set(state, '{ended}', (state -> 'ended') || to_jsonb(_ended_among(seqs)));
