@@ -23,7 +23,7 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Search an entity's memory."""
-    include = ["text", "entity", "collection", "key", "occurred_at"]
+    include = ["text", "excerpt", "entity", "collection", "key", "occurred_at"]
     with open_client(workspace) as client:
         hits = client.search(
             query=query,
@@ -40,7 +40,7 @@ def search(
         say_json(hits)
         return
     for hit, slot in zip(hits, whereabouts(hits, entity if prefix is None else prefix), strict=True):
-        say(f"{hit['rank']:>2}. {one_line(hit['text'], 200)}\n    {hit['id']}  {slot}")
+        say(f"{hit['rank']:>2}. {one_line(hit['excerpt'], 500)}\n    {hit['id']}  {slot}")
     if is_unknown:
         say(f"Nothing found: workspace {workspace} has no records of the entity {entity}.", error=True)
     elif not hits:

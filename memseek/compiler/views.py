@@ -85,7 +85,7 @@ def _planning(search: Search | None) -> str:
 
 
 def _columns(catalog: Catalog, view: View) -> dict[str, Typed]:
-    """Those of `search`, then the fields that the view asks for, and whose each row is."""
+    """Those of `search`, then the fields that the view asks for, whose each row is, and what of it matched."""
     columns = {
         "id": Typed("uuid", "r.id"),
         "collection": Typed("text", "r.collection"),
@@ -101,7 +101,10 @@ def _columns(catalog: Catalog, view: View) -> dict[str, Typed]:
         for name, field in collection.fields.items():
             if name in names and name not in columns and len(name.encode()) <= LONGEST_SQL_NAME:
                 columns[name] = Value.of(field.path.split("."), field.type).column("r.")
-    return {**columns, "entity": columns.get("entity", Typed("text", "r.entity"))}
+    columns.setdefault("entity", Typed("text", "r.entity"))
+    if "q" in query:
+        columns.setdefault("passage", Typed("text", "memseek.passage(r.text, hits.spots -> r.seq::text)"))
+    return columns
 
 
 def _public_function(catalog: Catalog, view: View) -> SqlObject:

@@ -50,7 +50,7 @@ create or replace function memseek.excerpt(words text, spots jsonb, max_chars in
 language plpgsql immutable parallel safe as $$
 declare
     gap constant text := '[...]';
-    total constant integer := length(words);
+    total integer;
     count integer;
     -- A short first line that stands alone.
     title text;
@@ -62,6 +62,9 @@ declare
     heading text;
     lines text[];
 begin
+    -- Taken once: a stored text may be compressed.
+    words := words || '';
+    total := length(words);
     if spots is null or (total > max_chars) is not true then
         return memseek.cut_middle(words, max_chars);
     end if;
@@ -81,14 +84,18 @@ begin
     for part in select unnest(ranges) loop
         piece := substr(words, lower(part), upper(part) - lower(part));
         if lower(part) > 1 then
-            heading := memseek.last_heading(words, lower(part) - 1);
-            -- Only those that room was kept for, and none twice.
-            if heading = any (headings) and heading <> all (lines) then
+            heading := (
+                select headings[n + 1] from generate_series(0, count - 1) as n
+                where part @> (spots -> n -> 0)::integer order by spots -> n -> 0 limit 1);
+            if heading <> all (lines) and strpos(piece, heading) = 0 then
                 lines := lines || heading;
             end if;
-            piece := gap || ' ' || regexp_replace(piece, '^\S{0,20}\s+', '');
+            piece := gap || ' ' || substr(piece, strpos(left(piece, 20), ' ') + 1);
         end if;
-        lines := lines || case when upper(part) > total then piece else regexp_replace(piece, '\s+\S{0,20}$', '') || ' ' || gap end;
+        if upper(part) <= total then
+            piece := left(piece, length(piece) - strpos(reverse(right(piece, 20)), ' ')) || ' ' || gap;
+        end if;
+        lines := lines || piece;
     end loop;
     return left(array_to_string(lines, E'\n'), max_chars);
 end $$;

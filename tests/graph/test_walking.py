@@ -68,7 +68,7 @@ def test_bad_arguments_are_refused(brain, new_brain, arguments):
     brain.save(PAGES)
     new_brain().save(PAGES)
     entity = {"entity": brain.entity} if arguments else {}
-    with pytest.raises(MemseekError, match=next(iter(arguments), "entity is required")):
+    with pytest.raises(MemseekError, match=next(iter(arguments), "there are several entities")):
         brain.workspace.client.query_view("graph_query", seed="people/maya", **entity, **arguments)
 
 

@@ -78,20 +78,27 @@ declare
     fitting integer := memseek.rows_that_fit(rendered_rows, max_tokens);
     lengths constant integer[] := array(
         select (select length(r.text) from _records r where r.seq = wanted) from unnest(seqs) as wanted);
-    ceiling integer := least((select max(length) from unnest(lengths) as length), max_tokens::bigint * 4);
-    trial integer := ceiling;
+    least_bytes constant bigint := octet_length(array_to_string(rendered_rows, E'\n'));
+    spare bigint := max_tokens::bigint * 4 - least_bytes;
+    trial integer;
     trial_rows text[];
 begin
-    while fitting = cardinality(seqs) and trial > max_chars loop
+    while fitting = cardinality(seqs) loop
+        -- The length at which the texts would take up what is spare, were each character a byte.
+        select least(max((spare + max_chars * longer - shorter_chars) / sharing), max(length)) into trial from (
+            select length, count(*) over () as longer, count(*) over () - row_number() over by_length + 1 as sharing,
+                sum(length) over by_length - length as shorter_chars
+            from unnest(lengths) as length where length > max_chars window by_length as (order by length rows unbounded preceding)
+        ) as cut;
+        exit when (trial > max_chars) is not true;
         trial_rows := _render_rows(seqs, trial, spots => spots);
         if memseek.rows_that_fit(trial_rows, max_tokens) = fitting then
             max_chars := trial;
             rendered_rows := trial_rows;
-        else
-            ceiling := trial;
+            exit;
         end if;
-        exit when ceiling - max_chars < 100;
-        trial := (max_chars + ceiling) / 2;
+        spare := least(spare, (select sum(least(length, trial) - max_chars) from unnest(lengths) as length where length > max_chars))
+            * 0.98 * (max_tokens::bigint * 4 - least_bytes) / (octet_length(array_to_string(trial_rows, E'\n')) - least_bytes);
     end loop;
     while fitting = 0 and lengths[1] > max_chars / 2 and max_chars > 125 loop
         max_chars := max_chars / 2;

@@ -22,17 +22,19 @@ declare
     since constant timestamptz := request ->> 'since';
     until constant timestamptz := request ->> 'until';
     matches bigint[];
+    spots jsonb;
     links bigint[] := '{}';
     fitted_matches record;
     fitted_links record;
 begin
-    matches := array(
-        select hit.seq from _rank(
-            _scope_of(entities, _answerable_collections(),
-                occurred_after => since - interval '1 microsecond', occurred_before => until + interval '1 microsecond'),
-            query, k, boost => case when anchor is not null then _anchor_boost(entities, anchor, request ->> 'graph', 2, 0.05, 100) end
-        ) with ordinality as hit
-        order by hit.ordinality);
+    select coalesce(array_agg(hit.seq order by hit.ordinality), '{}'), jsonb_object_agg(hit.seq, hit.spots) filter (where hit.spots is not null)
+    into matches, spots
+    from _rank(
+        _scope_of(entities, _answerable_collections(),
+            occurred_after => since - interval '1 microsecond', occurred_before => until + interval '1 microsecond'),
+        query, k, boost => case when anchor is not null then _anchor_boost(entities, anchor, request ->> 'graph', 2, 0.05, 100) end,
+        spots_beyond => 500
+    ) with ordinality as hit;
     if anchor is not null then
         links := array(
             select r.seq
@@ -41,8 +43,8 @@ begin
             where r.seq <> all (matches) and r.occurred_at between coalesce(since, '-infinity') and coalesce(until, 'infinity')
             order by link.place);
     end if;
-    fitted_links := _fit_rows(links, budget / 4);
-    fitted_matches := _fit_rows(matches, budget - octet_length(fitted_links.rendered) / 4 - 1);
+    fitted_links := _fit_rows(links, budget / 4, null);
+    fitted_matches := _fit_rows(matches, budget - octet_length(fitted_links.rendered) / 4 - 1, spots);
     rendered := concat_ws(E'\n', nullif(fitted_matches.rendered, ''), nullif(fitted_links.rendered, ''));
     seqs := fitted_matches.shown || fitted_links.shown;
     truncated := seqs <> matches || links or fitted_matches.shortened || fitted_links.shortened <> '{}';

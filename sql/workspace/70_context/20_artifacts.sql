@@ -1,14 +1,15 @@
 -- Rendering an artifact: each block's records, as many whole rows as its budget holds, set into the template.
 
 -- A block's records in order. `more` says that its view had more than it returned.
-create or replace function _block_records(block jsonb, arguments jsonb, out seqs bigint[], out more boolean)
+create or replace function _block_records(block jsonb, arguments jsonb, out seqs bigint[], out more boolean, out spots jsonb)
 language plpgsql stable as $$
 declare
     document constant jsonb := memseek.render_json(nullif(block -> 'document', 'null'), arguments);
 begin
     if document is null then
-        select coalesce(array_agg(hit.seq order by hit.rank), '{}'), coalesce(bool_or(hit.truncated), false)
-        into seqs, more
+        select coalesce(array_agg(hit.seq order by hit.rank), '{}'), coalesce(bool_or(hit.truncated), false),
+            jsonb_object_agg(hit.seq, hit.spots) filter (where hit.spots is not null)
+        into seqs, more, spots
         from _view_rows(block ->> 'view', memseek.render_json(block -> 'args', arguments)) as hit;
     else
         more := false;
@@ -35,11 +36,12 @@ declare
     budget integer;
     seqs bigint[] := '{}';
     more boolean := false;
+    spots jsonb;
     shortened bigint[];
     failure text;
 begin
     begin
-        select * into seqs, more from _block_records(block, arguments);
+        select * into seqs, more, spots from _block_records(block, arguments);
     exception when sqlstate 'MS404' or sqlstate 'MS422' then
         if block -> 'required' = 'true' then
             raise;
@@ -57,7 +59,7 @@ begin
             note := coalesce(_sharing_note(arguments ->> 'entity', seqs) || E'\n', '');
         end if;
         budget := greatest(least(own_budget, room) - memseek.tokens(concat(opening || E'\n', note)), 0);
-        select * into rendered, shown, shortened from _fit_rows(seqs[:budget / fewest_row_tokens + 1], budget);
+        select * into rendered, shown, shortened from _fit_rows(seqs[:budget / fewest_row_tokens + 1], budget, spots);
         if shown <> '{}' then
             rendered := coalesce(opening || note || rendered || E'\n', note || rendered);
         elsif block -> 'required' = 'true' and own_budget = least(own_budget, room) then

@@ -16,3 +16,6 @@ for each row execute function _refuse_write();
 
 create or replace trigger read_only instead of insert or update or delete on erasures
 for each row execute function _refuse_write();
+
+create or replace trigger read_only instead of insert or update or delete on held_logins
+for each row execute function _refuse_write('call allow() or disallow()');

@@ -80,9 +80,9 @@ $body$;
 
 -- function about, from views.yaml
 create or replace function "about"("topic" text, "entity" text default null)
-returns table ("id" uuid, "collection" text, "key" text, "text" text, "content" jsonb, "occurred_at" timestamptz, "score" double precision, "entity" text)
+returns table ("id" uuid, "collection" text, "key" text, "text" text, "content" jsonb, "occurred_at" timestamptz, "score" double precision, "entity" text, "passage" text)
 language sql stable security definer set search_path from current as $body$
-select r.id, r.collection, r.key, r.text, memseek.with_text(r.content, r.text), r.occurred_at, hit.score, r.entity
+select r.id, r.collection, r.key, r.text, memseek.with_text(r.content, r.text), r.occurred_at, hit.score, r.entity, memseek.passage(r.text, hits.spots -> r.seq::text)
 from "_hits_about_c4aa5187"($1, coalesce($2, _sole_entity())) as hits,
     unnest(hits.seqs, hits.scores) with ordinality as hit (seq, score, place), _record_at(hit.seq) as r
 order by hit.place
