@@ -2,7 +2,7 @@
 
 python -m benchmarks.passages FOLDER
 
-FOLDER is markdown notes, which go into `gbrain` with no vectors. The sentences are those of 8 to 40 plain words that are
+FOLDER is markdown notes, which go into `gbrain` with no vectors. The sentences have 8 to 40 plain words, and are
 over 1,000 characters from both ends of their page. Each is asked for by a random half of its words, in a random order.
 """
 
@@ -33,7 +33,9 @@ def main():
 
         def ask(sentence):
             words = sentence.split()
-            reached.append(sentence in workspace.value(EVIDENCE, " ".join(chance.sample(words, len(words) // 2))))
+            reached.append(
+                sentence in workspace.value(EVIDENCE, " ".join(chance.sample(words, len(words) // 2)))
+            )
 
         taken = latencies(ask, chance.sample(sentences, min(len(sentences), 200)))
     report(f"of {len(reached)} sentences, in the prompt", sum(reached) / len(reached), at_least=0.9)

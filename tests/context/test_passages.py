@@ -9,7 +9,7 @@ from tests.context.parrot import parrot
 from tests.support.chat import think
 
 FOUND = "The boiler reset code is 4471."
-WORDS = "garden fence window paint gutter roof tile cellar attic floor stair door lamp shelf drain boiler".split()
+WORDS = ["garden", "fence", "window", "paint", "gutter", "roof", "cellar", "attic", "door", "boiler"]
 CATALOG = """
 collections:
   pages: {mode: keyed, answerable: true}
@@ -42,7 +42,8 @@ derivations:
       - {id: sought, use: search, with: {q: boiler reset code, spec: {k: 1, scope: {collections: [pages]}}}}
       - id: out
         use: llm
-        with: {prompt: "{{asked.rendered}}\\nNEXT {{near.rendered}}\\nNEXT {{viewed.rendered}}\\nNEXT {{sought.0.rendered}}"}
+        with:
+          prompt: "{{asked.rendered}}\\nNEXT {{near.rendered}}\\nNEXT {{viewed.rendered}}\\nNEXT {{sought.0.rendered}}"
     trigger: {write: {collections: [questions]}}
     emit: {from: "{{out.records}}", collection: replies}
 """
@@ -65,7 +66,9 @@ def page(number, *planted):
 @pytest.fixture(scope="module")
 def ws(publish):
     ws = publish(CATALOG)
-    ws.ingest(*map(page, range(20)), page(20, FOUND), page(21, "A heron nests here.", "The heron left in May."))
+    ws.ingest(
+        *map(page, range(20)), page(20, FOUND), page(21, "A heron nests here.", "The heron left in May.")
+    )
     return ws
 
 

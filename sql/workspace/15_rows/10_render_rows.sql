@@ -97,8 +97,8 @@ begin
             rendered_rows := trial_rows;
             exit;
         end if;
-        spare := least(spare, (select sum(least(length, trial) - max_chars) from unnest(lengths) as length where length > max_chars))
-            * 0.98 * (max_tokens::bigint * 4 - least_bytes) / (octet_length(array_to_string(trial_rows, E'\n')) - least_bytes);
+        spare := floor(least(spare, (select sum(least(length, trial) - max_chars) from unnest(lengths) as length where length > max_chars))
+            * 0.98 * (max_tokens::bigint * 4 - least_bytes) / (octet_length(array_to_string(trial_rows, E'\n')) - least_bytes));
     end loop;
     while fitting = 0 and lengths[1] > max_chars / 2 and max_chars > 125 loop
         max_chars := max_chars / 2;
