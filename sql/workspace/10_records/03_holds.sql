@@ -7,17 +7,17 @@ create or replace view _held_role_mark as select;
 
 -- The names and prefixes that the caller may write, or null if it is not held. One that has a held role and no hold,
 -- because it was renamed or is a member of a held login, is held to nothing.
+-- {NULL} stands for a hold that is released, which spares every view's plan a join.
 create or replace view _hold as
-select memseek.narrowed((
+select memseek.narrowed(nullif(coalesce((
     select case
-        when login is null then case when has_table_privilege(caller, '_held_role_mark'::regclass, 'select')
-            and not has_table_privilege(caller, '_held_logins'::regclass, 'select') then '{}'::text[] end
-        when strpos(current_setting('memseek.released', true), release_token) > 0 then null
+        when strpos(current_setting('memseek.released', true), release_token) > 0 then '{NULL}'
         when expires_at <= now() then '{}' else entities end
-    from (select coalesce(nullif(current_setting('role'), 'none')::name, session_user)) as acting (caller)
-    left join _held_logins on login in (session_user, caller)
-    order by login <> session_user limit 1
-), nullif(current_setting('memseek.entities', true), '')::text[]) as entities;
+    from _held_logins where login in (session_user, caller) order by login <> session_user limit 1
+), case when has_table_privilege(caller, '_held_role_mark'::regclass, 'select')
+    and not has_table_privilege(caller, '_held_logins'::regclass, 'select') then '{}'::text[] end
+), '{NULL}'), nullif(current_setting('memseek.entities', true), '')::text[]) as entities
+from (select coalesce(nullif(current_setting('role'), 'none')::name, session_user)) as acting (caller);
 
 create or replace view _unheld as select from _hold where entities is null;
 
