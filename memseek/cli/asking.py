@@ -1,5 +1,6 @@
 """The command that asks a question."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
@@ -61,6 +62,8 @@ async def _answer(url: str, workspace: str, **request: Any) -> dict[str, Any]:
         if any(row["topic"] == "worker" and row["count"] for row in (await client.status())["status"]):
             return await client.answer(**request)
 
+        from psycopg.errors import InsufficientPrivilege
+
         from memseek.settings import Settings
         from memseek.worker.handlers import all_handlers
         from memseek.worker.loop import run_worker
@@ -72,4 +75,6 @@ async def _answer(url: str, workspace: str, **request: Any) -> dict[str, Any]:
             return await client.answer(**request)
         finally:
             stop.set()
-            await worker
+            # Only the owner can stand in. Any other login gets the evidence, and is told to start a worker.
+            with suppress(InsufficientPrivilege):
+                await worker

@@ -79,10 +79,8 @@ def say_table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 def whereabouts(records: Sequence[dict[str, Any]], named: str | None = None) -> list[str]:
     """Each record's collection, key and day, after its entity unless all have the one that was meant."""
     mixed = len({named, *(record["entity"] for record in records)} - {None}) > 1
-    return [
-        " ".join(filter(None, [mixed and r["entity"], r["collection"], r["key"], r["occurred_at"][:10]]))
-        for r in records
-    ]
+    shown = ("entity", "collection", "key") if mixed else ("collection", "key")
+    return [" ".join(filter(None, [*map(r.get, shown), r["occurred_at"][:10]])) for r in records]
 
 
 def one_line(text: str, width: int = 120) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from memseek.cli.common import database_url, say
+from memseek.cli.common import Workspace, database_url, say
 from memseek.errors import MemseekError
 
 app = typer.Typer()
@@ -21,6 +21,7 @@ def attach(
     entity: Annotated[
         str | None, typer.Option("--entity", "-e", help="The column that says whose memory a row is.")
     ] = None,
+    workspace: Workspace = "main",
 ) -> None:
     """Write a catalog that follows a table. It changes nothing in the database."""
     from memseek.database.starting_catalog import starting_catalog
@@ -39,4 +40,17 @@ def attach(
         ) from None
     except OSError as error:
         raise MemseekError("unwritable", f"cannot write {output}: {error.strerror}") from error
-    say(f"{text}\nWrote {output}. Check which columns it copies, then run `memseek publish {output}`.")
+    command = f"memseek publish {output}"
+    if _has_catalog(workspace):
+        say(f"The workspace {workspace} has a catalog, which publishing this one there would replace.\n")
+        command += f" --workspace {name}"
+    elif workspace != "main":
+        command += f" --workspace {workspace}"
+    say(f"{text}\nWrote {output}. Check which columns it copies, then run `{command}`.")
+
+
+def _has_catalog(name: str) -> bool:
+    from memseek.importers.workspace import open_workspace
+
+    with open_workspace(database_url(), name) as workspace:
+        return workspace.has_catalog()

@@ -19,7 +19,6 @@ from memseek.compiler.sql import SqlObject, identifier
 
 # In order of installation: an object may depend on those before it.
 _PASSES = (
-    masking.emit,
     content_rules.emit,
     views.emit,
     artifacts.emit,
@@ -29,6 +28,8 @@ _PASSES = (
     derivations.emit,
     memory_library.emit,
     tables.emit,
+    # Last, because it is long and tells a reader nothing of the catalog.
+    masking.emit,
 )
 
 

@@ -128,7 +128,10 @@ def _blockers(call: Callable[..., Any], change: Change, stored: int) -> list[str
     name, version = change.name.split("@")
     holding = f"collection {change.name} holds {stored:,} record{'s' * (stored != 1)}"
     if not change.before or not change.after:
-        return [f"{holding}, and the catalog leaves it out. Keep it there, or erase its records first"]
+        return [
+            f"{holding}, and the catalog leaves it out. Keep it there, publish in another workspace, "
+            "or erase its records first"
+        ]
     reasons = list(reinterpretations(change.before, change.after))
     if not reasons and (properties := changed_properties(change.before, change.after)):
         reasons = list(filter(None, [call("_first_misfit", name, int(version), properties)]))

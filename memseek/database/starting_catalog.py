@@ -13,6 +13,7 @@ from memseek.errors import MemseekError
 
 # Each in order of preference.
 _OWNERS = (
+    "entity",
     "user",
     "customer",
     "owner",
@@ -86,9 +87,9 @@ def starting_catalog(url: str, table: str, entity: str | None = None) -> tuple[s
 
 def _yaml(name: str, table: str, shape: TableShape, entity: str | None) -> str:
     columns = {n: column for n, column in shape["columns"].items() if not _SECRET.search("_".join(_words(n)))}
-    entity = entity or next(
-        iter(_named([n for n in columns if _words(n)[-1:] == ["id"] or n in _OWNERS], _OWNERS)), None
-    )
+    owners = _named([n for n in columns if _words(n)[-1:] == ["id"] or n in _OWNERS], _OWNERS)
+    # The row is the customer's, and not the `assigned_user_id`'s.
+    entity = entity or min(owners, key=lambda n: len(_words(n)) > 2, default=None)
     times = [n for n, column in columns.items() if column["base"] in TIME_TYPES and not column["is_array"]]
     occurred_at = next(iter(_named(times, _TIMES)), None)
     strings = [

@@ -1,6 +1,7 @@
 """What a held key or login can do, and how it is held."""
 
 import json
+import re
 import sys
 from datetime import UTC, datetime, timedelta
 
@@ -12,6 +13,7 @@ from psycopg.rows import dict_row
 from memseek.sdk import MemseekError, SyncMemseekClient
 from memseek.server.keys import create_key
 from tests.support.claude_code import ClaudeSession, context
+from tests.support.databases import Workspace
 from tests.support.server import mcp_client
 
 PEOPLE = ["ana", "ana_", "an%", "acme/bo", "acme/cy", "acme", "acme2/di", "ana\nx"]
@@ -137,6 +139,12 @@ def test_a_login_that_lost_its_role_in_a_restore_gets_back_only_what_it_had(ws, 
     assert column(held, "select entity from messages") == ["ana"]
     with pytest.raises(psycopg.errors.InsufficientPrivilege):
         held.execute("insert into messages (text) values ('More')")
+
+
+def test_a_login_that_asks_with_no_worker_running_gets_the_evidence(ws, login):
+    url = re.sub(r"//([^@/]*@)?", f"//{login(ws, ['ana']).info.user}:held@", ws.url, count=1)
+    asked = Workspace(url, ws.name).cli("ask", "salary")
+    assert asked.stderr == "" and "No worker" in asked.stdout and "Salary of ana" in asked.stdout
 
 
 def test_the_plugin_says_when_its_key_leaves_the_project_out(ws, http_url, tmp_path):

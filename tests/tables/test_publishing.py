@@ -244,7 +244,7 @@ def test_a_dump_goes_on_following_and_an_archive_opens_without_the_table(databas
 def test_attach_writes_a_catalog_that_publishes(follow, tmp_path):
     app = follow(
         """create table "Runs" (id int primary key, "customerId" int, "Long Description" text, title text, status text,
-            password_hash text, "createdAt" timestamp, price numeric);
+            password_hash text, "createdAt" timestamp, price numeric, assigned_user_id int);
         insert into "Runs" values (1, 7, 'Along the river', 'Morning', 'done', 'hunter2', '2026-01-01', 3)""",
         publish=False,
     )
@@ -257,5 +257,7 @@ def test_attach_writes_a_catalog_that_publishes(follow, tmp_path):
         "select entity, text, status, extract(year from occurred_at) as year from table_runs"
     )
     assert tuple(row.values()) == ("7", "Morning\n\nAlong the river", "done", 2026)
+    beside = workspace.cli("attach", f'{app.name}."Runs"', "-o", "more.yaml", cwd=tmp_path).stdout
+    assert "would replace" in beside and "publish more.yaml --workspace table_runs`" in beside
     workspace.sql("delete from memseek.workspaces where name = %s", workspace.name)
     workspace.close()
