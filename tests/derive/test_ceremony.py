@@ -133,7 +133,7 @@ def test_pages_are_linked_enriched_and_asked_about_again(workspace, server, enti
     settle(workspace, server)
     write("people/maya", "Maya left [[companies/acme]].")
     settle(workspace, server)
-    workspace.client.run_processor("repair", entity="answer")
+    workspace.client.run_processor("repair", entity=entity)
     settle(workspace, server)
     saved = workspace.value("select content from syntheses")
     assert workspace.value("select text from syntheses").startswith("Maya left")
