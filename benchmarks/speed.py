@@ -84,7 +84,7 @@ def measure_search(talk, entity_count, size):
             f"search {shape}, speed over mem0's, p50",
             p50(mem0) / p50(ours),
             "x",
-            at_least=2 if is_large else 5,
+            at_least=2.5 if is_large else 5,
         )
         if is_large:
             report(f"search {shape}, speed over mem0's, p95", p95(mem0) / p95(ours), "x", at_least=2)
@@ -102,7 +102,7 @@ def measure_search(talk, entity_count, size):
 
 def measure_writes(talk):
     with new_stores(talk) as stores:
-        for size, count, peer, target in ((64, 1920, "LangGraph", 3), (1, 600, "mem0", 4)):
+        for size, count, peer, target in ((64, 1920, "LangGraph", 4), (1, 600, "mem0", 4)):
             spent = {store.name: 0.0 for store in stores}
             warm_up, *rounds = batches(
                 batches(talk.turns(f"by{size}", count * 6 // 5), size), count // size // 5
