@@ -9,7 +9,6 @@ from memseek.compiler import (
     content_rules,
     derivations,
     graph,
-    masking,
     memory_library,
     sql_views,
     tables,
@@ -28,8 +27,6 @@ _PASSES = (
     derivations.emit,
     memory_library.emit,
     tables.emit,
-    # Last, because it is long and tells a reader nothing of the catalog.
-    masking.emit,
 )
 
 

@@ -61,7 +61,8 @@ def _explain(error: psycopg.Error) -> MemseekError | None:
         detail = f"{message}: the database is of another release than this program; run `memseek migrate`"
         return MemseekError("migration_needed", detail, 409)
     if isinstance(error, errors.InsufficientPrivilege):
-        return MemseekError("forbidden", message, 403)
+        advice = "; only the workspace's owner may do this" if "function _" in message else ""
+        return MemseekError("forbidden", message + advice, 403)
     if isinstance(error, errors.ReadOnlySqlTransaction):
         return MemseekError("read_only", f"{message}; send writes to the primary server", 403)
     if isinstance(error, errors.QueryCanceled):

@@ -38,6 +38,9 @@ def _ordinal(release: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", release)[:3]]
 
 
+_SECRETS = resources.PLUGIN_RULES / "secrets.ini"
+
+
 def scope(schema: str) -> str:
     return "shared" if schema == SHARED_SCHEMA else "workspace"
 
@@ -47,9 +50,19 @@ def read_scripts(folder: Path) -> Scripts:
     return {path: path.read_text(encoding="utf-8") for path in sorted(folder.rglob("*.sql"))}
 
 
+@cache
+def _generated_scripts() -> Scripts:
+    # Imported here because the catalog language is slow to load, and only an installation needs it.
+    from memseek.database.masking import masking_script
+
+    return {_SECRETS: masking_script(_SECRETS.read_text(encoding="utf-8"))}
+
+
 def engine_scripts(schema: str, taken: Names) -> Scripts:
     """Where a catalog has taken one of the engine's names, the engine's object is called memseek_<name>."""
     scripts = read_scripts(resources.SQL / scope(schema))
+    if schema != SHARED_SCHEMA:
+        scripts = _generated_scripts() | scripts
     declared = resources.declared_names(scripts.values())
     for namespace, names in taken.items():
         if both := sorted(name for name in names & declared[namespace] if not name.startswith("_")):
@@ -71,4 +84,6 @@ def run_scripts(connection: Connection, scripts: Scripts) -> None:
 def release_digest() -> str:
     """Tells apart builds that have one version number."""
     texts = (read_scripts(resources.SQL) | read_scripts(resources.MIGRATIONS)).values()
-    return hashlib.sha256("".join([RELEASE, *texts]).encode()).hexdigest()
+    return hashlib.sha256(
+        "".join([RELEASE, *texts, _SECRETS.read_text(encoding="utf-8")]).encode()
+    ).hexdigest()

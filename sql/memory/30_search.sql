@@ -57,7 +57,7 @@ create or replace function memory_search(
 set plan_cache_mode = force_generic_plan as $$
 declare
     scope constant _scope := _memory_scope(
-        _memory_entities(agent_id, user_id, all_users), metadata_filter, memory_types, include_superseded);
+        _listed_entities(_memory_entities(agent_id, user_id, all_users)), metadata_filter, memory_types, include_superseded);
     ranking constant text := case coalesce(mode, 'hybrid') when 'hybrid' then 'hybrid' when 'semantic' then 'vector' when 'keyword' then 'text' end;
 begin
     if ranking is null then
@@ -139,7 +139,7 @@ create or replace function memory_critical(
     policy text default 'default', all_users boolean default false
 ) returns setof memory_item language plpgsql stable security definer set search_path from current as $$
 declare
-    entities constant text[] := _memory_entities(agent_id, user_id, all_users);
+    entities constant text[] := _listed_entities(_memory_entities(agent_id, user_id, all_users));
     critical constant text[] := ''::text || memseek.as_texts(_memory_policy(policy) -> 'critical_types');
 begin
     perform _require_range('limit', "limit", 1, 1000);

@@ -8,7 +8,8 @@ $$;
 
 create or replace function _memory_bullet(item memory_item) returns jsonb
 language sql stable as $$
-    select _bullet(item.memory_id, left(_local_iso(r.utc_offset, item.created_at, r.entity), 10), item.content)
+    select _bullet(item.memory_id, left(_local_iso(r.utc_offset, item.created_at, r.entity), 10),
+        case when _mixes_entities(array[r.seq]) then format('(of %s) ', r.entity) else '' end || item.content)
     from (select) as always left join _record_with(item.memory_id) as r on true
 $$;
 

@@ -6,6 +6,7 @@ import pytest
 
 from memseek.catalog import parse_catalog
 from memseek.database import publish as publishing
+from memseek.database.upgrade import migrate
 from memseek.sdk import MemseekError
 from tests.support.databases import Workspace, throwaway_database
 
@@ -152,7 +153,7 @@ models:
 """
     with throwaway_database() as url, closing(Workspace(url)) as workspace:
         publishing.publish(url, workspace.name, parse_catalog({"catalog.yaml": text}, trusted=False))
-        assert publishing.migrate(url) == []
+        assert migrate(url) == []
         assert workspace.cli("export", tmp_path / "all.jsonl").returncode == 0
         with closing(Workspace(url)) as moved:
             assert moved.cli("import", tmp_path / "all.jsonl").returncode == 0

@@ -206,3 +206,22 @@ def test_an_erased_entity_leaves_its_name_with_nobody(publish, server):
     answered(ws, server, ws.client, "goats", entities=["stranger"])
     ws.sql("select erase(entity => 'stranger'), erase(entity => 'corp')")
     assert holders(ws, "stranger|corp") == set()
+
+
+def test_nobody_is_held_to_the_answers_of_several_users(ws, server):
+    answered(ws, server, ws.client, "What is the budget?", entities=["ana", "bo"], save=True)
+    assert ws.client.timeline(entity="answer")["records"]
+    with SyncMemseekClient(ws.url, workspace=ws.name, held_to=["answer"]) as client:
+        assert client.timeline(entity="answer")["records"] == []
+
+
+def test_memory_finds_shared_memories_and_says_whose_they_are(publish):
+    ws = publish("task_memory")
+    ws.sql(
+        "select memory_add('The budget is tight', 'bot', 'ana'), memory_add('The budget is shared', 'team')"
+    )
+    ws.sql("select configure_entity('bot/ana', reads => '{team}')")
+    assert set(ws.column("select agent_id from memory_search('budget', 'bot', 'ana')")) == {"bot", "team"}
+    block = str(ws.value("select memory_context_block('budget', 'bot', 'ana')"))
+    assert "(of team) The budget is shared" in block and block.count("(of ") == 1
+    assert ws.column("select agent_id from memory_list('bot', 'ana')") == ["bot"]

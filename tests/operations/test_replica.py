@@ -86,7 +86,8 @@ def test_sql_gives_the_same_results_on_a_replica(primary, replica, model):
         "select relname from pg_class where relnamespace = 'lived'::regnamespace and relkind in ('v', 'm')"
     )
     with copy.connect("reader") as reader:
-        for name in w.column(views + " and relname !~ '^_'"):
+        # `help` lists only what the caller may use.
+        for name in w.column(views + " and relname !~ '^_|^help$'"):
             assert reader.execute(f'table "{name}"').rowcount == len(w.sql(f'table "{name}"'))
     assert copy.cli("export", "-").stdout.count("I keep bees in Graz") >= 2
     w.close()

@@ -103,7 +103,7 @@ def test_nothing_stored_or_passed_adds_a_line_or_a_cell_to_an_artifact(ws, key, 
 @quick
 @given(hostile)
 def test_a_question_adds_no_line(ws, question):
-    prompt = ws.value("select _answer_request(%s, 'rows') ->> 'prompt'", question)
+    prompt = ws.value("select _answer_request(%s, 'rows', '{ana}') ->> 'prompt'", question)
     *asked, closing = own_lines(prompt.split("<question>\n")[1])
     assert closing == "</question>" and len(asked) <= 1 and all(line[0].isalpha() for line in asked)
 

@@ -8,7 +8,7 @@ create or replace view _held_role_mark as select;
 -- The names and prefixes that the caller may write, or null if it is not held. One that has a held role and no hold,
 -- because it was renamed or is a member of a held login, is held to nothing.
 -- {NULL} stands for a hold that is released, which spares every view's plan a join.
-create or replace view _hold as
+create or replace view _granted_hold as
 select memseek.narrowed(nullif(coalesce((
     select case
         when strpos(current_setting('memseek.released', true), release_token) > 0 then '{NULL}'
@@ -18,6 +18,12 @@ select memseek.narrowed(nullif(coalesce((
     and not has_table_privilege(caller, '_held_logins'::regclass, 'select') then '{}'::text[] end
 ), '{NULL}'), nullif(current_setting('memseek.entities', true), '')::text[]) as entities
 from (select coalesce(nullif(current_setting('role'), 'none')::name, session_user)) as acting (caller);
+
+-- A user may happen to be named as the entity of answers that drew on several users.
+create or replace view _hold as
+select case when entities is not null
+    then array_remove(entities, (select spec ->> 'entity' from _definitions where (kind, name) = ('conf', 'answers'))) end as entities
+from (table _granted_hold offset 0) as granted;
 
 create or replace view _unheld as select from _hold where entities is null;
 

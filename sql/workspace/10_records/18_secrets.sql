@@ -1,5 +1,5 @@
--- Masking secrets. The compiler writes _hints_at_secret and _mask_once, and has _shape_content call _mask_content for
--- each collection with `mask_secrets`.
+-- Masking secrets. database/masking.py writes _hints_at_secret and _mask_once. The compiler has _shape_content call
+-- _mask_content for each collection with `mask_secrets`.
 
 -- Masking one secret can uncover another, as when it ends a word that hid a key's prefix.
 create or replace function _mask_text(words text) returns text

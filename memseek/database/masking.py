@@ -1,26 +1,17 @@
-"""The rules that tell a secret, as SQL. They are the same for every catalog."""
+"""The engine's one generated script: the rules that tell a secret, which the plugin reads too."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from configparser import ConfigParser, SectionProxy
-from functools import cache
 
-from memseek import resources
-from memseek.catalog import Catalog
 from memseek.catalog.patterns import postgres_pattern
-from memseek.compiler.sql import SqlObject, function_body, literal
+from memseek.compiler.sql import function_body, literal
 
 _REPLACEMENT = r"\1[masked]"
 
 
-def emit(catalog: Catalog) -> Iterator[SqlObject]:
-    yield from _functions()
-
-
-@cache
-def _functions() -> list[SqlObject]:
+def masking_script(written: str) -> str:
     parser = ConfigParser()
-    parser.read_string((resources.PLUGIN_RULES / "secrets.ini").read_text("utf-8"))
+    parser.read_string(written)
     rules = [parser[name] for name in parser.sections()]
     masking = []
     for rule in rules:
@@ -34,10 +25,8 @@ def _functions() -> list[SqlObject]:
             "    end if;",
         ]
     hints = [hint for rule in rules for hint in _hints(rule)]
-    return [
-        _function("_mask_once", "text", [*masking, "    return words;"]),
-        _function("_hints_at_secret", "boolean", [f"    return {_holds_any(hints)};"]),
-    ]
+    mask_once = _function("_mask_once", "text", [*masking, "    return words;"])
+    return mask_once + _function("_hints_at_secret", "boolean", [f"    return {_holds_any(hints)};"])
 
 
 def _hints(rule: SectionProxy) -> list[str]:
@@ -59,8 +48,7 @@ def _holds_any(hints: list[str]) -> str:
     )
 
 
-def _function(name: str, result: str, lines: list[str]) -> SqlObject:
+def _function(name: str, result: str, lines: list[str]) -> str:
     opening = ["declare", '    lowered constant text := lower(words collate "C");', "begin"]
     body = function_body("\n".join([*opening, *lines, "end"]))
-    create = f"create or replace function {name}(words text) returns {result}\nlanguage plpgsql immutable as {body}"
-    return SqlObject("function", name, "the rules for secrets", (create,))
+    return f"create or replace function {name}(words text) returns {result}\nlanguage plpgsql immutable as {body};\n"
