@@ -79,7 +79,7 @@ def in_sql(workspace):
                 "select * from search(%s, %s)", (query, f"team/{n}")
             ).fetchall()
 
-        times = medians({name: caller(opening) for name, opening in openings.items()}, 2000)
+        times = medians({name: caller(opening) for name, opening in openings.items()}, 4000)
     workspace.sql("select disallow(%s)", login)
     workspace.sql(f"drop user {login}")
     report("unheld search in SQL", times["unheld"], "ms p50")

@@ -222,6 +222,6 @@ def test_memory_finds_shared_memories_and_says_whose_they_are(publish):
     )
     ws.sql("select configure_entity('bot/ana', reads => '{team}')")
     assert set(ws.column("select agent_id from memory_search('budget', 'bot', 'ana')")) == {"bot", "team"}
-    block = str(ws.value("select memory_context_block('budget', 'bot', 'ana')"))
+    block = ws.value("select memory_context_block('budget', 'bot', 'ana') ->> 'text'")
     assert "(of team) The budget is shared" in block and block.count("(of ") == 1
     assert ws.column("select agent_id from memory_list('bot', 'ana')") == ["bot"]

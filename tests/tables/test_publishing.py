@@ -8,7 +8,7 @@ import pytest
 
 from memseek.catalog import CatalogError, parse_catalog
 from memseek.compiler import compile_script
-from memseek.database.upgrade import migrate
+from memseek.database.upgrade import migrate_workspace
 from memseek.errors import MemseekError
 from memseek.local.binaries import postgres_binaries
 from tests.support.databases import Workspace, database_on
@@ -137,7 +137,7 @@ def test_a_table_that_is_dropped_and_made_again(follow):
     app = follow()
     app.add(1)
     app.sql("drop table tickets")
-    migrate(app.workspace.url)
+    migrate_workspace(app.workspace.url, app.workspace.name)
     app.catch_up()
     assert app.keys() == [1]
     assert app.status()[0][1].startswith(f"There is no table {app.name}.tickets.")
@@ -155,12 +155,12 @@ def test_triggers_come_through_a_migration_that_holds_up_no_write(follow):
     app.workspace.sql("update _installed set digest = 'earlier'")
     app.sql("set lock_timeout = '50ms'")
     with ThreadPoolExecutor() as pool:
-        migration = pool.submit(migrate, app.workspace.url)
+        migration = pool.submit(migrate_workspace, app.workspace.url, app.workspace.name)
         for ticket in itertools.count():
             app.add(ticket)
             if wait([migration], 0.02).done:
                 break
-    assert app.workspace.name in migration.result()
+    assert migration.result()
     assert app.sql(triggers) == before
     app.catch_up()
     app.add(ticket + 1, into="high" if ticket >= 19 else "low")

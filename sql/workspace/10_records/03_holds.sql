@@ -5,25 +5,25 @@
 -- Granted to the held roles alone, which can thus be known without looking up their names.
 create or replace view _held_role_mark as select;
 
--- The names and prefixes that the caller may write, or null if it is not held. One that has a held role and no hold,
+-- The names and prefixes that the login may write, or null if it is not held. One that has a held role and no hold,
 -- because it was renamed or is a member of a held login, is held to nothing.
 -- {NULL} stands for a hold that is released, which spares every view's plan a join.
-create or replace view _granted_hold as
-select memseek.narrowed(nullif(coalesce((
+create or replace view _login_hold as
+select nullif(coalesce((
     select case
         when strpos(current_setting('memseek.released', true), release_token) > 0 then '{NULL}'
         when expires_at <= now() then '{}' else entities end
     from _held_logins where login in (session_user, caller) order by login <> session_user limit 1
 ), case when has_table_privilege(caller, '_held_role_mark'::regclass, 'select')
     and not has_table_privilege(caller, '_held_logins'::regclass, 'select') then '{}'::text[] end
-), '{NULL}'), nullif(current_setting('memseek.entities', true), '')::text[]) as entities
+), '{NULL}') as entities
 from (select coalesce(nullif(current_setting('role'), 'none')::name, session_user)) as acting (caller);
 
--- A user may happen to be named as the entity of answers that drew on several users.
+-- The same for the caller. A user may happen to be named as the entity of answers that drew on several users.
 create or replace view _hold as
-select case when entities is not null
-    then array_remove(entities, (select spec ->> 'entity' from _definitions where (kind, name) = ('conf', 'answers'))) end as entities
-from (table _granted_hold offset 0) as granted;
+select array_remove(memseek.narrowed(entities, nullif(current_setting('memseek.entities', true), '')::text[]),
+    (select spec ->> 'entity' from _definitions where (kind, name) = ('conf', 'answers'))) as entities
+from _login_hold;
 
 create or replace view _unheld as select from _hold where entities is null;
 
@@ -44,7 +44,16 @@ from _own;
 
 create or replace function _held_to() returns text[]
 language plpgsql stable as $$
+declare
+    granted text[];
 begin
+    -- Every read pays for this, and the smaller plan tells that most callers are not held.
+    if coalesce(current_setting('memseek.entities', true), '') = '' then
+        select entities into granted from _login_hold;
+        if granted is null then
+            return null;
+        end if;
+    end if;
     return (select entities from _hold);
 end $$;
 

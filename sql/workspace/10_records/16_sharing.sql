@@ -32,9 +32,15 @@ end $$;
 create or replace function _with_shared(named text[], own text[]) returns text[]
 language plpgsql stable as $$
 declare
-    shared constant text[] := array(
-        select unnest(reads) from _entities where entity = any (named) and reads is not null and memseek.among(entity, own));
+    shared text[];
 begin
+    if cardinality(named) = 1 then
+        select reads into shared from _entities where entity = named[1];
+        if shared is null then
+            return named;
+        end if;
+    end if;
+    shared := array(select unnest(reads) from _entities where entity = any (named) and reads is not null and memseek.among(entity, own));
     return case when shared = '{}' then named else named || array(select unnest(shared) except select unnest(named) order by 1) end;
 end $$;
 

@@ -99,7 +99,8 @@ end $$;
 comment on function ingest is 'Stores a list of records, all or none. One row comes back for each, in order.';
 
 create or replace function api_ingest(records jsonb) returns jsonb
-language plpgsql security definer set search_path from current set enable_seqscan = off set jit = off as $$
+language plpgsql security definer set search_path from current
+set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
 declare
     ids uuid[];
     duplicates boolean[];
