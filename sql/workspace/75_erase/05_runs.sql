@@ -1,5 +1,21 @@
 -- What erasure does to runs.
 
+-- What a run read, and what the `erased` among those were written from. An erased record may have passed on words that
+-- it had copied, and a later removal of their source could no longer follow them through it.
+create or replace function _read_through(read bigint[], erased bigint[]) returns bigint[]
+language plpgsql stable as $$
+begin
+    return array(
+        with recursive behind (seq) as (
+            select unnest(read)
+            union
+            select unnest(reading.read_seqs)
+            from behind, _record_at(behind.seq) as r, lateral (select read_seqs from _readings where run_id = r.run_id offset 0) as reading
+            where behind.seq = any (erased)
+        )
+        select seq from behind);
+end $$;
+
 -- Called just before `seqs` are deleted. It ends the runs in flight that read any, and takes the text from those that did.
 create or replace function _forget_readings(seqs bigint[]) returns void
 language plpgsql set plan_cache_mode = force_custom_plan as $$
@@ -10,6 +26,7 @@ declare
     touched constant uuid[] := finished || array(
         select id from _runs, unnest(read_seqs || input_seqs) as read(seq)
         where (completed_at is null or error is not null or output_ids = '{}' and result <> 'null') and read.seq = any (seqs));
+    surviving uuid[];
     again record;
 begin
     perform _abandon_runs(array(select id from _runs where id = any (touched) and completed_at is null), 'erased', null);
@@ -27,8 +44,10 @@ begin
         where seq = any (again.inputs);
         perform _process(again.spec, again.inputs, 'erasure');
     end loop;
-    delete from _readings reading
-    where run_id = any (finished) and not exists (select from _records r where r.run_id = reading.run_id and r.seq <> all (seqs));
+    surviving := array(
+        select run from unnest(finished) as run where exists (select from _records r where r.run_id = run and r.seq <> all (seqs)));
+    update _readings set read_seqs = _read_through(read_seqs, seqs) where run_id = any (surviving);
+    delete from _readings where run_id in (select unnest(finished) except select unnest(surviving));
 end $$;
 
 -- An entity that has no records left has no runs either. The next tick adds their costs to the totals: those are rows
