@@ -15,9 +15,9 @@ async def call_tool(client: MemseekClient, name: str, arguments: Json) -> Json:
         raise MemseekError("tool_argument", detail)
     match tool["kind"]:
         case "view":
-            return await client.query_view(tool["binding"]["view"], **arguments)
+            return await client.query_view(tool["binding"]["reference"], **arguments)
         case "artifact":
-            return await client.render_artifact(tool["binding"]["artifact"], **arguments)
+            return await client.render_artifact(tool["binding"]["reference"], **arguments)
         case "ingest" | "correct" | "forget":
             return await client.call("use_tool", name=name, arguments=arguments)
         case operation:

@@ -64,7 +64,7 @@ begin
         'title', tool -> 'title',
         'description', tool -> 'description',
         'kind', kind,
-        'binding', case when target is null then '{}' else jsonb_build_object(target_kind, target) end,
+        'binding', jsonb_strip_nulls(jsonb_build_object('kind', kind, 'reference', target)),
         'endpoint', jsonb_build_object(
             'method', case kind when 'record' then 'GET' else 'POST' end,
             'path', case kind
