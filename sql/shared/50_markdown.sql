@@ -1,4 +1,4 @@
--- The block structure of a markdown page: its front matter, its title, and what is left without code blocks.
+-- The block structure of a markdown page: its front matter, and what is left without code blocks.
 -- Patterns run under the C collation, so that a page parses alike in every database.
 
 -- Text pasted from the web has no-break spaces. Those that indent a line stay, since spaces would make it code.
@@ -19,37 +19,6 @@ create or replace function memseek.front_matter(page text) returns text
 language sql immutable parallel safe
 return case when starts_with(page, '---') then coalesce(substring(page collate "C" from
     '^---[ \t]*?\n(?:[ \t]*(?:#[^\n]*)?\n)*[^\s#:][^\n:]*:(?=\s).*?\n(?:---|\.\.\.)[ \t]*(?:\n|$)'), '') else '' end;
-
--- The value of a top-level property as a list. It reads the YAML that note editors write: a scalar,
--- [a, "b"], or one `- item` a line. Where a list is expected, `a, b` is one too.
-create or replace function memseek.front_matter_values(front_matter text, property text, is_list boolean default false)
-returns text[] language plpgsql immutable parallel safe as $$
-declare
-    start integer := strpos(lower(front_matter collate "C"), E'\n' || property || ':');
-    written text collate "C";
-    items text[];
-begin
-    if start = 0 then
-        return '{}';
-    end if;
-    written := btrim(substring(substr(front_matter, start + length(property) + 2) collate "C"
-        from '^[^\n]*(?:\n+(?:[ \t#]|- )[^\n]*)*'), E' \t\n');
-    written := ltrim(regexp_replace(written, '^[ \t]*#.*', '', 'gn'), E' \t\n');
-    items := case
-        when starts_with(written, '- ') then regexp_split_to_array(written, '(?:^|\n)\s*- ')
-        when starts_with(written, '[') or is_list then array(
-            select item[1] from regexp_matches(written, $re$"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|#[^\n]*|[^][,\s"'#][^],\n]*$re$, 'g') item)
-        else array[written]
-    end;
-    return array(
-        select value
-        from unnest(items) raw, btrim(raw, E' \t\n') item, lateral (select case left(item, 1)
-            when '"' then replace(replace(substring(item from '^"((?:[^"\\]|\\.)*)'), '\"', '"'), '\\', '\')
-            when '''' then replace(substring(item from $re$^'((?:[^']|'')*)$re$), '''''', '''')
-            else btrim(split_part(' ' || item, ' #', 1), E' \t\n>|')
-        end) unquoted (value)
-        where value not in ('', 'null', '~'));
-end $$;
 
 -- The text with its code blocks, comments and raw <pre>, <script> and <style> blocks emptied. It follows
 -- CommonMark far enough to tell code from a list's indented content, in quotes too.
@@ -152,40 +121,6 @@ begin
         in_paragraph := closer is null and not starts_with(ltrim(rest, '#') || ' ', ' ') and rtrim(rest, '-=*_ ') <> '';
     end loop;
     return array_to_string(lines, E'\n');
-end $$;
-
--- The title and aliases that a page gives itself: in YAML or TOML front matter, in Logseq's `name:: value` lines,
--- or failing those in a heading that opens it.
-create or replace function memseek.markdown_names(body text, out title text, out aliases text[])
-language plpgsql immutable parallel safe as $$
-declare
-    page text collate "C" := memseek.with_plain_spacing(body);
-    properties text collate "C" := memseek.front_matter(page);
-    opening text collate "C";
-    heading text collate "C";
-begin
-    if starts_with(page, E'+++\n') then
-        properties := left(page, strpos(page, E'\n+++') + 3);
-    end if;
-    opening := split_part(ltrim(substr(page, length(properties) + 1, 2000), E' \t\n'), E'\n\n', 1);
-    if starts_with(properties, '+++') then
-        properties := regexp_replace(properties, '^(\w+) *=', '\1:', 'gn');
-    elsif strpos(split_part(opening, E'\n', 1), ':: ') > 0 then
-        select concat(properties, string_agg(format(E'\n%s: %s', property[1], property[2]), '')) into properties
-        from regexp_matches(translate(opening, '[]', ''), '^(?:- |  )?(\w+):: (.*)', 'gn') property;
-    end if;
-    if properties <> '' then
-        title := (memseek.front_matter_values(properties, 'title'))[1];
-        aliases := memseek.front_matter_values(properties, 'aliases', true) || memseek.front_matter_values(properties, 'alias', true);
-    end if;
-
-    heading := split_part(opening, E'\n', 1);
-    if title is null and (starts_with(heading, '# ') or starts_with(split_part(opening, E'\n', 2), '==')) then
-        if heading ~ '.[#*`]' then
-            heading := regexp_replace(heading, '[*`]|[ \t]+(?:#+|\{#[^}]*\})[ \t]*$', '', 'g');
-        end if;
-        title := nullif(btrim(ltrim(heading, '#'), E' \t'), '');
-    end if;
 end $$;
 
 -- The list items under each heading of that name, each once, with its continuation lines joined.

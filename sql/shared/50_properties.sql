@@ -1,0 +1,189 @@
+-- What a page says about itself: its properties, its names and its time.
+
+-- TOML between two +++ lines, as Hugo has it, or ''.
+create or replace function memseek.toml_front_matter(page text) returns text
+language sql immutable parallel safe
+return case when starts_with(page, E'+++\n') and strpos(page, E'\n+++') > 0 then left(page, strpos(page, E'\n+++') + 3) else '' end;
+
+-- The page after its front matter.
+create or replace function memseek.page_prose(page text) returns text
+language sql immutable parallel safe
+return substr(page, length(memseek.front_matter(page) || memseek.toml_front_matter(page)) + 1);
+
+-- TOML's `name = value` lines and [tables] are YAML but for their punctuation.
+create or replace function memseek.toml_as_yaml(toml text) returns text
+language sql immutable parallel safe
+return (
+    select string_agg(case when n = 1 then part else replace(regexp_replace(part, '\]+', ':'), E'\n', E'\n ') end, E'\n')
+    from regexp_split_to_table(regexp_replace(toml collate "C", '(^[ \t]*|\{ *|, *)([\w.-]+) *= *', '\1\2: ', 'gn'), '\n\[+(?=[\w.-]+\]+ *(?:\n|$))')
+        with ordinality as parts (part, n));
+
+-- From YAML or TOML front matter, and from Logseq's `name:: value` lines. `faults` has {name: why} for what could not
+-- be read, with an empty name for the front matter as a whole.
+create or replace function memseek.read_properties(body text, out properties jsonb, out faults jsonb)
+language plpgsql stable parallel safe as $$
+declare
+    page constant text collate "C" := memseek.with_plain_spacing(left(body, 50000));
+    fenced constant text collate "C" := memseek.front_matter(page) || memseek.toml_front_matter(page);
+    opening constant text collate "C" := split_part(ltrim(substr(page, length(fenced) + 1, 2000), E' \t\n'), E'\n\n', 1);
+    written text collate "C";
+    read record;
+begin
+    properties := '{}';
+    faults := '{}';
+    if fenced <> '' then
+        written := left(rtrim(fenced, E' \t\n'), -4);
+        written := substr(written, strpos(written, E'\n'));
+        if starts_with(fenced, '+') then
+            written := memseek.toml_as_yaml(written);
+        end if;
+        -- YAML forbids indenting with tabs, which is what the Tab key does in Obsidian.
+        while strpos(written, E'\n\t') > 0 loop
+            written := regexp_replace(written, '\n(\t*)\t', E'\n\\1  ', 'g');
+        end loop;
+        written := ltrim(written, E'\n ');
+        if starts_with(written, '#') then
+            written := regexp_replace(written, '^(?:\s|#[^\n]*)*', '');
+        end if;
+        if written <> '' then
+            read := memseek.yaml_mapping(written, 0, 0);
+            properties := read.mapping;
+            faults := read.faults;
+        end if;
+    elsif starts_with(page, '---') and page ~ '^--- *\n[\w-]+:\s' then
+        faults := '{"": "has no closing --- in the first 50,000 characters, so it is read as text"}';
+    end if;
+    if strpos(split_part(opening, E'\n', 1), ':: ') > 0 then
+        select coalesce(jsonb_object_agg(property[1], coalesce(
+            case when btrim(property[2]) like '[[%]]' then memseek.yaml_value(property[2], 0, 0) end,
+            memseek.yaml_plain(btrim(property[2])))), '{}') || properties
+        into properties from regexp_matches(opening, '^(?:- |  )?([\w-]+):: (.*)', 'gn') as property;
+    end if;
+end $$;
+
+create or replace function memseek.page_properties(body text) returns jsonb
+language sql stable parallel safe
+return (memseek.read_properties(body)).properties;
+comment on function memseek.page_properties is 'The properties in a markdown page''s front matter, under their names as written.';
+
+-- As in Obsidian, a name's case makes no difference. Nor does the choice of space, - or _, or none.
+create or replace function memseek.property_name(written text) returns text
+language sql immutable parallel safe
+return translate(lower(written collate memseek.unicode), ' -_', '') collate "default";
+
+-- Whether a template has yet to fill it in.
+create or replace function memseek.is_placeholder(written text) returns boolean
+language sql immutable parallel safe
+return written like '%{{%}}%' or written like '%<\%%\%>%';
+
+-- Those that have a value, each under its property_name.
+create or replace function memseek.stated_properties(properties jsonb) returns jsonb
+language plpgsql stable parallel safe as $$
+begin
+    return (
+        select coalesce(jsonb_object_agg(memseek.property_name(key), value), '{}') from jsonb_each(properties)
+        where value not in ('null', '""', '[]', '[null]') and not (jsonb_typeof(value) = 'string' and memseek.is_placeholder(value #>> '{}')));
+end $$;
+
+-- The scalars of a list, or the parts of `a, b`, without the brackets of a link.
+create or replace function memseek.listed_names(value jsonb) returns text[]
+language plpgsql immutable parallel safe as $$
+begin
+    return case when value is null then '{}' else array(
+        select name from (
+            select string_to_table(value #>> '{}', ',') where jsonb_typeof(value) not in ('array', 'object')
+            union all
+            select item #>> '{}' from jsonb_path_query(value, 'lax $[*][*] ? (@.type() != "object")') as item where jsonb_typeof(value) = 'array'
+        ) as listed (written), btrim(written, E' \t\n') as trimmed,
+            lateral (select case when ltrim(trimmed, '#') like '[[%]]' then btrim(trimmed, '#[]') else trimmed end) as bare (name)
+        where name <> '' and not memseek.is_placeholder(name)) end;
+end $$;
+
+-- The title and aliases that a page gives itself: in its properties, or failing those in a heading that opens it.
+create or replace function memseek.markdown_names(body text, out title text, out aliases text[])
+language plpgsql stable parallel safe as $$
+declare
+    page constant text collate "C" := memseek.with_plain_spacing(left(body, 52000));
+    opening constant text collate "C" := ltrim(left(memseek.page_prose(page), 2000), E' \t\n');
+    heading text collate "C" := split_part(opening, E'\n', 1);
+    stated jsonb;
+begin
+    if lower(page) like any ('{%title%, %alias%}') then
+        stated := memseek.stated_properties(memseek.page_properties(page));
+        title := case when jsonb_typeof(stated -> 'title') not in ('array', 'object') then btrim(stated ->> 'title', E' \t\n') end;
+        aliases := memseek.listed_names(stated -> 'aliases') || memseek.listed_names(stated -> 'alias');
+    end if;
+    if title is null and (starts_with(heading, '# ') or starts_with(split_part(opening, E'\n', 2), '==')) then
+        if heading ~ '.[#*`]' then
+            heading := regexp_replace(heading, '[*`]|[ \t]+(?:#+|\{#[^}]*\})[ \t]*$', '', 'g');
+        end if;
+        title := nullif(btrim(ltrim(heading, '#'), E' \t'), '');
+    end if;
+end $$;
+
+-- A date as notes spell one, in ISO 8601. Null if it is none, or if it could be two, as 02/09/2024 could.
+create or replace function memseek.written_time(written text) returns text
+language plpgsql stable strict parallel safe as $$
+declare
+    months constant text[] := '{jan,feb,mar,apr,may,jun,jul,aug,sep,oct,nov,dec}';
+    spelt text collate "C" := btrim(written, E'[] \t\n');
+    clock text[];
+    parts text[];
+begin
+    if memseek.as_time(spelt) is not null then
+        return spelt;
+    elsif length(spelt) > 80 then
+        return null;
+    -- Dendron counts milliseconds.
+    elsif spelt ~ '^1[0-9]{12}$' then
+        return memseek.iso(to_timestamp(spelt::numeric / 1000));
+    end if;
+    clock := regexp_match(spelt, '^(.*[0-9])(?:,? +(?:at )?|T)([0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?(?: ?[ap]m)?)( ?Z| ?[+-][0-9:]{4,5})?$', 'i');
+    spelt := regexp_replace(lower(coalesce(clock[1], spelt)), '^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |,? \(?(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\)?$', '');
+    parts := regexp_split_to_array(regexp_replace(spelt, '^((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})(?:[0-9]{4}|[0-9]{6})?$', '\1-\2-\3'),
+        '(?:(?<=[0-9])(?:st|nd|rd|th))?[-_./, ]+');
+    if cardinality(parts) <> 3 or 4 not in (length(parts[1]), length(parts[3])) then
+        return null;
+    end if;
+    parts := case
+        when left(parts[1], 3) = any (months) then array[parts[3], array_position(months, left(parts[1], 3))::text, parts[2]]
+        when length(parts[1]) = 4 then parts
+        when left(parts[2], 3) = any (months) then array[parts[3], array_position(months, left(parts[2], 3))::text, parts[1]]
+        when strpos(spelt, '.') > 0 or lpad(parts[1], 2, '0') > '12' or parts[1] = parts[2] then array[parts[3], parts[2], parts[1]]
+        when lpad(parts[2], 2, '0') > '12' then array[parts[3], parts[1], parts[2]] end;
+    spelt := concat(parts[1], '-', repeat('0', 2 - length(parts[2])), parts[2], '-', repeat('0', 2 - length(parts[3])), parts[3])
+        || case when pg_input_is_valid(clock[2], 'time') then concat('T', clock[2]::time, clock[3]) else '' end;
+    return case when memseek.as_time(spelt) is not null then spelt end;
+end $$;
+
+-- The names that may hold a page's time, best first.
+create or replace function memseek.time_properties() returns text[]
+language sql immutable parallel safe
+return '{date, created, createdat, datecreated, creationdate, createddate, published, pubdate, publishdate}'::text[];
+
+-- A page's time in ISO 8601: from its stated_properties, else from its name, else null.
+create or replace function memseek.page_time(key text, stated jsonb) returns text
+language plpgsql stable parallel safe as $$
+declare
+    name text collate "C";
+    written text;
+begin
+    if stated ?| memseek.time_properties() then
+        foreach name in array memseek.time_properties() loop
+            written := memseek.written_time(stated -> name ->> 0);
+            if written is not null then
+                return written;
+            end if;
+        end loop;
+    end if;
+    name := split_part(key, '/', -1);
+    if key collate "C" !~ '(?:19|20)[0-9]{2}' then
+        return null;
+    end if;
+    return coalesce(
+        memseek.written_time(substring(name from '(?<![0-9])(?:19|20)[0-9]{2}[-_.][0-9]{2}[-_.][0-9]{2}(?![0-9])')),
+        -- A Zettelkasten's 202409021430.
+        memseek.written_time(substring(name from '^[0-9]{8,14}(?![0-9])')),
+        memseek.written_time(name),
+        memseek.written_time(substring(key collate "C" from '(?:^|/)([0-9]{4}/[0-9]{2}/[0-9]{2})(?![0-9])')));
+end $$;
