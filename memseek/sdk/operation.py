@@ -62,7 +62,8 @@ SEQUENCE = Kind("bigint", INTEGER.schema, INTEGER.expected, INTEGER.read)
 NUMBER = Kind("double precision", {"type": "number"}, "a number", _exactly(int, float, ExactNumber))
 BOOLEAN = Kind("boolean", {"type": "boolean"}, "true or false", _exactly(bool))
 TIME = Kind("timestamptz", {"type": "string", "format": "date-time"}, "an ISO 8601 time with a zone", _time)
-OBJECT = Kind("jsonb", {"type": "object"}, "an object", _exactly(dict))
+# Left unsaid, generators take the object for an empty one.
+OBJECT = Kind("jsonb", {"type": "object", "additionalProperties": True}, "an object", _exactly(dict))
 OBJECTS = Kind("jsonb", {"type": "array", "items": OBJECT.schema}, "a list of objects", _exactly(list))
 
 

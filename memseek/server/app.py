@@ -4,11 +4,9 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, nullcontext
 from http import HTTPStatus
-from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
-from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
@@ -46,7 +44,6 @@ def create_app(settings: Settings) -> FastAPI:
 
     app = FastAPI(
         title="Memseek",
-        version=version("memseek"),
         lifespan=lifespan,
         exception_handlers={MemseekError: _refusal, HTTPException: _routing_refusal},
         # Spans would carry query strings and errors' messages, and both can quote records.
@@ -54,40 +51,26 @@ def create_app(settings: Settings) -> FastAPI:
         redirect_slashes=False,
         redoc_url=None,
     )
-    app.add_route("/mcp", mcp, include_in_schema=False)  # type: ignore[arg-type]
-    app.add_api_route("/health", health, responses={503: {"description": "The database does not answer"}})
-    app.add_api_route("/metrics", metrics, response_class=PlainTextResponse, openapi_extra=openapi.KEYED)
+    app.openapi = openapi.document  # type: ignore[method-assign]
+    app.add_route("/mcp", mcp)  # type: ignore[arg-type]
+    app.add_route(openapi.HEALTH.path, health)
+    app.add_route(openapi.METRICS.path, metrics)
     for operation in OPERATIONS.values():
-        app.add_api_route(
-            operation.path,
-            _endpoint(operation, settings.max_body_bytes),
-            methods=[operation.method],
-            status_code=operation.status,
-            operation_id=operation.name,
-            summary=operation.summary,
-            tags=[operation.path.split("/")[1]],
-            openapi_extra=openapi.describe_operation(operation),
-        )
-    app.openapi()["components"] = {"securitySchemes": openapi.SECURITY_SCHEMES}
+        app.add_route(operation.path, _endpoint(operation, settings.max_body_bytes), [operation.method])
     if origins:
         app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"])
     return app
 
 
 async def health(request: Request) -> Response:
-    """Whether the database answers, and whether a worker has reported lately. Needs no key."""
     state = await request.app.state.gate.health()
     return _json(state, 200 if state["ok"] else 503)
 
 
 async def metrics(request: Request) -> Response:
-    """The numbers of the key's workspace, for Prometheus."""
     transport = await request.app.state.gate.admit(request.headers)
-    gauges = (await transport.call(_GAUGES, {}))["metrics"]
+    gauges = (await transport.call(openapi.METRICS, {}))["metrics"]
     return Response(transport.metrics.exposition(gauges), media_type=CONTENT_TYPE_PLAIN_0_0_4)
-
-
-_GAUGES = Operation("metrics", "GET", "/metrics", "Read the gauges")
 
 
 def _endpoint(operation: Operation, max_body_bytes: int) -> Callable[[Request], Awaitable[Response]]:
