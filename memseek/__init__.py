@@ -1,10 +1,12 @@
 """Memory for AI agents that lives inside PostgreSQL."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from memseek.errors import MemseekError
 
 if TYPE_CHECKING:
+    from memseek.connecting import connect, connect_async
     from memseek.memory import (
         DuplicateMemoryError,
         Memory,
@@ -22,13 +24,15 @@ __all__ = [
     "TaskFinishedError",
     "TaskNotFoundError",
     "ValidationError",
+    "connect",
+    "connect_async",
 ]
 
 
 def __getattr__(name: str) -> Any:
     # On first use, so that the SDK and the command line do not pay for loading the worker.
     if name in __all__:
-        from memseek import memory
-
-        return getattr(memory, name)
+        return getattr(
+            import_module("memseek.connecting" if name.startswith("connect") else "memseek.memory"), name
+        )
     raise AttributeError(f"module 'memseek' has no attribute {name!r}")

@@ -9,7 +9,6 @@ from typing import Any, Self
 from memseek import local
 from memseek.database.connections import explained_errors
 from memseek.errors import MemseekError
-from memseek.memory.background import SharedWorker, wait_for
 from memseek.memory.environment import settings_from_environment
 from memseek.memory.errors import ValidationError
 from memseek.memory.results import Json
@@ -18,6 +17,7 @@ from memseek.sdk import MemseekClient
 from memseek.sdk.postgres import PostgresTransport
 from memseek.settings import Settings
 from memseek.worker.handlers import all_handlers
+from memseek.worker.in_process import SharedWorker, wait_for
 from memseek.worker.loop import run_worker
 
 TokenCounter = Callable[[str], int]

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from memseek.sdk.calls import Calls
 from memseek.sdk.client import MemseekClient
+from memseek.sdk.entity import SyncEntity
 from memseek.sdk.transport import Transport, run_blocking
 
 
@@ -50,6 +51,9 @@ class SyncMemseekClient(_Blocking):
 
     def __enter__(self) -> Self:
         return self
+
+    def entity(self, name: str) -> SyncEntity:
+        return SyncEntity(self._twin.entity(name))
 
     def close(self) -> None:
         self.aclose()

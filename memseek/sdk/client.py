@@ -10,6 +10,8 @@ from memseek.errors import MemseekError
 from memseek.sdk.artifacts import ArtifactCalls, FeedbackCalls
 from memseek.sdk.calls import Calls
 from memseek.sdk.cleaning import plain_json, with_embedding_as_text
+from memseek.sdk.entity import Entity
+from memseek.sdk.messages import plain_messages
 from memseek.sdk.operation import Json
 from memseek.sdk.operations import OPERATIONS
 from memseek.sdk.transport import Transport, open_transport
@@ -75,6 +77,14 @@ class MemseekClient:
         called = OPERATIONS[operation]
         result = await self._transport.call(called, called.checked(plain))
         return {**result, "cleaned": cleaned} if cleaned else result
+
+    def entity(self, name: str) -> Entity:
+        """One user's memory, in a workspace with the `agent_memory` catalog."""
+        return Entity(self, name, getattr(self._transport, "settle", None))
+
+    async def add_messages(self, messages: Any, **options: Any) -> Json:
+        """`options` are `entity`, `session_id`, `all_new` and `collection`."""
+        return await self.call("add_messages", messages=plain_messages(messages), **options)
 
     async def record(self, record_id: Id) -> Json:
         return await self.call("record", id=record_id)

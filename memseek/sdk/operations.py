@@ -30,6 +30,8 @@ _TABLE = (
     Operation("collections", "GET", "/collections", "List the collections"),
 
     Operation("ingest", "POST", "/records", "Store records, all or none", {"records": OBJECTS}, writes=True),
+    Operation("add_messages", "POST", "/messages", "Store what is new in a conversation", {"messages": OBJECTS},
+              {**_ENTITY, "session_id": TEXT, "all_new": BOOLEAN, "collection": TEXT}, writes=True),
     Operation("mask", "POST", "/mask", "Mask the secrets in texts; null stands for one with none", {"texts": TEXTS}),
     Operation("record", "GET", "/records/{id}", "Read one record", {"id": ID}),
     Operation("explain", "GET", "/records/{id}/explain", "Read a record's tree of citations", {"id": ID}),

@@ -7,6 +7,8 @@ import os
 import warnings
 from types import ModuleType
 
+from memseek.threads import in_daemon_thread
+
 
 @functools.cache
 def _import_litellm() -> ModuleType:
@@ -28,4 +30,4 @@ async def load_litellm() -> ModuleType:
     """The module, imported in a thread so that leases are renewed meanwhile."""
     if _import_litellm.cache_info().currsize:
         return _import_litellm()
-    return await asyncio.to_thread(_import_litellm)
+    return await asyncio.wrap_future(in_daemon_thread(_import_litellm))

@@ -40,11 +40,12 @@ async def run_worker(
     stop: asyncio.Event | None = None,
     settings: Settings | None = None,
     handlers: Sequence[Handler] | None = None,
+    grace_seconds: float | None = None,
 ) -> int:
     """Serve `workspace`, or every workspace, and return the number of jobs that ran to their end.
 
     It returns when `stop` is set, when `limit` jobs have been tried, or with `drain` once nothing that it
-    can do is left.
+    can do is left. Jobs that are running then have `grace_seconds` to end.
     """
     settings = settings or Settings()
     async with await create_pool(url) as pool:
@@ -57,7 +58,9 @@ async def run_worker(
         )
         handlers = all_handlers(settings) if handlers is None else handlers
         worker = _Worker(url, workspace, settings, claimant, handlers)
-        await worker.run(stop or asyncio.Event(), drain=drain)
+        await worker.run(
+            stop or asyncio.Event(), drain=drain, grace_seconds=grace_seconds or _STOP_GRACE_SECONDS
+        )
     return claimant.jobs_run
 
 
@@ -76,7 +79,7 @@ class _Worker:
         self._tick_at: dict[str, float] = {}
         self._polling = asyncio.Lock()
 
-    async def run(self, stop: asyncio.Event, *, drain: bool) -> None:
+    async def run(self, stop: asyncio.Event, *, drain: bool, grace_seconds: float) -> None:
         await self._find_workspaces()
         if self._only and not self._workspaces:
             raise MemseekError("workspace_not_found", f"there is no workspace named {self._only!r}", 404)
@@ -114,7 +117,7 @@ class _Worker:
             for lane in self._lanes.values():
                 lane.close()
             with suppress(TimeoutError):
-                async with asyncio.timeout(_STOP_GRACE_SECONDS):
+                async with asyncio.timeout(grace_seconds):
                     await asyncio.gather(*lanes)
                     await asyncio.gather(*self._running())
         finally:

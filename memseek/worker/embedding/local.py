@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import orjson
 
+from memseek.threads import in_daemon_thread
 from memseek.worker.embedding.target import Target, Vectors
 from memseek.worker.job import JobDeferredError
 from memseek.worker.logs import describe
@@ -97,10 +98,17 @@ class LocalModel:
 _load = functools.lru_cache(maxsize=2)(LocalModel)
 
 
+@functools.lru_cache(maxsize=2)
+def _fetch(model: str, file: str) -> None:
+    for name in ("tokenizer.json", file):
+        model_file(model, name)
+
+
 async def embed_locally(target: Target, texts: Sequence[str]) -> Vectors:
     file, pooling = target.params.get("file", DEFAULT_FILE), target.params.get("pooling", "mean")
     try:
-        # Not on the model's own thread, where a slow download would hold up every workspace.
+        # Not on the model's own thread, where a slow download would hold up every workspace, and the program's exit.
+        await asyncio.wrap_future(in_daemon_thread(lambda: _fetch(target.model, file)))
         model = await asyncio.to_thread(_load, target.model, file, pooling)
     except Exception as error:
         raise JobDeferredError(

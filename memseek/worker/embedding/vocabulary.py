@@ -13,6 +13,7 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from memseek.catalog.models.providers import Embedding
+from memseek.threads import in_daemon_thread
 from memseek.worker.embedding.local import model_file
 from memseek.worker.embedding.model import embed_query_words
 from memseek.worker.embedding.target import Target, Vectors
@@ -38,7 +39,7 @@ def _read_words() -> list[str]:
 
 async def common_words() -> list[str]:
     try:
-        return await asyncio.to_thread(_read_words)
+        return await asyncio.wrap_future(in_daemon_thread(_read_words))
     except Exception as error:
         raise JobDeferredError(
             "vocabulary",

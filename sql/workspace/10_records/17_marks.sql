@@ -74,6 +74,7 @@ end $$;
 create or replace function allow_reimport(entity text default null) returns bigint
 language sql security definer set search_path from current as $$
     select _require_own($1);
+    delete from _conversations where owner = (select _salted(_given_entity($1)));
     with lifted as (delete from _marks where owner = (select _salted(_given_entity($1))) returning 1) select count(*) from lifted
 $$;
 comment on function allow_reimport is

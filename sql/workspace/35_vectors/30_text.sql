@@ -95,3 +95,24 @@ language sql as $$
     delete from _job_requests where kind = 'embed' and name = any ($2::text[]);
     delete from _jobs where kind = 'embed' and name = any ($2::text[]);
 $$;
+
+-- The last of an entity's records, up to seq `up_to`, that a worker is about to give a vector. Null if there is none,
+-- or so many that a reader should not wait for them.
+create or replace function _awaiting_vectors(owner text, collections text[], up_to bigint) returns bigint
+language plpgsql stable set search_path from current set plan_cache_mode = force_generic_plan as $$
+declare
+    due constant bigint[] := array(
+        select r.seq from (
+            (select seq from _unembedded where not set_aside order by done_chars, seq desc limit 2000)
+            union
+            (select unnest(seqs) from _unread_words order by batch desc limit 2000)
+        ) as waiting, _record_at(waiting.seq) as r
+        where r.entity = owner and coalesce(r.collection = any(collections), true) and coalesce(r.seq <= up_to, true) order by r.seq desc);
+begin
+    if cardinality(due) not between 1 and 1000 or not exists (
+        select from _all_jobs where kind in ('embed', 'embed_words') and state in ('enqueued', 'running') and waiting_for is null)
+    then
+        return null;
+    end if;
+    return due[1];
+end $$;

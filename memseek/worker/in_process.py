@@ -1,11 +1,17 @@
 """Parts of the worker, run inside the caller's process."""
 
 import asyncio
+import concurrent.futures.thread  # noqa: F401
+import logging
+import threading
 from collections.abc import Awaitable, Callable
+from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from typing import Any
 
 from memseek.errors import MemseekError
+
+_STOP_SECONDS = 3
 
 
 class SharedWorker:
@@ -34,6 +40,51 @@ class SharedWorker:
         if self._running and self._running[1].done() and (error := self._running[1].exception()):
             detail = f"the worker in this process stopped: {error}. To leave its jobs to another, pass worker=False"
             raise MemseekError("worker_stopped", detail, 503) from error
+
+
+class WorkerThread:
+    """A SharedWorker on an event loop of its own, which a caller that blocks cannot stall. It ends with the program."""
+
+    def __init__(self, run: Callable[[asyncio.Event], Awaitable[object]]) -> None:
+        self._shared = SharedWorker(run)
+        self._stopping: Future[None] = Future()
+        self._failed = False
+        self._thread = threading.Thread(
+            target=lambda: asyncio.run(self._serve()), name="memseek worker", daemon=True
+        )
+        self._thread.start()
+        _threads.add(self)
+
+    @property
+    def is_working(self) -> bool:
+        try:
+            self._shared.raise_if_failed()
+        except MemseekError as error:
+            if not self._failed:
+                logging.getLogger("memseek").warning(error.detail)
+            self._failed = True
+        return not (self._failed or self._stopping.done())
+
+    def stop(self) -> None:
+        _threads.discard(self)
+        with suppress(InvalidStateError):
+            self._stopping.set_result(None)
+        self._thread.join(_STOP_SECONDS)
+
+    async def _serve(self) -> None:
+        async with self._shared:
+            await asyncio.wrap_future(self._stopping)
+
+
+def _stop_threads() -> None:
+    for thread in list(_threads):
+        thread.stop()
+
+
+_threads: set[WorkerThread] = set()
+# `atexit` comes after executors refuse work, which would fail the running jobs. These hooks run last to first, and the
+# executors' own was registered on importing them.
+threading._register_atexit(_stop_threads)  # type: ignore[attr-defined]
 
 
 async def wait_for(result: Callable[[], Awaitable[Any]], seconds: float) -> Any:
