@@ -41,6 +41,7 @@ def run_python(runner, code, page, names):
 def test_examples_run(page, database_url, tmp_path, monkeypatch):
     with database_on(database_url) as url, asyncio.Runner() as runner:
         monkeypatch.setenv("MEMSEEK_DATABASE_URL", url)
+        monkeypatch.setenv("MEMSEEK_VOCABULARY_SIZE", "0")
         monkeypatch.chdir(tmp_path)
         workspace, names = Workspace(url, "main"), {"__name__": "__main__"}
         if bundled := re.search(r"<!-- catalog: (\w+) -->", page.read_text()):

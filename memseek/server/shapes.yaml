@@ -222,6 +222,11 @@ replies:
   ingest:
     inserted duplicates: Written[]
     note?: text
+  add_messages:
+    added:
+      - id: id
+        index: int
+        role text: text
   mask:
     masked: (text | null)[]
   record:

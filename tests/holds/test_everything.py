@@ -147,6 +147,7 @@ def candidates(ws, function, name, kind, entity, id_):
             [record | {"entity": "ana", "derived_from": id_}],
             [record | {"entity": "ana", "supersedes": id_}],
         ],
+        "messages": [[{"role": "user", "content": "Maya"}]],
         "memories": [[{"agent_id": entity, "content": "Maya"}]],
         "spec": [
             {"q": "Maya", "render": True, "scope": {"entities": [entity]}},

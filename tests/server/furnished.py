@@ -16,6 +16,7 @@ collections:
     answerable: true
     schema: {properties: {topic: string, rating: integer, due: datetime}}
   links: {mode: event, schema: {properties: {subject: string, predicate: string, object: string}}}
+  turns: {schema: {properties: {role: string, chat: string}}, context: {thread: chat}}
   profile: {mode: keyed}
   syntheses: {mode: keyed}
   snapshots: {mode: keyed}
@@ -177,7 +178,17 @@ def valid_requests(operation, ids):
         "parameters": ARGUMENTS,
         "spec": SPECS[0],
         "collections": ["notes", "profile"],
-        "collection": "notes",
+        "collection": "turns" if area == "messages" else "notes",
+        "messages": [
+            {
+                "role": "user",
+                "content": [{"type": "text", "text": "Hello"}],
+                "name": "Ana",
+                "occurred_at": TIME,
+            },
+            {"role": "assistant", "tool_calls": [{"id": "c", "function": {"name": "f", "arguments": "{}"}}]},
+            {"type": "function_call_output", "call_id": "c", "output": "done"},
+        ],
         **dict.fromkeys(
             ["q", "question", "key", "anchor", "comment", "expected", "label", "dedupe_key"], "locker"
         ),

@@ -1,0 +1,103 @@
+"""connect() and client.entity(), as a first program uses them."""
+
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+
+import memseek
+from memseek import MemseekError
+from memseek.server.keys import create_key
+from tests.support.chat import rows, said
+from tests.support.databases import Workspace, database_on
+from tests.support.model_server import Reply
+from tests.support.server import running_server
+
+
+@pytest.fixture(scope="module")
+def url(database_url):
+    with database_on(database_url) as url:
+        yield url
+
+
+@pytest.fixture(autouse=True)
+def environment(url, monkeypatch):
+    monkeypatch.setenv("MEMSEEK_DATABASE_URL", url)
+    monkeypatch.setenv("MEMSEEK_VOCABULARY_SIZE", "0")
+
+
+@pytest.fixture
+def model(server, monkeypatch):
+    monkeypatch.setenv("MEMSEEK_MODEL", "openai/scripted")
+    monkeypatch.setenv("MEMSEEK_MODEL_API_BASE", server.url)
+    return server
+
+
+def distil(request):
+    if "<new_messages" not in request.prompt:
+        return {"records": []}
+    content = {"memory_kind": "persona", "priority": 60}
+    new = rows(request, "new_messages").items()
+    return {
+        "records": [
+            {"text": f"Says: {said(row)}", "content": content, "citations": [id_]} for id_, row in new
+        ]
+    }
+
+
+def test_an_empty_database_is_set_up_and_searched_by_meaning_with_no_other_process(entity):
+    with memseek.connect() as client:
+        ana = client.entity(entity)
+        assert (ana.context("anything"), ana.search("anything"), ana.erase()) == ("", [], 0)
+        ana.add(["My puppy is called Rex", "The invoice is overdue"], session_id="s")
+        ana.add("dog", session_id="t")
+        assert [hit.text for hit in ana.search("dog")][:2] == ["dog", "My puppy is called Rex"]
+        brief = ana.context("the invoice " * 5000)
+        assert "overdue" in brief and ana.messages("s")[1].id in brief.ids
+        assert (ana.wait(), ana.memories()) == (False, [])
+
+
+async def test_memories_are_distilled_corrected_and_forgotten(model, entity):
+    model.chat = distil
+    async with memseek.connect_async() as client:
+        ana = client.entity(entity)
+        await ana.add("I live in Linz")
+        assert await ana.wait()
+        (memory,) = await ana.memories()
+        assert (memory.collection, memory.text) == ("memories", "Says: I live in Linz")
+        corrected = await ana.correct(memory.id, "Lives in Graz")
+        assert [hit.text for hit in await ana.search("lives")] == ["Lives in Graz"]
+        await ana.forget(corrected.id)
+        assert await ana.memories() == []
+        assert await ana.erase(dry_run=True) == await ana.erase() > 0
+
+
+def test_over_http_too_another_entitys_record_does_not_exist(url, entity):
+    memseek.connect(worker=False).close()
+    with running_server(url) as address, memseek.connect(address, create_key(url, "main")) as client:
+        ana, bo = client.entity(entity), client.entity(f"{entity}-bo")
+        (his,) = bo.add("I row on Sundays", session_id="s")
+        client.configure_entity(ana.name, reads=[bo.name])
+        for attempt in (lambda: ana.correct(his.id, "I do not"), lambda: ana.forget(his.id, as_agent=True)):
+            with pytest.raises(MemseekError, match="there is no record"):
+                attempt()
+        assert (ana.messages("s"), bo.messages("s")) == ([], [his])
+        with pytest.raises(MemseekError, match="entity: must be a string"):
+            client.entity(None)
+
+
+def test_a_script_ends_at_once_in_the_middle_of_a_model_call_and_loses_nothing(url, model, entity):
+    model.chat = lambda request: Reply("late", delay=300)
+    script = f"import memseek; memseek.connect().entity({entity!r}).add('I keep bees'); input()"
+    pipes = dict.fromkeys(("stdin", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", script], env=os.environ, text=True, **pipes) as process:
+        while not any("bees" in request.prompt for request in model.chat_requests):
+            assert process.poll() is None
+            time.sleep(0.05)
+        assert process.communicate("\n", timeout=30)[1] == ""
+    assert process.returncode == 0
+    ws = Workspace(url, "main")
+    assert ws.column("select state from jobs where entity = %s and kind = 'derive'", entity) == ["enqueued"]
+    ws.close()
