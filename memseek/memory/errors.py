@@ -16,7 +16,15 @@ class TaskNotFoundError(MemseekError):
 
 
 class TaskFinishedError(MemseekError):
-    """The task has completed, failed or been cancelled, and takes nothing more."""
+    """The task has completed, failed or been cancelled, and its status cannot change."""
+
+
+class EventNotFoundError(MemseekError):
+    """No event has this id in the caller's scope."""
+
+
+class DatabaseConnectionError(MemseekError):
+    """The database cannot be reached."""
 
 
 class ValidationError(MemseekError, ValueError):
@@ -28,6 +36,8 @@ _BY_CODE = {
     "duplicate_memory": DuplicateMemoryError,
     "task_not_found": TaskNotFoundError,
     "task_finished": TaskFinishedError,
+    "event_not_found": EventNotFoundError,
+    "database_unavailable": DatabaseConnectionError,
 }
 
 

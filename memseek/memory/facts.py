@@ -4,8 +4,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from memseek.memory.results import ConversationResult, Json, MemoryItem, MemoryLineage
+from memseek.memory.results import (
+    ConversationResult,
+    FactDecision,
+    Json,
+    MemoryExplanation,
+    MemoryHistoryEvent,
+    MemoryItem,
+    MemoryLineage,
+)
 from memseek.memory.session import Session
+from memseek.memory.store import is_id
 
 
 class Facts(Session):
@@ -82,7 +91,17 @@ class Facts(Session):
             await self._ask_model_or_do_without("summary", scope, ids=ids, session_id=session_id)
         result = ConversationResult(MemoryItem(**fact) for fact in facts)
         result.pending = pending
+        result.decisions = [await self._decision(fact) for fact in result]
         return result
+
+    async def _decision(self, fact: MemoryItem) -> FactDecision:
+        replaced = (await self.explain_memory(fact.memory_id)).supersedes if fact.revision > 1 else []
+        return FactDecision(
+            operation="UPDATE" if replaced else "ADD",
+            fact=fact.content,
+            memory_id=fact.memory_id,
+            target_id=replaced[0].memory_id if replaced else None,
+        )
 
     async def update(
         self,
@@ -119,9 +138,30 @@ class Facts(Session):
         )
         return MemoryItem(**row)
 
-    async def get(
-        self, memory_id: str, *, agent_id: str | None = None, user_id: str | None = None
+    async def reinforce(
+        self,
+        memory_id: str,
+        importance_boost: float = 0.1,
+        *,
+        agent_id: str | None = None,
+        user_id: str | None = None,
     ) -> MemoryItem:
+        """Raise the importance of the lineage's current revision, up to 1."""
+        scope = self._scope(agent_id, user_id)
+        (row,) = await self._write(
+            "memory_reinforce", memory_id=memory_id, importance_boost=importance_boost, **scope
+        )
+        return MemoryItem(**row)
+
+    async def get(
+        self,
+        memory_id: str,
+        *,
+        track_access: bool = True,
+        agent_id: str | None = None,
+        user_id: str | None = None,
+    ) -> MemoryItem:
+        """Reads never write, so `track_access` has no effect."""
         return MemoryItem(
             **await self._store.one("memory_get", memory_id=memory_id, **self._scope(agent_id, user_id))
         )
@@ -136,16 +176,48 @@ class Facts(Session):
         self, memory_id: str, *, agent_id: str | None = None, user_id: str | None = None
     ) -> MemoryLineage:
         rows = await self._store.rows("memory_lineage", memory_id=memory_id, **self._scope(agent_id, user_id))
-        memories = [MemoryItem(**row) for row in rows]
-        current = memories[0].memory_id if memories[0].status == "active" else None
-        return MemoryLineage(lineage_id=memories[0].lineage_id, current_memory_id=current, memories=memories)
+        return MemoryLineage.of(rows)
+
+    async def explain_memory(
+        self, memory_id: str, *, agent_id: str | None = None, user_id: str | None = None
+    ) -> MemoryExplanation:
+        found = await self._store.one("memory_explain", memory_id=memory_id, **self._scope(agent_id, user_id))
+        return MemoryExplanation(**found | {"lineage": MemoryLineage.of(found["lineage"])})
+
+    async def get_history(
+        self,
+        agent_id: str | None = None,
+        *,
+        user_id: str | None = None,
+        limit: int = 50,
+        include_superseded: bool = True,
+        memory_types: Sequence[str] | None = None,
+        since: datetime | str | None = None,
+        until: datetime | str | None = None,
+        all_users: bool = False,
+    ) -> list[MemoryHistoryEvent]:
+        """When memories were added, revised and superseded, newest first."""
+        rows = await self._store.rows(
+            "memory_history",
+            limit=limit,
+            include_superseded=include_superseded,
+            memory_types=memory_types,
+            since=since,
+            until=until,
+            all_users=all_users,
+            **self._scope(agent_id, user_id),
+        )
+        return [MemoryHistoryEvent(**row) for row in rows]
 
     async def forget(
         self, memory_id: str, *, agent_id: str | None = None, user_id: str | None = None
     ) -> bool:
-        """Erase one revision and its relations. Its turn stays stored, but is kept out of prompts."""
-        (done,) = await self._write("memory_forget", memory_id=memory_id, **self._scope(agent_id, user_id))
-        return bool(done)
+        """Erase one revision and its relations. Its turn stays stored, but is kept out of prompts.
+
+        False if this scope has no such memory.
+        """
+        scope = self._scope(agent_id, user_id)
+        return is_id(memory_id) and await self._write("memory_forget", memory_id=memory_id, **scope) == [True]
 
     async def purge(self, agent_id: str | None = None, user_id: str | None = None) -> int:
         """Erase all that the agent holds of a user, or of everyone. Returns the number of memories."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from memseek.memory.results import Json, LongInputContextResult, LongInputReport
+from memseek.memory.results import Json, LongInputContextResult, LongInputIngestionReport
 from memseek.memory.session import Session, TokenCounter
 
 
@@ -20,7 +20,7 @@ class LongInput(Session):
         max_chunk_tokens: int = 700,
         extract_with_llm: bool = True,
         max_facts_per_chunk: int = 6,
-    ) -> LongInputReport:
+    ) -> LongInputIngestionReport:
         """Store a document in chunks, where `text[chunk.char_start:chunk.char_end] == chunk.text`."""
         by_model = extract_with_llm and self.has_model
         (row,) = await self._write(
@@ -35,12 +35,11 @@ class LongInput(Session):
             max_facts_per_chunk=max_facts_per_chunk,
             **self._scope(agent_id, user_id),
         )
-        report = LongInputReport(**row)
-        if by_model:
-            ids = [chunk.chunk_id for chunk in report.chunks]
-            facts, _ = await self._extract(ids)
-            report.memory_ids = [fact["memory_id"] for fact in facts]
-        return report
+        ids = [chunk["chunk_id"] for chunk in row["chunks"]]
+        facts = (
+            (await self._extract(ids))[0] if by_model else await self._store.rows("memory_citing", ids=ids)
+        )
+        return LongInputIngestionReport.of(row, facts, metadata or {})
 
     async def build_long_input_context(
         self,
@@ -66,4 +65,5 @@ class LongInput(Session):
             expected_terms=expected_terms,
             **scope,
         )
+        block["metadata"] |= {"task_run_id": str(task_run_id), "source_chunks_kept": len(block["chunks"])}
         return LongInputContextResult(**block)

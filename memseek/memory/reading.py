@@ -16,10 +16,10 @@ class Reading(Session):
         *,
         user_id: str | None = None,
         limit: int = 10,
-        min_score: float | None = None,
+        min_score: float | None = 0.0,
         metadata_filter: Json | None = None,
         memory_types: Sequence[str] | None = None,
-        mode: str | None = None,
+        mode: str = "hybrid",
         rerank: bool = False,
         include_superseded: bool = False,
         all_users: bool = False,
@@ -46,10 +46,10 @@ class Reading(Session):
         *,
         user_id: str | None = None,
         limit: int = 10,
-        min_score: float | None = None,
+        min_score: float | None = 0.0,
         metadata_filter: Json | None = None,
         memory_types: Sequence[str] | None = None,
-        mode: str | None = None,
+        mode: str = "hybrid",
         n_queries: int = 4,
         rerank: bool = False,
         all_users: bool = False,
@@ -93,7 +93,7 @@ class Reading(Session):
             if reply is None:
                 found.gaps = ["No model is set, so no answer was written; the evidence stands in for it."]
             else:
-                found.answer_text, found.sources, found.gaps = (
+                found.answer_text, found.citations, found.gaps = (
                     reply["answer"],
                     reply["citations"],
                     reply["gaps"],
@@ -121,10 +121,10 @@ class Reading(Session):
         *,
         user_id: str | None = None,
         limit: int = 20,
-        min_score: float | None = None,
+        min_score: float | None = 0.0,
         max_tokens: int = 2000,
         expected_terms: Sequence[str] | None = None,
-        use_deep_search: bool = False,
+        use_deep_search: bool = True,
         memory_types: Sequence[str] | None = None,
         token_counter: TokenCounter | None = None,
     ) -> RecallTrace:
@@ -143,7 +143,7 @@ class Reading(Session):
             policy=self._policy,
             **scope,
         )
-        return RecallTrace(query=query, **trace)
+        return RecallTrace(query=query, **scope, **trace)
 
     async def get_context_block(
         self,
@@ -153,7 +153,7 @@ class Reading(Session):
         user_id: str | None = None,
         session_id: str | None = None,
         limit: int = 10,
-        min_score: float | None = None,
+        min_score: float | None = 0.0,
         max_tokens: int | None = None,
         header: str = "## Relevant memories",
         token_counter: TokenCounter | None = None,
@@ -208,6 +208,18 @@ class Reading(Session):
         )
         return [MemoryItem(**row) for row in rows]
 
+    async def list_recent(
+        self,
+        agent_id: str | None = None,
+        user_id: str | None = None,
+        limit: int = 10,
+        *,
+        all_users: bool = False,
+    ) -> list[MemoryItem]:
+        return await self.get_memories(
+            agent_id, user_id=user_id, limit=limit, newest_first=True, all_users=all_users
+        )
+
     async def _with_rewrites(self, query: str, scope: Json, count: int) -> list[str]:
         if count < 1 or not query or query.isspace():
             return [query]
@@ -219,7 +231,7 @@ class Reading(Session):
     async def _search(
         self, function: str, rerank_for: str | None, scope: Json, limit: int, /, **arguments: Any
     ) -> list[SearchResult]:
-        await self._settle(scope, "memories")
+        await self._settle(scope | {"all_users": arguments["all_users"]}, "memories")
         pool = max(limit, min(5 * limit, 100)) if rerank_for and self.has_model else limit
         rows = await self._store.rows(function, limit=pool, **scope, **arguments)
         if rerank_for and len(rows) > 1:

@@ -42,7 +42,7 @@ class Relations(Session):
         agent_id: str | None = None,
         user_id: str | None = None,
     ) -> list[TraversalResult]:
-        """One result for each path, shallowest first. `direction` is outbound, inbound or both.
+        """One result for each path, shallowest first. `direction` is outbound, inbound or any.
 
         Scores come from weights and importance alone, so `query_embedding` has no effect.
         """
@@ -63,7 +63,7 @@ class Relations(Session):
         start_memory_ids: Sequence[str],
         *,
         max_depth: int = 2,
-        direction: str = "both",
+        direction: str = "any",
         relation_types: Sequence[str] | None = None,
         min_weight: float = 0.0,
         limit_per_seed: int = 25,
@@ -95,7 +95,7 @@ class Relations(Session):
         max_tokens: int | None = None,
         token_counter: TokenCounter | None = None,
         include_paths: bool = False,
-        header: str = "## Related memories",
+        header: str = "## Related memory graph",
     ) -> str:
         """As many of the results as fit, one to a line."""
         # This is no coroutine, so it cannot ask the database for its estimate of tokens.

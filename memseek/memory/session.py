@@ -10,7 +10,9 @@ from memseek import local
 from memseek.database.connections import explained_errors
 from memseek.errors import MemseekError
 from memseek.memory.environment import settings_from_environment
-from memseek.memory.errors import ValidationError
+from memseek.memory.errors import ValidationError, named
+from memseek.memory.llm import LLM
+from memseek.memory.policy import MemoryPolicy
 from memseek.memory.results import Json
 from memseek.memory.store import Store, logger
 from memseek.sdk import MemseekClient
@@ -40,20 +42,26 @@ class Session:
         self,
         database_url: str | None = None,
         *,
-        memory_policy: str = "default",
+        memory_policy: str | MemoryPolicy | None = None,
         workspace: str = "task_memory",
         catalog: str | Path | None = None,
         agent_id: str | None = None,
         user_id: str | None = None,
         settings: Settings | None = None,
         worker: bool = True,
+        openai_api_key: str | None = None,
     ) -> None:
         self._url = database_url
-        self._policy = memory_policy
+        self._policy = (
+            memory_policy.as_json() if isinstance(memory_policy, MemoryPolicy) else memory_policy or "default"
+        )
         self._workspace = workspace
         self._catalog = catalog
         self._bound = {"agent_id": agent_id, "user_id": user_id}
         self._settings = settings or settings_from_environment()
+        if openai_api_key:
+            self._settings = self._settings.model_copy(deep=True)
+            self._settings.provider_access.setdefault("openai", {})["api_key"] = openai_api_key
         self._with_worker = worker
         self._opened: Store | None = None
         self._resources = AsyncExitStack()
@@ -71,6 +79,16 @@ class Session:
     def has_model(self) -> bool:
         return (bool(self._settings.model) or self._catalog_names_model) and not self._settings.llm_fake
 
+    @property
+    def is_connected(self) -> bool:
+        return self._opened is not None
+
+    @property
+    def llm(self) -> LLM | None:
+        """The chat model of the settings, for prompts of your own."""
+        model = None if self._settings.llm_fake else self._settings.model
+        return LLM(model, self._settings) if model else None
+
     async def connect(self) -> None:
         async with self._connecting, AsyncExitStack() as resources:
             if self._opened:
@@ -79,7 +97,10 @@ class Session:
             self._opened = Store(url, self._workspace)
             resources.callback(setattr, self, "_opened", None)
             resources.push_async_callback(self._store.database.close)
-            await self._publish()
+            try:
+                await self._publish()
+            except MemseekError as error:
+                raise named(error) if error.code == "database_unavailable" else error from None
             self._catalog_names_model = await self._store.one("memory_names_model", policy=self._policy)
             self._settled = set()
             if self._with_worker:

@@ -32,6 +32,7 @@ _NOUN_OF_ID = {
     "target_id": "memory",
     "start_memory_id": "memory",
     "start_memory_ids": "memory",
+    "event_id": "event",
     "source_event_ids": "event",
     "task_run_id": "task",
 }

@@ -1,11 +1,11 @@
-"""Tasks, their events and checkpoints, and the jobs that draw facts from them."""
+"""Tasks, their checkpoints, and the jobs that draw facts from them."""
 
 import asyncio
 from collections.abc import Sequence
 from functools import partialmethod
 from typing import Any
 
-from memseek.memory.results import Checkpoint, ContextBuildResult, Event, Json, MemoryJob, TaskRun
+from memseek.memory.results import ContextBuildResult, Json, MemoryJob, TaskCheckpoint, TaskRun
 from memseek.memory.session import DERIVATION_JOBS, REQUEST_JOBS, VECTOR_JOBS, Session, TokenCounter
 
 
@@ -26,11 +26,49 @@ class Tasks(Session):
         return TaskRun(**task)
 
     async def get_task(
+        self,
+        task_run_id: str,
+        *,
+        include_deleted: bool = False,
+        agent_id: str | None = None,
+        user_id: str | None = None,
+    ) -> TaskRun:
+        scope = self._scope(agent_id, user_id)
+        return TaskRun(
+            **await self._store.one(
+                "task_get", task_run_id=task_run_id, include_deleted=include_deleted, **scope
+            )
+        )
+
+    async def list_tasks(
+        self,
+        *,
+        agent_id: str | None = None,
+        user_id: str | None = None,
+        status: str | Sequence[str] | None = None,
+        limit: int = 100,
+        include_deleted: bool = False,
+        all_users: bool = False,
+    ) -> list[TaskRun]:
+        """The last changed first."""
+        rows = await self._store.rows(
+            "task_list",
+            status=[status] if isinstance(status, str) else status,
+            limit=limit,
+            include_deleted=include_deleted,
+            all_users=all_users,
+            **self._scope(agent_id, user_id),
+        )
+        return [TaskRun(**row) for row in rows]
+
+    async def soft_delete_task(
         self, task_run_id: str, *, agent_id: str | None = None, user_id: str | None = None
     ) -> TaskRun:
-        return TaskRun(
-            **await self._store.one("task_get", task_run_id=task_run_id, **self._scope(agent_id, user_id))
+        """Hide a task and its events. They stay stored, and the facts drawn from them stay in use."""
+        (task,) = await self._write(
+            "task_soft_delete", task_run_id=task_run_id, **self._scope(agent_id, user_id)
         )
+        return TaskRun(**task)
 
     async def _set_status(
         self,
@@ -53,60 +91,6 @@ class Tasks(Session):
     fail_task = partialmethod(_set_status, "failed")
     cancel_task = partialmethod(_set_status, "cancelled")
 
-    async def record_event(
-        self,
-        *,
-        role: str,
-        event_type: str,
-        content: str,
-        agent_id: str | None = None,
-        task_run_id: str | None = None,
-        session_id: str | None = None,
-        user_id: str | None = None,
-        payload: Json | None = None,
-        metadata: Json | None = None,
-    ) -> Event:
-        (event,) = await self._write(
-            "task_record_event",
-            role=role,
-            event_type=event_type,
-            content=content,
-            task_run_id=task_run_id,
-            session_id=session_id,
-            payload=payload,
-            metadata=metadata,
-            **self._scope(agent_id, user_id),
-        )
-        return Event(**event)
-
-    async def record_turn(
-        self,
-        task_run_id: str,
-        user_message: str,
-        assistant_response: str,
-        *,
-        agent_id: str | None = None,
-        user_id: str | None = None,
-        session_id: str | None = None,
-        tool_calls: Sequence[Any] | None = None,
-        artifacts: Sequence[Any] | None = None,
-        metadata: Json | None = None,
-        enqueue_processing: bool = True,
-    ) -> list[Event]:
-        events = await self._write(
-            "task_record_turn",
-            task_run_id=task_run_id,
-            user_message=user_message,
-            assistant_response=assistant_response,
-            session_id=session_id,
-            tool_calls=tool_calls,
-            artifacts=artifacts,
-            metadata=metadata,
-            enqueue_processing=enqueue_processing,
-            **self._scope(agent_id, user_id),
-        )
-        return [Event(**event) for event in events]
-
     async def create_checkpoint(
         self,
         task_run_id: str,
@@ -121,7 +105,7 @@ class Tasks(Session):
         metadata: Json | None = None,
         agent_id: str | None = None,
         user_id: str | None = None,
-    ) -> Checkpoint:
+    ) -> TaskCheckpoint:
         (checkpoint,) = await self._write(
             "task_checkpoint",
             task_run_id=task_run_id,
@@ -135,17 +119,17 @@ class Tasks(Session):
             metadata=metadata,
             **self._scope(agent_id, user_id),
         )
-        return Checkpoint(**checkpoint)
+        return TaskCheckpoint(**checkpoint)
 
     async def build_context(
         self,
         task_run_id: str,
         *,
         query: str | None = None,
-        max_tokens: int = 4000,
+        max_tokens: int = 200_000,
         token_counter: TokenCounter | None = None,
         recent_event_limit: int = 40,
-        memory_limit: int = 12,
+        memory_limit: int = 25,
         checkpoint_limit: int = 3,
         include_graph: bool = True,
         agent_id: str | None = None,
@@ -167,6 +151,13 @@ class Tasks(Session):
             policy=self._policy,
             **scope,
         )
+        kept = block["metadata"]["kept"]
+        block["metadata"] |= {
+            "task_run_id": str(task_run_id),
+            "events": len(kept["recent_events"]),
+            "memories": len(kept["critical"] + kept["memories"]),
+            "checkpoints": len(kept["checkpoints"]),
+        }
         return ContextBuildResult(**block)
 
     async def process_memory_jobs(self, *, limit: int = 10) -> list[MemoryJob]:

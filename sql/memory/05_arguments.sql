@@ -41,10 +41,10 @@ exception when sqlstate 'MS422' then
     perform memseek.fail(422, code, regexp_replace(sqlerrm, '^records\[(\d+)\]( \(\w+\))?', format(place, '\1')));
 end $$;
 
-create or replace function _write(record jsonb, place text) returns _records
+create or replace function _write(record jsonb, place text, derived_by text default null) returns _records
 language plpgsql as $$
 declare
-    written constant uuid[] := _write_all(record, place);
+    written constant uuid[] := _write_all(record, place, derived_by => derived_by);
 begin
     return _record(written[1]);
 end $$;

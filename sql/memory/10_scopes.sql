@@ -41,6 +41,13 @@ language sql stable as $$
     select memseek.fail(404, noun || '_not_found', format('there is no %s %s in this scope', noun, coalesce(wanted::text, 'null')))
 $$;
 
+create or replace function _has_memory(wanted uuid, agent_id text, user_id text) returns boolean
+language sql stable as $$
+    select exists (
+        select from _record_with(wanted) as r
+        where r.collection = 'memories' and not r.tombstone and _is_within(r.entity, agent_id, user_id) and _may_read(r.entity))
+$$;
+
 -- A record outside the caller's scope is reported as one that does not exist.
 create or replace function _scoped_record(wanted uuid, in_collection text, noun text, agent_id text, user_id text)
 returns _records language plpgsql stable as $$
@@ -56,12 +63,15 @@ begin
     return r;
 end $$;
 
+-- A policy of the catalog by its name, or a caller's own as JSON.
 create or replace function _memory_policy(policy text) returns jsonb
 language plpgsql stable as $$
 declare
     policies constant jsonb := (_definition('conf', 'memory')).spec -> 'policies';
 begin
-    if not policies ? policy and policy <> 'default' then
+    if starts_with(policy, '{') then
+        return policy;
+    elsif not policies ? policy and policy <> 'default' then
         perform memseek.fail(404, 'policy_not_found', format('no memory policy is named %s; the catalog has %s',
             memseek.shown(policy), (select string_agg(name, ', ') from jsonb_object_keys(policies) as name)));
     end if;

@@ -7,9 +7,11 @@ begin
     return (_memory_records(memory_id, agent_id, user_id))[1];
 end $$;
 
--- Writes the record that follows `r`, with `changes` laid over its content and the metadata merged.
-create or replace function _follow_memory(r _records, changes jsonb, in_place boolean, place text default 'memory')
-returns memory_item language plpgsql as $$
+-- Writes the record that follows `r`, with `changes` laid over its content and the metadata merged. A model's words
+-- stay its own, and so go with their evidence, unless the caller has `said` them too.
+create or replace function _follow_memory(
+    r _records, changes jsonb, in_place boolean, place text default 'memory', said boolean default false
+) returns memory_item language plpgsql as $$
 declare
     item constant memory_item := _memory_item(r);
     content jsonb := memseek.with_text(r.content, r.text);
@@ -29,8 +31,10 @@ begin
         || _given(jsonb_build_object('lineage_id', item.lineage_id, 'revision', item.revision + (not in_place)::integer,
             'memory_id', case when in_place then item.memory_id end));
     -- A correction, except that a revision has a time of its own.
-    return _memory_item(_write(_correction_of(r, content) || jsonb_build_object(
-        'occurred_at', case when in_place then memseek.as_written(r.occurred_at, r.utc_offset) end), place));
+    r := _write(_correction_of(r, content) || jsonb_build_object(
+        'occurred_at', case when in_place then memseek.as_written(r.occurred_at, r.utc_offset) end), place,
+        case when not said and content ->> 'text' = r.text and _cited_ids(r.seq) <> '{}' then r.derived_by end);
+    return _memory_item(r);
 end $$;
 
 create or replace function memory_update(
@@ -58,6 +62,17 @@ begin
 end $$;
 comment on function memory_revise is 'Add a revision to a memory''s lineage, superseding the current one.';
 
+create or replace function memory_reinforce(
+    memory_id uuid, importance_boost double precision default 0.1, agent_id text default null, user_id text default null
+) returns memory_item language plpgsql security definer set search_path from current as $$
+declare
+    r constant _records := _latest_successor(_locked_memory(memory_id, agent_id, user_id));
+begin
+    perform _require_range('importance_boost', importance_boost, 0, 2147483647);
+    return _follow_memory(r, jsonb_build_object('importance', least((r.content -> 'importance')::numeric + importance_boost::numeric, 1)), true);
+end $$;
+comment on function memory_reinforce is 'Raise the importance of a memory''s current revision, up to 1.';
+
 -- Erasure's own lock, taken first. Taking the writers' lock and then this one would deadlock with a waiting writer.
 create or replace function _lock_for_erasure(entities text[]) returns void
 language plpgsql as $$
@@ -73,7 +88,10 @@ declare
     ids uuid[];
     seqs bigint[];
 begin
-    perform _lock_for_erasure(array[(_scoped_record(memory_id, 'memories', 'memory', agent_id, user_id)).entity]);
+    perform _lock_for_erasure(array(select entity from _record_with(memory_id) where _has_memory(id, agent_id, user_id)));
+    if not _has_memory(memory_id, agent_id, user_id) then
+        return false;
+    end if;
     last := (_memory_records(memory_id, null, null))[1];
     select array_agg(id), array_agg(seq) into ids, seqs from unnest(_memory_records(memory_id, null, null));
     -- The revisions on either side stay one lineage.
@@ -84,7 +102,7 @@ begin
     return true;
 end $$;
 comment on function memory_forget is
-    'Erase one revision and its relations, and keep its turn out of prompts. No earlier revision comes back.';
+    'Erase one revision and its relations, and keep its turn out of prompts. No earlier revision comes back. False if there is none.';
 
 create or replace function memory_purge(agent_id text, user_id text default null) returns bigint
 language plpgsql security definer set search_path from current as $$

@@ -1,5 +1,10 @@
 -- Adding memories: telling a repeat or a correction from something new.
 
+create or replace function _named_slot(given jsonb) returns text
+language sql immutable as $$
+    select coalesce(given #>> '{metadata, conflict_key}', given #>> '{metadata, critical_slot}')
+$$;
+
 -- The record for one of the caller's objects, with the type and the slot that the policy gives it.
 create or replace function _memory_record(given jsonb, policy jsonb, place text) returns jsonb
 language plpgsql as $$
@@ -8,7 +13,7 @@ declare
     words constant text := given ->> 'content';
     id constant uuid := gen_random_uuid();
     kind jsonb := given -> 'memory_type';
-    slot text := given #>> '{metadata, conflict_key}';
+    slot text := _named_slot(given);
 begin
     if given - fields <> '{}' then
         perform _refuse(place, min(name), 'is not one of ' || array_to_string(fields, ', ')) from jsonb_object_keys(given - fields) as name;
@@ -16,10 +21,12 @@ begin
         perform _refuse(place, 'content', 'is required, as a string that is not blank', 'text_required');
     end if;
     if kind is null then
-        select rule -> 'type' into kind from jsonb_array_elements(policy -> 'types') as rule where words ~* (rule ->> 'pattern') limit 1;
+        select rule -> 'type' into kind from jsonb_array_elements(policy -> 'types') as rule
+        where words ~* (rule ->> 'pattern') or rule -> 'categories' ? lower(given #>> '{metadata, category}') limit 1;
     end if;
     if slot is null and kind is distinct from '"episodic"' then
-        select rule ->> 'key' into slot from jsonb_array_elements(policy -> 'slots') as rule where words ~ (rule ->> 'pattern') limit 1;
+        select rule ->> 'key' into slot from jsonb_array_elements(policy -> 'slots') as rule
+        where words ~ (rule ->> 'pattern') and coalesce(nullif(rule -> 'types', '[]') @> coalesce(kind, '"semantic"'), true) limit 1;
     end if;
     return jsonb_build_object(
         'id', id, 'collection', 'memories', 'entity', memory_entity(given ->> 'agent_id', given ->> 'user_id'), 'key', slot,
@@ -45,7 +52,7 @@ begin
             or given ->> 'memory_type' is distinct from r.content ->> 'memory_type'
                 and 'episodic' in (given ->> 'memory_type', r.content ->> 'memory_type')
             or given ->> 'memory_type' = 'episodic' and given -> 'session_id' is distinct from r.content -> 'session_id'
-            or r.is_current and record ->> 'key' is not null and given #> '{metadata, conflict_key}' is not null and r.key is null
+            or r.is_current and record ->> 'key' is not null and _named_slot(given) is not null and r.key is null
             or _is_restated(r);
         return r;
     end loop;
@@ -61,7 +68,7 @@ declare
     head memory_item;
 begin
     if earlier.is_current then
-        return (_follow_memory(earlier, given - '{content, agent_id, user_id, session_id, occurred_at}'::text[], true, place)).memory_id;
+        return (_follow_memory(earlier, given - '{content, agent_id, user_id, session_id, occurred_at}'::text[], true, place, said => true)).memory_id;
     elsif earlier.occurred_at = occurred then
         return _memory_id(earlier);
     elsif record ->> 'key' is not null then

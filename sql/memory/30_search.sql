@@ -14,6 +14,12 @@ begin
         else path || ' == ' || wanted::text end;
 end $$;
 
+-- The same for a property that has one of these values. Null if there are none.
+create or replace function _one_of(property text, choices text[]) returns text
+language sql immutable as $$
+    select '(' || string_agg('$.content.' || property || ' == ' || to_jsonb(choice)::text, ' || ') || ')' from unnest(choices) as choice
+$$;
+
 create or replace function _memory_filter(metadata_filter jsonb, memory_types text[]) returns jsonpath
 language plpgsql stable as $$
 begin
@@ -22,10 +28,7 @@ begin
     elsif jsonb_typeof(metadata_filter) <> 'object' then
         perform _refuse('metadata_filter', null, 'must be an object');
     end if;
-    return nullif(concat_ws(' && ',
-        _containing('$.content.metadata', metadata_filter),
-        (select '(' || string_agg('$.content.memory_type == ' || to_jsonb(name)::text, ' || ') || ')' from unnest(memory_types) as name)
-    ), '');
+    return nullif(concat_ws(' && ', _containing('$.content.metadata', metadata_filter), _one_of('memory_type', memory_types)), '');
 end $$;
 
 -- The values that a metadata filter insists on, as conditions for the index of metadata.
@@ -49,6 +52,15 @@ begin
         conditions => _metadata_conditions('content.metadata', metadata_filter), with_superseded => with_superseded is true);
 end $$;
 
+create or replace function _ranking(mode text) returns text
+language plpgsql stable as $$
+begin
+    if mode not in ('hybrid', 'semantic', 'keyword') then
+        perform _refuse('mode', null, memseek.shown(mode) || ' is not hybrid, semantic or keyword');
+    end if;
+    return case mode when 'semantic' then 'vector' when 'keyword' then 'text' else 'hybrid' end;
+end $$;
+
 create or replace function memory_search(
     query text, agent_id text, user_id text default null, "limit" integer default 10, min_score double precision default null,
     metadata_filter jsonb default null, memory_types text[] default null, mode text default 'hybrid',
@@ -58,19 +70,17 @@ set plan_cache_mode = force_generic_plan as $$
 declare
     scope constant _scope := _memory_scope(
         _listed_entities(_memory_entities(agent_id, user_id, all_users)), metadata_filter, memory_types, include_superseded);
-    ranking constant text := case coalesce(mode, 'hybrid') when 'hybrid' then 'hybrid' when 'semantic' then 'vector' when 'keyword' then 'text' end;
 begin
-    if ranking is null then
-        perform _refuse('mode', null, memseek.shown(mode) || ' is not hybrid, semantic or keyword');
-    end if;
     perform _require_text('query', query), _require_range('limit', "limit", 1, 1000);
-    -- Past versions include those restated in place, which are dropped below, so more are asked for.
+    -- More are asked for: importance can lift one from just below the cut, and past versions include those restated in place.
     return query
-    select item.*
-    from _rank(scope, query, "limit" * case when include_superseded then 4 else 1 end, ranking) as hit,
-        _record_at(hit.seq) as r, _memory_item(r, hit.score, hit.similarity, hit.text_match) as item
-    where coalesce(hit.score >= min_score, true) and (r.is_current or not _is_restated(r))
-    limit "limit";
+    select item.* from (
+        select r, hit.*, weighed
+        from _rank(scope, query, "limit" * case when include_superseded then 4 else 1 end + 5, _ranking(mode)) with ordinality as hit,
+            _record_at(hit.seq) as r, lateral (select hit.score + 0.15 * ((r.content -> 'importance')::float8 - 0.5)) as by_importance (weighed)
+        where coalesce(least(greatest(weighed, 0), 1) >= min_score, true) and (r.is_current or not _is_restated(r))
+        order by weighed desc, hit.ordinality limit "limit"
+    ) as best, _memory_item(best.r, least(greatest(weighed, 0), 1), best.similarity, best.text_match) as item;
 end $$;
 comment on function memory_search is 'The memories that best match a query, best first.';
 
@@ -89,11 +99,6 @@ create or replace function memory_search_many(
     limit $4
 $$;
 comment on function memory_search_many is 'One search for each query, fused by reciprocal rank.';
-
-create or replace function _memories_of(owner text) returns setof _records
-language sql stable as $$
-    select * from _records where entity = owner and collection = 'memories' offset 0
-$$;
 
 create or replace function _memories_to_test(scope _scope, few bigint[]) returns setof _records
 language sql stable as $$
@@ -152,45 +157,3 @@ begin
     ) as page, _memory_item(page.r) as item;
 end $$;
 comment on function memory_critical is 'The memories that always apply: by the policy''s order of types, then newest first.';
-
--- The wording of a question says what it is after well enough for the evidence, which is the same for all.
-create or replace function _question_intent(question text) returns text
-language sql immutable as $$
-    select case
-        when question ~* '\m(history|over time|evolved?|how (has|have|did) .* changed?|all (the )?changes)\M' then 'lineage'
-        when question ~* '\m(before|previous(ly)?|used to|earlier|original(ly)?|former(ly)?|old)\M' then 'historical'
-        when question ~* '^\W*when\M|\m(what happened|what did (i|we|you) (say|do|ask|discuss|talk)|yesterday|last (week|month))\M' then 'event'
-        else 'current' end
-$$;
-
-create or replace function memory_recall(
-    question text, agent_id text, user_id text default null, question_date timestamptz default null,
-    "limit" integer default 10, all_users boolean default false
-) returns jsonb language plpgsql stable security definer set search_path from current as $$
-declare
-    -- An old revision may be the one that matches; its lineage's current revision is then the evidence.
-    -- An episode counts for half, as it may be no more than the same question asked before.
-    evidence constant memory_item[] := array(
-        select (array_agg(latest))[1]
-        from memory_search(_require_text('question', question), agent_id, user_id, "limit", include_superseded => true, all_users => all_users)
-                with ordinality as hit,
-            memory_current(hit.memory_id) as latest
-        where latest.status = 'active'
-        group by latest.memory_id
-        order by max(hit.score * case latest.memory_type when 'episodic' then 0.5 else 1 end) desc, min(hit.ordinality));
-    best constant memory_item := evidence[1];
-    previous constant memory_item[] := array(
-        select earlier from unnest(evidence[:1]) as item, memory_lineage(item.memory_id) as earlier where earlier.status <> 'active');
-begin
-    return jsonb_build_object(
-        'intent', _question_intent(question), 'current', case when best.memory_id is not null then best end,
-        'previous', previous, 'when_changed', case when cardinality(previous) > 0 then best.valid_from end,
-        'evidence', evidence,
-        'events', array(
-            select _event_json(r)
-            from _rank(
-                _scope_of(_memory_entities(agent_id, user_id, all_users), '{events}', occurred_before => question_date + interval '1 day'),
-                question, "limit") with ordinality as hit, _record_at(hit.seq) as r
-            order by hit.ordinality));
-end $$;
-comment on function memory_recall is 'Evidence for a question: the current fact, what it replaced and when, and dated events.';

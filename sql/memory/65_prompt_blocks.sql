@@ -15,12 +15,12 @@ create or replace function memory_context_block(
         from hit group by 1
     )
     select _assemble(
-        _section('summary', '## Conversation so far', 0.3, array(
+        _section('summary', '## Conversation summary', 0.3, array(
             select _bullet(r.id, null, r.text) from _records r
             where r.entity = _read_entity(memory_entity($2, $3)) and r.collection = 'summaries' and r.key = $4 and r.is_current))
         || array(
             select _section(concat_ws(' ', kind, 'memories'),
-                concat_ws(E'\n', case when place = min(place) over () then nullif(header, '') end, '### ' || initcap(memseek.one_line(kind))),
+                concat_ws(E'\n', case when place = min(place) over () then nullif(header, '') end, '### ' || initcap(memseek.one_line(replace(kind, '_', ' ')))),
                 0.7 * share, entries)
             from grouped order by place),
         coalesce(max_tokens, 100000000))
@@ -87,8 +87,8 @@ language sql stable as $$
 $$;
 
 create or replace function task_context(
-    task_run_id uuid, query text default null, max_tokens integer default 4000, recent_event_limit integer default 40,
-    memory_limit integer default 12, checkpoint_limit integer default 3, include_graph boolean default true,
+    task_run_id uuid, query text default null, max_tokens integer default 200000, recent_event_limit integer default 40,
+    memory_limit integer default 25, checkpoint_limit integer default 3, include_graph boolean default true,
     policy text default 'default', agent_id text default null, user_id text default null
 ) returns jsonb language plpgsql stable security definer set search_path from current
 set plan_cache_mode = force_generic_plan as $$

@@ -7,8 +7,20 @@ language sql immutable as $$
     from regexp_split_to_table(passage, '(?<=[.!?])\s+(?![[:lower:]])|(?<=[。！？])|\r?\n\s*(?:\n|[-*] )|(?<![^\r\n])#+ [^\r\n]*') as piece,
         btrim(piece, E' \t\r\n') as sentence
     where length(sentence) between 20 and 600
-        and sentence ~* '\d|\m(must|shall|never|always|required?|prohibited|may not|cannot|deadline|agrees?|decided)\M'
+        and sentence ~* '\d|\m(must|shall|never|always|required?|prohibited|may not|do not|cannot|deadline|agrees?|decided)\M'
     limit most
+$$;
+
+-- The dates that a text's "today", "tomorrow" and "next Monday" stand for, if it was written on that day.
+create or replace function _time_notes(words text, written_on date) returns text[]
+language sql stable as $$
+    select array(
+        select format('%L refers to %s', phrase, to_char(written_on + days, 'YYYY-MM-DD')) from (
+            values ('today', 0), ('tomorrow', 1)
+            union all
+            select 'next ' || to_char(written_on + n, 'FMDay'), n from generate_series(1, 7) as n
+        ) as relative (phrase, days), lower(words) as lowered
+        where strpos(lowered, lower(phrase)) > 0 order by days)
 $$;
 
 create or replace function _chunk_json(r _records) returns jsonb
@@ -23,7 +35,7 @@ create or replace function task_record_long_input(
     extract_with_llm boolean default false, max_facts_per_chunk integer default 6
 ) returns jsonb language plpgsql security definer set search_path from current as $$
 declare
-    task constant _records := _open_task(task_run_id, agent_id, user_id);
+    task constant _records := _locked_task(task_run_id, agent_id, user_id);
     about constant jsonb := _given(jsonb_build_object(
         'session_id', coalesce(session_id, task.content ->> 'session_id'), 'metadata', metadata));
     shared jsonb := about || _given(jsonb_build_object('task_run_id', task.key, 'title', title));
@@ -54,6 +66,7 @@ begin
     return _scope_json(task) || jsonb_build_object(
         'task_run_id', task.key, 'source_event_id', document, 'memory_ids', memory_ids,
         'chunks', array(select _chunk_json(r) from _records r where r.id = any(chunk_ids) order by r.seq),
+        'time_notes', _time_notes($2, left(_local_iso(null, now(), task.entity), 10)::date),
         'checkpoint_id', task_checkpoint(task_run_id, format(
             'Took in %s, in %s chunks', coalesce(title, 'a long input'), cardinality(chunk_ids))) -> 'checkpoint_id',
         'manifest', jsonb_build_object('title', title, 'characters', length($2), 'chunk_count', cardinality(chunk_ids),
@@ -90,16 +103,23 @@ language sql stable as $$
     ) as framing
 $$;
 
--- For a budget smaller than a chunk: the part of it that holds the most of the query's words.
-create or replace function _excerpt(passage text, query text, max_tokens integer, stemmer regdictionary) returns text
-language sql stable as $$
-    select piece.text
-    from (select (_counted_terms(query, stemmer)).terms) as asked, memseek.chunks(passage, greatest(max_tokens, 8)) as piece
-    order by (
-        select count(*) from _counted_terms(piece.text, stemmer) as held, unnest(held.terms) as term
-        where term >> 8 in (select unnest(asked.terms) >> 8)) desc, piece.index
-    limit 1
-$$;
+-- For a budget smaller than a chunk: the words around the spot where search met the query, in one piece, so that they
+-- can be quoted with their offsets.
+create or replace function _quotation_within(r _records, spots jsonb, max_tokens integer) returns jsonb
+language plpgsql stable as $$
+declare
+    quotation jsonb := _quotation(r, r.text);
+    width integer := length(r.text);
+    part int4range;
+begin
+    while memseek.tokens(quotation ->> 'line') > max_tokens and width > 16 loop
+        width := width::bigint * greatest(max_tokens, 0) / memseek.tokens(quotation ->> 'line');
+        part := memseek.around(coalesce(spots -> 0, '[1, 1]'), greatest(width, 16), length(r.text));
+        quotation := _quotation(r, regexp_replace(substr(r.text, lower(part), upper(part) - lower(part)),
+            concat_ws('|', case when lower(part) > 1 then '^\S{0,20}\s+' end, case when upper(part) <= length(r.text) then '\s+\S{0,20}$' end), '', 'g'));
+    end loop;
+    return quotation;
+end $$;
 
 create or replace function task_long_input_context(
     task_run_id uuid, query text default null, max_tokens integer default 4000, source_chunk_limit integer default 6,
@@ -115,17 +135,12 @@ declare
     missing text[];
 begin
     perform _require_range('source_chunk_limit', source_chunk_limit, 1, 100);
-    chunks := array(
-        select r from _rank(
-            _scope_of(array[task.entity], '{chunks}', filter => _containing('$.content.task_run_id', to_jsonb(task.key))::jsonpath),
-            asked, source_chunk_limit) with ordinality as hit,
-            _record_at(hit.seq) as r
-        order by hit.ordinality);
-    quotations := array(
-        select case when memseek.tokens(quotation ->> 'line') + 8 <= max_tokens then quotation
-            else _quotation(r, _excerpt(r.text, asked, max_tokens - 9 - memseek.tokens(_quotation(r, '') ->> 'line'),
-                _stemmer(r.entity))) end
-        from unnest(chunks) as r, _quotation(r, r.text) as quotation);
+    -- The section's title takes eight tokens.
+    select coalesce(array_agg(r order by hit.ordinality), '{}'),
+        coalesce(array_agg(_quotation_within(r, hit.spots, max_tokens - 8) order by hit.ordinality), '{}')
+    into chunks, quotations
+    from _rank(_scope_of(array[task.entity], '{chunks}', filter => _one_of('task_run_id', array[task.key])::jsonpath),
+            asked, source_chunk_limit, spots_beyond => max_tokens) with ordinality as hit, _record_at(hit.seq) as r;
     block := _assemble(array[
         _section('sources', '## Source passages', 1, quotations, whole => true),
         _section('facts', '## Facts drawn from them', 0, array(
@@ -135,7 +150,7 @@ begin
             from _newest_of_task(task, 'documents', 20) as r))
     ], max_tokens);
     missing := _missing_terms(expected_terms, block ->> 'text');
-    return jsonb_set(block, '{metadata, missing_expected_terms}', to_jsonb(missing)) || jsonb_build_object(
+    return jsonb_set(block, '{metadata, missing_expected_terms}', to_jsonb(missing)) || _scope_json(task) || jsonb_build_object(
         'query', asked, 'missing_expected_terms', missing,
         'chunks', array(select _chunk_json(r) from unnest(chunks) as r where block #> '{metadata, kept, sources}' ? r.id::text));
 end $$;

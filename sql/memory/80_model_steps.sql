@@ -3,19 +3,19 @@
 -- The last of the scope's recent writes, up to `up_to`, that is about to get its vectors. A large backlog, or an
 -- outage, is not worth waiting for.
 create or replace function memory_awaiting_vectors(
-    collections text[], agent_id text, user_id text, task_run_id uuid, up_to bigint
+    collections text[], agent_id text, user_id text, task_run_id uuid, up_to bigint, session_id text default null,
+    all_users boolean default false
 ) returns bigint language plpgsql stable security definer set search_path from current
 set plan_cache_mode = force_generic_plan as $$
 declare
-    owner constant text := case when task_run_id is null then _read_entity(memory_entity(agent_id, user_id))
-        else (_scoped_record(task_run_id, 'tasks', 'task', agent_id, user_id)).entity end;
+    owners constant text[] := _meant_entities(task_run_id, session_id, agent_id, user_id, all_users);
     due constant bigint[] := array(
         select r.seq from (
             (select seq from _unembedded where not set_aside order by done_chars, seq desc limit 2000)
             union
             (select unnest(seqs) from _unread_words order by batch desc limit 2000)
         ) as waiting, _record_at(waiting.seq) as r
-        where r.entity = owner and r.collection = any(collections) and coalesce(r.seq <= up_to, true) order by r.seq desc);
+        where r.entity = any(owners) and r.collection = any(collections) and coalesce(r.seq <= up_to, true) order by r.seq desc);
 begin
     if cardinality(due) not between 1 and 1000 or not exists (
         select from _all_jobs where kind in ('embed', 'embed_words') and state in ('enqueued', 'running') and waiting_for is null)
@@ -24,6 +24,12 @@ begin
     end if;
     return due[1];
 end $$;
+
+create or replace function task_unembedded_events(agent_id text default null, user_id text default null) returns bigint
+language sql stable security definer set search_path from current as $$
+    select count(*) from _unembedded u, _record_at(u.seq) as r
+    where r.collection = 'events' and _is_within(r.entity, $1, $2) and _may_read(r.entity)
+$$;
 
 -- Checks the policy's name, and says whether the catalog names a chat model of its own.
 create or replace function memory_names_model(policy text) returns boolean
@@ -56,7 +62,8 @@ create or replace function memory_finished_jobs(since timestamptz, "limit" integ
 language sql stable security definer set search_path from current as $$
     select jsonb_build_object('job_id', id, 'job_type', name, 'attempts', attempts, 'error', detail,
         'status', case state when 'done' then 'completed' else 'failed' end,
-        'agent_id', _scope_part(entity, 1), 'user_id', _scope_part(entity, 2))
+        'payload', jsonb_build_object('agent_id', _scope_part(entity, 1), 'user_id', _scope_part(entity, 2)),
+        'created_at', created_at, 'updated_at', coalesce(done_at, dead_at))
     from jobs where kind = 'derive' and coalesce(done_at, dead_at) >= since order by coalesce(done_at, dead_at) limit $2
 $$;
 

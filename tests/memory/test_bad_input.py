@@ -13,6 +13,7 @@ from memseek import (
 )
 from memseek.catalog import parse_catalog
 from memseek.catalog.errors import CatalogError
+from memseek.memory import EventNotFoundError
 from memseek.resources import CATALOGS
 
 NOTE = {"role": "agent", "event_type": "observation", "content": "x"}
@@ -27,11 +28,21 @@ async def ana(memory, workspace, agent):
     ]
     await memory.complete_task(finished)
     bos = (await memory.add("three", agent, user_id="bo")).memory_id
+    async with memory.session(agent, "ana") as session:
+        event = await memory.record_event(task_run_id=task, session_id=session.session_id, **NOTE)
     stored = (
         "select (select array_agg((id, is_current)::text order by seq) from records), count(*) from _entities"
     )
     before = workspace.sql(stored)
-    yield SimpleNamespace(first=first, second=second, task=task, finished=finished, bos=bos)
+    yield SimpleNamespace(
+        first=first,
+        second=second,
+        task=task,
+        finished=finished,
+        bos=bos,
+        event=event.event_id,
+        session=session.session_id,
+    )
     assert workspace.sql(stored) == before
 
 
@@ -42,23 +53,22 @@ async def refused(error, calls):
 
 
 def memory_calls(m, id_, other, **scope):
-    yield from (call(id_, **scope) for call in (m.get, m.get_current, m.get_lineage, m.forget, m.traverse))
+    by_id = (m.get, m.get_current, m.get_lineage, m.explain_memory, m.reinforce, m.traverse)
+    yield from (call(id_, **scope) for call in by_id)
     yield from (call(id_, content="new", **scope) for call in (m.update, m.revise))
     yield m.relate(id_, other, **scope)
     yield m.relate(other, id_, **scope)
     yield m.traverse_many([id_], skip_missing=False, **scope)
 
 
-def task_writes(m, id_, **scope):
+def task_calls(m, id_, **scope):
     yield m.record_turn(id_, "hello", "hi", **scope)
     yield m.record_event(task_run_id=id_, **NOTE, **scope)
     yield m.create_checkpoint(id_, "so far", **scope)
     yield m.record_long_input(id_, "a document", **scope)
-    yield from (call(id_, **scope) for call in (m.complete_task, m.resume_task))
-
-
-def task_calls(m, id_, **scope):
-    yield from task_writes(m, id_, **scope)
+    yield m.list_events(task_run_id=id_, **scope)
+    yield m.search_events("hello", task_run_id=id_, **scope)
+    yield from (call(id_, **scope) for call in (m.complete_task, m.resume_task, m.soft_delete_task))
     yield from (call(id_, **scope) for call in (m.get_task, m.build_context, m.build_long_input_context))
 
 
@@ -66,6 +76,8 @@ async def test_an_unknown_id(memory, ana):
     for unknown in (uuid4(), "mem_123", ""):
         await refused(MemoryNotFoundError, memory_calls(memory, unknown, ana.second))
         await refused(TaskNotFoundError, task_calls(memory, unknown))
+        await refused(EventNotFoundError, [memory.redact_event(unknown), memory.redact_event(ana.first)])
+        assert await memory.forget(unknown) is False
     await refused(MemoryNotFoundError, memory_calls(memory, ana.task, ana.second))
     await refused(MemoryNotFoundError, memory_calls(memory, None, ana.second))
     await refused(TaskNotFoundError, task_calls(memory, ana.first))
@@ -78,16 +90,19 @@ async def test_another_users_id(memory, open_memory, ana, agent):
     for scope in ({"user_id": "bo"}, {"agent_id": "other"}, {"agent_id": agent, "user_id": "bo"}):
         await refused(MemoryNotFoundError, memory_calls(memory, ana.first, ana.second, **scope))
         await refused(TaskNotFoundError, task_calls(memory, ana.task, **scope))
+        await refused(EventNotFoundError, [memory.redact_event(ana.event, **scope)])
+        assert await memory.forget(ana.first, **scope) is False
     await refused(MemoryNotFoundError, [memory.relate(ana.first, ana.bos)])
     async with open_memory(agent_id=agent, user_id="bo") as bo:
         await refused(MemoryNotFoundError, memory_calls(bo, ana.first, ana.bos))
         await refused(TaskNotFoundError, task_calls(bo, ana.task))
+        assert await bo.list_tasks(all_users=True) == await bo.list_events(session_id=ana.session) == []
         await refused(ValidationError, [bo.search("one", user_id="ana"), bo.purge(agent, "ana")])
         assert [item.memory_id for item in await bo.get_memories(all_users=True)] == [ana.bos]
 
 
 async def test_a_finished_task(memory, ana):
-    await refused(TaskFinishedError, task_writes(memory, ana.finished))
+    await refused(TaskFinishedError, [memory.resume_task(ana.finished), memory.fail_task(ana.finished)])
 
 
 async def test_blank_text(memory, ana, agent):
@@ -105,8 +120,10 @@ async def test_blank_text(memory, ana, agent):
             [{"content": "good", "agent_id": "new"}, {"content": blank, "agent_id": "new"}]
         )
         yield memory.add_conversation(blank, "hi", agent, conversation_summary="earlier")
-        yield memory.record_turn(ana.task, "hello", blank)
-        yield memory.record_event(agent_id=agent, **NOTE | {"content": blank})
+        yield memory.record_turn(ana.task, blank, "hi")
+        yield memory.search_events(blank, agent_id=agent)
+        yield memory.list_tasks(agent_id=blank)
+        yield memory.list_events(agent_id=blank, session_id="of whom?")
         if blank is not None:
             yield from (call(ana.first, content=blank) for call in (memory.update, memory.revise))
             yield memory.purge(agent, blank)
@@ -126,6 +143,8 @@ async def test_the_error_names_the_argument(memory, ana, agent):
         lambda: memory.add("text", agent, metadata=["a"]): "memory.*metadata",
         lambda: memory.add("text", agent, occurred_at="last week"): "occurred_at",
         lambda: memory.revise(ana.first, importance=-1): "importance",
+        lambda: memory.reinforce(ana.first, -0.1): "importance_boost",
+        lambda: memory.get_history(agent, since="lately"): "lately",
         lambda: memory.search("one", agent, mode="fuzzy"): "mode",
         lambda: memory.search("one", agent, limit=0): "limit",
         lambda: memory.search("one", agent, limit="many"): "many",

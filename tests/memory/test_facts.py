@@ -3,7 +3,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from memseek import DuplicateMemoryError, MemoryNotFoundError, MemseekError
+from memseek import DuplicateMemoryError, MemseekError
+from memseek.memory import MemoryPolicy, SlotRule, TypeRule
 
 
 def texts(memories):
@@ -163,8 +164,7 @@ async def test_forgetting_takes_one_revision_and_revives_none(memory, workspace,
     await memory.forget(third.memory_id)
     assert (await memory.get_lineage(first.memory_id)).current_memory_id is None
     assert await memory.search("door code", agent) == []
-    with pytest.raises(MemoryNotFoundError):
-        await memory.forget(third.memory_id)
+    assert await memory.forget(third.memory_id) is False
 
 
 async def test_forgetting_does_not_deadlock_with_a_waiting_writer(memory, workspace, agent):
@@ -229,3 +229,19 @@ async def test_relations_are_walked_and_outlive_revisions(memory, agent):
 
     await memory.forget(b)
     assert await memory.traverse(a) == []
+
+
+async def test_a_policy_made_in_python(open_memory, agent):
+    policy = MemoryPolicy(
+        critical_memory_types=["project"],
+        type_rules=[TypeRule("project", (r"\bdeal\b", "^renewal"), metadata_values=["crm"])],
+        slot_rules=[SlotRule("sales:lead", r"\bled by\b", memory_types=["project"])],
+    )
+    async with open_memory(memory_policy=policy, worker=False) as memory:
+        for text in ("The Deal is led by Ana", "An ideal choir, led by Bo", "RENEWAL is Led By Cy"):
+            await memory.add(text, agent)
+        await memory.add("Acme called", agent, metadata={"category": "CRM"})
+        assert texts(await memory.recall_critical(agent)) == ["Acme called", "RENEWAL is Led By Cy"]
+        assert len(await memory.get_memories(agent)) == 3
+    with pytest.raises(ValueError, match="not a regular expression"):
+        open_memory(memory_policy=MemoryPolicy(type_rules=[TypeRule("project", ["("])]))

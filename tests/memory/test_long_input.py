@@ -70,6 +70,8 @@ async def test_a_document_splits_at_headings_and_its_facts_cite_their_chunk(memo
         [report.chunks[1].chunk_id],
     )
     assert report.memory_ids == [fact.memory_id]
+    assert list(report.trace["extracted_counts"].values()) == [0, 1, 0]
+    assert report.manifest["chunk_type_counts"] == {"passage": 1, "section": 2}
     assert "MSA" in (await memory.build_context(task)).sections["checkpoints"]
 
 
@@ -84,17 +86,28 @@ async def test_context_quotes_the_chunk_that_answers_and_names_what_it_lacks(mem
     assert context.chunks[0] == report.chunks[1]
     assert f"````\n{report.chunks[1].text}\n````" in context.text
     assert "no interest" not in context.text
-    assert context.missing_expected_terms == context.trace.missing_expected_terms == ["arbitration"]
+    assert context.missing_expected_terms == context.trace["missing_expected_terms"] == ["arbitration"]
 
 
-async def test_a_small_budget_gets_the_part_of_a_chunk_that_matches(memory, agent):
+def test_relative_days_get_their_dates(workspace):
+    notes = workspace.value("select _time_notes('Due NEXT monday or next Friday, not today', '2027-01-04')")
+    assert notes == [
+        "'today' refers to 2027-01-04",
+        "'next Friday' refers to 2027-01-08",
+        "'next Monday' refers to 2027-01-11",
+    ]
+
+
+@pytest.mark.parametrize("filler", ["Words of no note. ", "予算の会議。"])
+async def test_a_small_budget_gets_the_part_of_a_chunk_that_matches(memory, agent, filler):
     task = (await memory.start_task("Review", agent)).task_run_id
-    text = "Words of no note. " * 70 + "The quokka is insured. " + "Words of no note. " * 70
+    text = filler * 70 + "The quokka is insured. " + filler * 70
     await memory.record_long_input(task, text)
     context = await memory.build_long_input_context(task, query="quokka", max_tokens=100)
     label, _, quoted, _ = context.sections["sources"].split("\n")
     start, end = map(int, label.removeprefix("characters ").removesuffix(":").split("-"))
-    assert "quokka" in quoted and text[start:end] == quoted
+    assert "quokka is insured" in quoted and text[start:end] == quoted
+    assert 80 < context.token_estimate <= 100
 
 
 async def test_spaces_of_other_scripts_make_no_empty_chunk(memory, agent):

@@ -45,6 +45,7 @@ async def test_verbatim_turns_and_extracted_facts_share_one_memory(thinking, ser
         [],
         ["UPDATE"],
     ]
+    assert second.decisions[0].target_id == first[0].memory_id
     assert not (first.pending or repeat.pending)
     assert (second[0].session_id, second[0].metadata, second[0].revision) == ("s1", {"channel": "chat"}, 2)
     assert texts((await thinking.get_lineage(first[0].memory_id)).memories) == [
@@ -193,7 +194,7 @@ async def test_recall_composes_a_cited_answer(thinking, server, agent):
         "gaps": [],
     }
     found = await thinking.recall("What was the budget before?", agent)
-    assert (found.answer_text, found.sources) == ("5k", [old.memory_id])
+    assert (found.answer_text, found.citations) == ("5k", [old.memory_id])
     server.chat = lambda request: Reply(status=503)
     with pytest.raises(MemseekError, match="model call failed"):
         await thinking.recall("What was the budget before?", agent)

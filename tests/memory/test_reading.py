@@ -13,6 +13,8 @@ async def test_no_read_spans_users_unless_asked(memory, agent):
         assert texts(await memory.get_memories(agent, user_id=user)) == own
         assert texts(await memory.recall_critical(agent, user_id=user)) == own
         assert texts((await memory.recall("locker", agent, user_id=user)).evidence) == own
+        assert texts(await memory.list_recent(agent, user)) == own
+        assert texts(await memory.get_history(agent, user_id=user)) == own
         assert "bo" not in await memory.get_context_block("locker", agent, user_id=user)
     assert len(await memory.search("locker", agent, all_users=True)) == 3
     assert len(await memory.get_memories(agent, all_users=True)) == 3
@@ -79,6 +81,11 @@ async def test_recall_gives_current_previous_and_dated_evidence_with_no_model(me
     assert (found.intent, found.current, texts(found.previous)) == ("historical", second, ["I work at Norda"])
     assert (found.when_changed, found.events) == (second.valid_from, [event])
     assert "Tidewater" in found.conflict_note
+    assert [s.memory_id or s.event_id for s in found.sources] == [
+        second.memory_id,
+        first.memory_id,
+        event.event_id,
+    ]
     assert (await memory.recall("Norda", agent, question_date="2001-01-01")).events == []
     nothing = await memory.recall("quokka", agent)
     assert (nothing.current, nothing.evidence, nothing.answer_text) == (None, [], "")
@@ -103,7 +110,8 @@ async def test_many_critical_memories_do_not_crowd_out_a_hit(memory, agent):
     assert new.memory_id in trace.kept_memory_ids
     assert trace.trimmed_memory_ids and len(trace.ranked_memory_ids) == 51
     assert (trace.superseded_memory_ids, trace.missing_expected_terms) == ([old.memory_id], ["June"])
-    assert "June" in trace.notes[-1]
+    assert "expected_terms_missing_from_context" in trace.notes
+    assert (trace.agent_id, trace.model_dump()["metadata"]["ranked_count"]) == (agent, 51)
 
 
 async def test_no_block_passes_its_budget(memory, agent):
@@ -125,3 +133,39 @@ async def test_no_block_passes_its_budget(memory, agent):
         assert budget < 70 or all(blocks)
         counted = await memory.build_context(task, max_tokens=budget, token_counter=len)
         assert counted.token_estimate == len(counted.text) <= budget
+
+
+async def test_importance_decides_between_close_matches(memory, agent):
+    await memory.add_batch(
+        {"content": f"The {w} key is lost", "agent_id": agent} for w in ("red", "blue", "grey")
+    )
+    await memory.add("The cat is asleep", agent, importance=1)
+    last = (await memory.search("lost key", agent))[-1].memory
+    assert (await memory.reinforce(last.memory_id, 0.2)).importance == 0.7
+    (best,) = await memory.search("lost key", agent, limit=1)
+    assert best.memory.memory_id == last.memory_id and best.score <= 1
+    assert (await memory.reinforce(last.memory_id, 5)).importance == 1
+    assert len((await memory.get_lineage(last.memory_id)).memories) == 1
+
+
+async def test_history_and_explanation_follow_a_lineage(memory, agent):
+    old = await memory.add("Lives in Graz", agent, occurred_at="2020-01-01T00:00:00Z")
+    await memory.update(old.memory_id, content="Lives in Graz, Austria")
+    new = await memory.revise(old.memory_id, content="Lives in Linz", reason="Moved")
+    await memory.reinforce(old.memory_id)
+    history = await memory.get_history(agent)
+    assert [(e.event_type, e.memory.content, e.previous_memory_id, e.reason) for e in history] == [
+        ("revised", "Lives in Linz", old.memory_id, "Moved"),
+        ("superseded", "Lives in Graz, Austria", None, None),
+        ("added", "Lives in Graz, Austria", None, None),
+    ]
+    assert {e.current_memory_id for e in history} == {new.memory_id}
+    assert await memory.get_history(agent, include_superseded=False) == history[:1]
+    assert await memory.get_history(agent, since=new.created_at) == history[:2]
+    assert await memory.get_history(agent, until=old.created_at) == history[2:]
+    assert await memory.get_history(agent, memory_types=["episodic"]) == []
+
+    earlier, later = [await memory.explain_memory(m.memory_id) for m in (old, new)]
+    assert (earlier.supersedes, later.supersedes) == ([], [earlier.memory])
+    assert (earlier.current, earlier.superseded_by, later.superseded_by) == (later.memory, later.memory, None)
+    assert later.memory.importance == 0.6

@@ -43,7 +43,20 @@ async def test_a_task_ends(memory, agent, end, status):
     ended = await getattr(memory, f"{end}_task")(task.task_run_id, outcome="So it went")
     assert (ended.task_run_id, ended.status, ended.started_at) == (task.task_run_id, status, task.started_at)
     assert ended.ended_at > task.started_at
+    assert await getattr(memory, f"{end}_task")(task.task_run_id) == ended
+    await memory.record_turn(task.task_run_id, "Thanks", "Welcome")
     assert "So it went" in (await memory.build_context(task.task_run_id)).text
+    assert (await memory.soft_delete_task(task.task_run_id)).ended_at == ended.ended_at
+
+
+async def test_tasks_are_listed_by_their_last_change(memory, agent):
+    first, second = [await memory.start_task(goal, agent, user_id="ana") for goal in ("one", "two")]
+    bos = await memory.start_task("three", agent, user_id="bo")
+    paused = await memory.pause_task(first.task_run_id)
+    assert await memory.list_tasks(agent_id=agent, user_id="ana") == [paused, second]
+    assert await memory.list_tasks(agent_id=agent, user_id="ana", status="active") == [second]
+    assert await memory.list_tasks(agent_id=agent) == []
+    assert await memory.list_tasks(agent_id=agent, all_users=True, limit=2) == [paused, bos]
 
 
 async def test_context_holds_the_task_its_checkpoints_and_memory(memory, agent):

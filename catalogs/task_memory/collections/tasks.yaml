@@ -45,3 +45,13 @@ collections:
         blockers: {type: array, items: {type: string}}
         artifacts: {type: array}
         metadata: {type: object}
+
+  sessions:
+    description: When each session began and ended, keyed by its id.
+    mode: keyed
+    default_type: session
+    searchable: false
+    schema:
+      properties:
+        ended_at: {type: string, format: date-time}
+        metadata: {type: object}

@@ -10,13 +10,13 @@ memory:
           pattern: "^(my|(the )?user's) (name|manager|role|job|birthday|time ?zone) is|^(i|(the )?user) (lives?|works?) (in|at|for)\\b"
         - &constraint
           type: constraint
-          pattern: "^(always|never|do not|don't)\\b|\\b(must|allergic to)\\b"
+          pattern: "(^|: )(always|never|do not|don't)\\b|^(\\w+ )?constraint:|\\b(must|allergic to)\\b"
         - &preference
           type: preference
           pattern: "\\b(prefers?|favou?rite)\\b|^(i|(the )?user) (likes?|loves?|dislikes?|hates?)\\b"
         - &decision
           type: decision
-          pattern: "\\b(decided|agreed) (to|on|that)\\b"
+          pattern: "\\b(decided|agreed) (to|on|that)\\b|^decision:"
       slots: &slots
         - key: name
           pattern: "^(My|(The u|U)ser's) name is [A-Z][\\w'-]+( [A-Z][\\w'-]+){0,3}\\.?$"

@@ -13,11 +13,15 @@ Pattern = Annotated[str, AfterValidator(postgres_pattern)]
 class TypeRule(Model):
     type: Name
     pattern: Pattern
+    # Values of `metadata.category` that give the type whatever the words.
+    categories: list[str] = []
 
 
 class SlotRule(Model):
     key: Name
     pattern: Pattern
+    # With none, a memory of any type but `episodic`.
+    types: list[Name] = []
 
 
 class Policy(Model):
