@@ -98,8 +98,14 @@ begin
 end $$;
 comment on function memseek.chunks is 'Split text at headings and at a token limit, with exact character offsets.';
 
--- The whole text in pieces of at most 32 KB, cut between words where it has any. Normalising or splitting a text
--- takes tens of times its size in memory, so a long one is worked through piece by piece.
+-- Base64, on one line or wrapped as in mail. An inline image would give its page thousands of chance words and dozens
+-- of meaningless vectors. The worker uses this pattern too.
+create or replace function memseek.encoded_data() returns text
+language sql immutable parallel safe
+return '[A-Za-z0-9+/]{200,}|(?:[A-Za-z0-9+/]{76}\r?\n){3,}[A-Za-z0-9+/]*';
+
+-- A text to take words from, in pieces of at most 32 KB, cut between words where it has any. Normalising or splitting
+-- a text takes tens of times its size in memory, so a long one is worked through piece by piece.
 create or replace function memseek.pieces(source text) returns text[]
 language plpgsql immutable parallel safe as $$
 declare
@@ -109,6 +115,10 @@ declare
     piece text;
     pieces text[];
 begin
+    -- Less does no harm, and most texts are spared the search.
+    if octet_length(source) > 1000 then
+        source := regexp_replace(source collate "C", memseek.encoded_data(), ' ', 'g');
+    end if;
     if octet_length(source) <= longest then
         return array[source];
     end if;

@@ -82,8 +82,9 @@ async def _embed_and_store(
     job: Job, target: Target, chunks: list[_Chunk], progress: dict[int, dict[str, Any]]
 ) -> list[int]:
     """Returns the status of each chunk that the model refused."""
-    chunks = [chunk for chunk in chunks if chunk.text.strip()]
-    vectors, refusals = await embed(target, [target.passage_prefix + chunk.text for chunk in chunks])
+    readable = {chunk: target.encoded_data.sub(" ", chunk.text) for chunk in chunks}
+    chunks = [chunk for chunk in chunks if readable[chunk].strip()]
+    vectors, refusals = await embed(target, [target.passage_prefix + readable[chunk] for chunk in chunks])
     refused = {chunks[position].seq for position in refusals}
     moved = await job.workspace.value(
         "_store_vectors",

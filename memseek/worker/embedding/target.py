@@ -1,5 +1,6 @@
 """The model that a workspace's new vectors must come from."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ class Target(BaseModel):
     space_name: str
     makes_vectors: bool
     vocabulary_size: int
+    encoded_data: re.Pattern[str]
     provider: str
     declared_provider: dict[str, Any] | None
     model: str

@@ -39,7 +39,7 @@ create or replace function _embedding_target() returns jsonb
 language sql stable set search_path from current as $$
     select m.spec || jsonb_build_object(
         'space_id', s.space_id, 'space_name', s.name, 'declared_provider', m.provider,
-        'makes_vectors', m.makes_vectors, 'vocabulary_size', p.vocabulary_size
+        'makes_vectors', m.makes_vectors, 'vocabulary_size', p.vocabulary_size, 'encoded_data', memseek.encoded_data()
     )
     from _embedding_model m, _target_space s join _space_progress p using (space_id);
 $$;
