@@ -28,7 +28,7 @@ def demo() -> None:
     """Store a few notes, search them and draw their graph. Needs no key and no set-up."""
     import asyncio
 
-    from memseek.importers.folder_import import import_folder
+    from memseek.importers.importing import import_path
     from memseek.importers.workspace import open_workspace
     from memseek.worker.loop import run_worker
 
@@ -36,7 +36,7 @@ def demo() -> None:
     with open_workspace(url, WORKSPACE) as workspace:
         workspace.client.catalog.publish_files(files=_catalog_without_chat())
         with reporting("Storing") as report:
-            import_folder(workspace, NOTES, ENTITY, None, report, prune=True)
+            import_path(workspace, NOTES, report, entity=ENTITY, prune=True, overwrite=True)
         with reporting("Embedding with the local model (the first run fetches it)"):
             asyncio.run(run_worker(url, workspace=WORKSPACE, drain=True))
         say(f"{report.written + report.unchanged} markdown notes are stored in workspace {WORKSPACE}.")

@@ -1,8 +1,11 @@
 """Commands that bring records in and take them out."""
 
 import sys
+import time
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +15,7 @@ from memseek.cli.common import Workspace, database_to_install, database_url, say
 from memseek.cli.naming import name_models
 
 if TYPE_CHECKING:
+    from memseek.importers.folder_import import FolderOptions
     from memseek.importers.report import Report
 
 app = typer.Typer()
@@ -34,30 +38,103 @@ def import_command(
     prune: Annotated[
         bool, typer.Option("--prune", help="Retract what came from files that are gone.")
     ] = False,
+    exclude: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATTERN", help="Leave out what this matches, as in .gitignore; repeatable."),
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Let files replace what someone has written in their pages.")
+    ] = False,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Go on, and follow each change to the files.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")
+    ] = False,
 ) -> None:
-    """Import markdown, JSON Lines, a chat export or an exported workspace.
+    """Import markdown, documents, JSON Lines, a chat export or an exported workspace.
+
+    Documents are .pdf, .docx, .pptx, .html, .txt, .csv, .tsv, .eml, .msg, .srt and .vtt files. Chats are ChatGPT's,
+    Claude's, Claude Code's and Slack's.
 
     Importing twice adds nothing. What cannot be read is named and skipped, and the exit status is then 1.
     """
-    from memseek.importers.importing import import_path
+    from memseek.importers.folder_import import FolderOptions
+    from memseek.importers.importing import import_path, json_files_of
     from memseek.importers.workspace import open_workspace
 
+    if watch and (dry_run or json_files_of(path)):
+        raise typer.BadParameter("it is for markdown and documents, without --dry-run", param_hint="--watch")
+    options = FolderOptions(prune, overwrite, exclude or ())
     url = database_to_install()
     named = name_models(url, workspace)
+    if watch:
+        _watch(url, workspace, path, entity, collection, options)
+        return
     with open_workspace(url, workspace) as target, reporting("Importing") as report:
-        import_path(target, path, report, entity=entity, collection=collection, prune=prune)
-        status = target.client.status()["status"] if report.written else []
+        if dry_run:
+            report.note_change = lambda verb, name: say(f"would {verb} {name}")
+        import_path(
+            target, path, report, entity=entity, collection=collection, dry_run=dry_run, **options._asdict()
+        )
+        status = target.client.status()["status"] if report.written and not dry_run else []
     # An archive brings its own catalog.
     name_models(url, workspace, unless=named)
+    _say_imported(report, workspace, "Would import" if dry_run else "Imported")
+    if any((row["topic"], row["state"]) == ("worker", "problem") for row in status):
+        say("They can be found by their words now, and by meaning after `memseek worker --drain`.")
+    raise typer.Exit(1 if report.skipped else 0)
+
+
+def _watch(
+    url: str, workspace: str, path: Path, entity: str | None, collection: str | None, options: "FolderOptions"
+) -> None:
+    from memseek.importers.folder_import import FolderImport
+    from memseek.importers.importing import DEFAULT_ENTITY
+    from memseek.importers.report import Report
+    from memseek.importers.watching import Watch
+    from memseek.importers.workspace import open_workspace
+
+    @contextmanager
+    def start(report: Report) -> Iterator[FolderImport]:
+        with open_workspace(url, workspace) as target:
+            yield FolderImport(target, path, entity or DEFAULT_ENTITY, collection, report, options)
+
+    @contextmanager
+    def one_round(is_first: bool) -> Iterator[Report]:
+        if is_first:
+            with reporting("Importing") as report:
+                yield report
+            _say_imported(report, workspace, "Imported")
+        else:
+            changes: list[str] = []
+            yield Report(
+                partial(say, error=True),
+                lambda done, total: None,
+                note_change=lambda verb, name: changes.append(f"{time.strftime('%X')} {verb} {name}"),
+            )
+            for change in changes:
+                say(change)
+
+    with suppress(KeyboardInterrupt):
+        Watch(path, start, one_round, partial(say, error=True)).run()
+
+
+def _say_imported(report: "Report", workspace: str, verb: str) -> None:
     whose = f" for entity {report.default_entity}" if report.default_entity else ""
-    say(f"Imported {_tally(report, 'record')}{whose} into workspace {workspace}{_remainder(report)}")
+    say(f"{verb} {_tally(report, 'record')}{whose} into workspace {workspace}{_remainder(report)}")
     if report.erased:
         say(
             f"To import those too, first run `memseek allow-reimport --entity {report.default_entity or 'E'}`."
         )
-    if any((row["topic"], row["state"]) == ("worker", "problem") for row in status):
-        say("They can be found by their words now, and by meaning after `memseek worker --drain`.")
-    raise typer.Exit(1 if report.skipped else 0)
+    say(_left_out(report))
+
+
+def _left_out(report: "Report") -> str:
+    from memseek.importers.report import by_kind
+
+    counts = report.left_out + Counter({"removed or changed by hand": report.erased})
+    return f"Left out: {by_kind(counts) or 'nothing'}."
 
 
 @app.command("export")
@@ -93,6 +170,8 @@ def export_command(
             export_workspace(source, path, report, overwrite=overwrite)
     exported = _tally(report, "record" if is_file else "file")
     say(f"Exported {exported} to {path}{_remainder(report)}", error=path == STANDARD_STREAM)
+    if report.left_out.total() > report.skipped:
+        say(_left_out(report))
     raise typer.Exit(1 if report.skipped else 0)
 
 
@@ -128,6 +207,8 @@ def _remainder(report: "Report") -> str:
     counts = {
         "already there": report.unchanged,
         "left out, as removed or changed by hand": report.erased,
+        "kept as someone rewrote them": report.kept,
+        "renamed": report.renamed,
         "pruned": report.pruned,
         "skipped": report.skipped,
     }

@@ -4,7 +4,7 @@ import gzip
 import json
 import os
 import sys
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import groupby
@@ -68,7 +68,10 @@ def restore_workspace(workspace: Workspace, header: Entry, lines: Iterable[Entry
                 counts[table] += len(batch)
                 yield table, f"[{','.join(batch)}]"
 
-    restore(workspace.url, workspace.name, header.value, in_batches())
+    if workspace.is_rehearsal:
+        deque(in_batches(), maxlen=0)
+    else:
+        restore(workspace.url, workspace.name, header.value, in_batches())
     report.written = counts["_records"]
 
 

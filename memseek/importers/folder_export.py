@@ -1,9 +1,11 @@
 """An entity's current keyed records as a folder of markdown files."""
 
+import os
 from pathlib import Path, PurePosixPath
 
 from memseek.errors import MemseekError
-from memseek.importers.folder_import import file_path, is_markdown, key_of
+from memseek.importers.documents import is_document
+from memseek.importers.folder_files import file_path, is_markdown, key_of
 from memseek.importers.report import Report
 from memseek.importers.workspace import DOCUMENTS, Workspace
 
@@ -24,10 +26,14 @@ def export_folder(
             report.show_progress(done, None)
             name = file if file and is_markdown(file) and key_of(file) == key else f"{key}.md"
             try:
+                # Its text never takes the original's name, and is of no use beside it.
+                if file and is_document(file) and os.path.lexists(file_path(root, file)):
+                    report.left_out["pages whose documents are there"] += 1
+                    continue
                 _write(root, name, body.encode(), report, overwrite)
             except (OSError, ValueError) as error:
                 report.skip(name, getattr(error, "strerror", None) or str(error))
-    if not (report.written or report.unchanged or report.skipped):
+    if not (report.written or report.unchanged or report.left_out):
         whose = f"entity {entity}" if entity else f"workspace {workspace.name}"
         raise MemseekError("entity_not_found", f"{whose} has nothing in {collection}", 404)
 

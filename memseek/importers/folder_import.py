@@ -1,10 +1,8 @@
-"""A folder of markdown files as keyed records, one slot for each file."""
+"""A folder of markdown files and documents as keyed records, one slot for each file."""
 
-import hashlib
 import os
-import stat
-import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,159 +10,300 @@ from typing import Any, NamedTuple
 from psycopg.types.json import Jsonb
 
 from memseek.errors import MemseekError
+from memseek.importers.documents import NoConverter, convert
+from memseek.importers.folder_files import (
+    File,
+    Folder,
+    Listing,
+    digest,
+    file_path,
+    is_markdown,
+    is_within,
+    key_of,
+    kind_of_file,
+    name_in,
+)
 from memseek.importers.front_matter import declared_properties
-from memseek.importers.report import NOT_UTF8, Entry, Report
-from memseek.importers.workspace import DOCUMENTS, Spec, Workspace
-from memseek.importers.writer import BATCH_ITEMS, Writer, batches
+from memseek.importers.renames import find_renames
+from memseek.importers.report import Entry, Report, Unreadable
+from memseek.importers.roots import find_root
+from memseek.importers.stored_pages import Page, StoredPages
+from memseek.importers.workspace import DOCUMENTS, Spec, Workspace, taken_by
+from memseek.importers.writer import Writer, batches
 from memseek.sdk.cleaning import plain_json
 
-SUFFIXES = (".md", ".markdown", ".mdx")
-# Logseq keeps old copies of pages here, under the pages' own names.
-_BACKUP_FOLDERS = ("logseq/bak", "logseq/version-files")
-MAX_FILE_BYTES = 30 * 2**20
+
+class FolderOptions(NamedTuple):
+    prune: bool = False
+    # The files win over what someone wrote in their pages.
+    overwrite: bool = False
+    exclude: Sequence[str] = ()
 
 
-class _File(NamedTuple):
-    key: str
-    name: str
-    body: str
+class _State(NamedTuple):
+    """A row of `_file_states`."""
+
+    name: str = "new"
+    seq: int | None = None
+    other_root: bytes | None = None
+    other_file: str | None = None
 
 
-def is_markdown(name: str) -> bool:
-    return name.lower().endswith(SUFFIXES)
+class FolderImport:
+    """`path` may also be one file, or lie inside a folder that was imported before."""
 
+    def __init__(
+        self,
+        workspace: Workspace,
+        path: Path,
+        entity: str,
+        named: str | None,
+        report: Report,
+        options: FolderOptions,
+    ) -> None:
+        self.report = report
+        report.default_entity = entity
+        self._options = options
+        self._is_rehearsal = workspace.is_rehearsal
+        workspace.ensure_catalog(DOCUMENTS, named, report.say)
+        self._collection = workspace.collection(DOCUMENTS, named)
+        self._pages = StoredPages(workspace, entity, self._collection["name"])
+        path = real_path(path)
+        root, self._rootless = find_root(self._pages, path, report)
+        self._alone = bool(root.file)
+        self.folder = Folder(root.folder, name_in(root.folder, path), options.exclude)
 
-def key_of(file_name: str) -> str:
-    """The path inside the folder without its suffix, composed alike whichever system wrote the name."""
-    return unicodedata.normalize("NFC", file_name.rpartition(".")[0])
+    def run(self) -> None:
+        """Bring all that was asked for up to date."""
+        folder, scope = self.folder, self.folder.scope
+        if scope and not self._alone:
+            self.report.say(f"{scope} is part of {folder.root}, where its pages' keys start.")
+        listing = folder.list([scope], self.report)
+        if self._options.prune and not listing.names and not scope:
+            # As a disk that is not mounted would look.
+            self.report.skip(
+                str(folder.root), "it holds no markdown or documents, so nothing was pruned", "empty"
+            )
+            return
+        strays = [] if self._alone else self._take_in_inner_roots(listing)
+        self._update([scope], listing, prune=self._options.prune, look_around=not self._alone, strays=strays)
+        if self._options.prune and self._rootless and not scope:
+            self._prune_rootless()
 
+    def update(self, names: Collection[str], *, prune: bool) -> None:
+        """The same for some files and folders inside it, which may be gone."""
+        self._update(names, self.folder.list(names, self.report), prune=prune)
 
-def file_path(root: Path, name: str) -> Path:
-    """File names are UTF-8 on disk, whatever the locale says."""
-    return root / os.fsdecode(name.encode())
+    def _update(
+        self,
+        scopes: Collection[str],
+        listing: Listing,
+        *,
+        prune: bool,
+        look_around: bool = False,
+        strays: Sequence[Page] = (),
+    ) -> None:
+        folded = {key.casefold() for key in listing.names}
+        new = dict(listing.names)
+        gone = dict.fromkeys(strays)
+        for scope in scopes:
+            for page in self._pages.under(self.folder.root, key_of(scope)):
+                # Where case does not tell files apart, one whose case has changed still seems to be there.
+                if page.key in listing.names:
+                    new.pop(page.key, None)
+                elif is_within(page.file, scope) and (self._is_gone(page) or page.key.casefold() in folded):
+                    gone[page] = None
+        if new:
+            elsewhere = self._pages.under(self.folder.root) if look_around and "" not in scopes else ()
+            candidates = gone | dict.fromkeys(filter(self._is_gone, elsewhere))
+            for page in self._move(
+                find_renames(self._pages, [*candidates], self.folder, new.values()), listing
+            ):
+                gone.pop(page, None)
+        self._write(sorted(listing.names.values()))
+        if prune and listing.is_complete:
+            self._prune([page for page in gone if not self.folder.passes_over(page.file)])
+        elif prune:
+            self.report.warn(
+                str(self.folder.root), "nothing was pruned, because part of it could not be listed"
+            )
 
-
-def import_folder(
-    workspace: Workspace, path: Path, entity: str, named: str | None, report: Report, *, prune: bool
-) -> None:
-    """`path` may also be one file."""
-    root, found = (path, _walk(path, report)) if path.is_dir() else (path.parent, iter([path.name]))
-    names = sorted(os.fsencode(name).decode(errors="surrogateescape") for name in found)
-    if not names:
-        raise MemseekError("unreadable", f"{path} holds no markdown files, chat export or transcripts")
-    is_listed_in_full = not report.skipped
-    workspace.ensure_catalog(DOCUMENTS, named, report.say)
-    collection = workspace.collection(DOCUMENTS, named)
-    if prune and not _takes(collection, "file"):
-        detail = (
-            f"--prune needs to know which records came from files: let {collection['name']} have a `file`"
-        )
-        raise MemseekError("collection", detail)
-
-    scope = {"entity": entity, "collection": collection["name"]}
-    writer = Writer(workspace, report)
-    # Where two names give one key, `.md` comes last and wins.
-    files = {key_of(name): name for name in sorted(names, key=lambda name: name.endswith(".md"))}
-    for batch in batches(_read(root, names, files, report), lambda file: len(file.body)):
-        digests = [
-            {"key": file.key, "sha256": hashlib.sha256(file.body.encode()).hexdigest()}
-            | ({"file": file.name} if _takes(collection, "file") else {})
-            for file in batch
-        ]
-        is_barred = dict(workspace.rows("_changed_pages", *scope.values(), Jsonb(digests)))
-        changed = {key for key, barred in is_barred.items() if not barred}
-        report.unchanged += len(batch) - len(is_barred)
-        report.erased += len(is_barred) - len(changed)
-        writer.write(
-            Entry(file.name, {**scope, "key": file.key, "content": _content(file, collection, report)})
-            for file in batch
-            if file.key in changed
-        )
-
-    if prune and is_listed_in_full:
-        _prune(workspace, scope, files, report)
-    elif prune:
-        report.warn(str(path), "nothing was pruned, because part of the folder could not be listed")
-
-
-def _walk(root: Path, report: Report) -> Iterator[str]:
-    def unlisted(error: OSError) -> None:
-        report.skip(error.filename, error.strerror or str(error))
-
-    for folder, folders, files in os.walk(root, onerror=unlisted):
-        inside = Path(folder).relative_to(root)
-        folders[:] = [name for name in folders if _holds_notes(inside / name)]
-        for name in folders:
-            if Path(folder, name).is_symlink():
-                report.warn((inside / name).as_posix(), "links to folders are not followed")
-        yield from ((inside / name).as_posix() for name in files if is_markdown(name) and name[0] != ".")
-
-
-def _holds_notes(folder: Path) -> bool:
-    # .git, .obsidian, .trash and their like do not.
-    return not (folder.name.startswith(".") or any(map(folder.match, ("node_modules", *_BACKUP_FOLDERS))))
-
-
-def _read(root: Path, names: list[str], files: dict[str, str], report: Report) -> Iterator[_File]:
-    root = root.resolve()
-    for done, name in enumerate(names):
-        report.show_progress(done, len(names))
-        key = key_of(name)
+    def _is_gone(self, page: Page) -> bool:
         try:
-            name.encode()
-            if files[key] != name:
-                raise ValueError(f"it has the same key as {files[key]}; rename one")
-            body = _read_text(root, name)
-        except UnicodeEncodeError:
-            report.skip(name, "its name is not UTF-8; rename it")
-        except UnicodeDecodeError as error:
-            report.skip(name, f"{NOT_UTF8} (line {error.object[: error.start].count(10) + 1})")
-        except (OSError, ValueError, RuntimeError) as error:
-            report.skip(name, getattr(error, "strerror", None) or str(error))
+            self.folder.path(page.file).lstat()
+        except OSError as error:
+            return isinstance(error, FileNotFoundError | NotADirectoryError)
+        return False
+
+    def _take_in_inner_roots(self, listing: Listing) -> list[Page]:
+        """Give this root's keys to pages that were imported from a part of it. Returns those whose files are gone."""
+        root, top = self.folder.root, self.folder.path(self.folder.scope)
+        strays: list[Page] = []
+        for inner in {found.folder for found in self._pages.roots() if found.folder.is_relative_to(top)} - {
+            root
+        }:
+            names = {page: f"{name_in(root, inner)}/{page.file}" for page in self._pages.under(inner)}
+            self._move({page: name for page, name in names.items() if key_of(name) in listing.names}, listing)
+            strays += filter(self._is_gone, (page._replace(file=name) for page, name in names.items()))
+        return strays
+
+    def _move(self, names: dict[Page, str], listing: Listing) -> list[Page]:
+        """Returns the pages that moved. A file that needs nothing more leaves the listing."""
+        moved = []
+        for batch in batches(names, lambda page: 0):
+            files = {}
+            for page in batch:
+                with suppress(Unreadable):
+                    files[page] = self.folder.read(names[page])._replace(body=None)
+            moves = [
+                {"old_key": page.key, "key": file.key, "file": file.name, "modified_at": file.modified_at}
+                for page, file in files.items()
+            ]
+            done = (
+                None
+                if self._is_rehearsal
+                else {*self._pages.rows("_move_pages", self.folder.root, Jsonb(moves))}
+            )
+            for page, file in files.items():
+                if done is None or (page.key,) in done:
+                    moved.append(page)
+                    self.report.note_change("rename", f"{page.file} -> {file.name}")
+                    if done is None or file.sha256 == page.sha256:
+                        del listing.names[file.key]
+        self.report.renamed += len(moved)
+        return moved
+
+    def _write(self, names: list[str]) -> None:
+        writer = Writer(self._ingest, self.report)
+        for batch in batches(self._read(names), lambda file: len(file.body or "")):
+            origins = {
+                file.key: {"key": file.key, "file": file.name, "sha256": file.sha256} for file in batch
+            }
+            rows = self._rows("_file_states", [*origins.values()])
+            states = {key: _State(*state) for key, *state in rows}
+            if self._pages.workspace.unpublished:
+                states = dict.fromkeys(origins, _State())
+            self.report.unchanged += len(batch) - len(states)
+            same = [
+                origins[key] | {"seq": state.seq} for key, state in states.items() if state.name == "same"
+            ]
+            if same and not self._is_rehearsal:
+                self._rows("_note_files", same)
+            wanted = (file for file in batch if file.key in states and self._is_due(file, states[file.key]))
+            writer.write(entry for file in wanted if (entry := self._entry(file, states[file.key])))
+
+    def _read(self, names: list[str]) -> Iterator[File]:
+        for done, name in enumerate(names):
+            self.report.show_progress(done, len(names))
+            try:
+                yield self.folder.read(name)
+            except Unreadable as error:
+                self.report.skip(name, str(error), error.kind)
+
+    def _is_due(self, file: File, state: _State) -> bool:
+        report = self.report
+        if state.name == "same":
+            report.unchanged += 1
+        elif state.name == "barred" or (state.name == "corrected" and not self._options.overwrite):
+            report.erased += 1
+        elif self._options.overwrite:
+            return True
+        elif state.name == "kept":
+            report.kept += 1
+        elif state.name == "conflict":
+            reason = (
+                "its page holds what an agent or a person wrote there, and the file says something else. "
+                "`memseek export` saves the page, and --overwrite lets the file replace it"
+            )
+            report.skip(file.name, reason, "in conflict")
+        elif other := self._rival(file, state):
+            reason = (
+                f"its page came from {other}; give this folder another --entity, or --overwrite that page"
+            )
+            report.skip(file.name, reason, "in conflict")
         else:
-            if "\0" in body:
-                # Here and not on the way in, so that its digest is that of what gets stored.
-                body = plain_json({"body": body})[0]["body"]
-                report.warn(name, "cleaned body: a NUL was replaced by U+FFFD")
-            yield _File(key, name, body)
+            return True
+        return False
+
+    def _rival(self, file: File, state: _State) -> Path | None:
+        """The file in another folder that has this one's key."""
+        if not (state.other_root and state.other_file):
+            return None
+        other = file_path(Path(os.fsdecode(state.other_root)), state.other_file)
+        return other if os.path.lexists(other) and not other.samefile(self.folder.path(file.name)) else None
+
+    def _entry(self, file: File, state: _State) -> Entry | None:
+        content: dict[str, Any] = {"file": file.name}
+        warn = partial(self.report.warn, file.name)
+        body, sha256 = file.body, file.sha256
+        try:
+            if body is None:
+                data, _ = self.folder.read_bytes(file.name)
+                document = convert(file.name, data, self.report)
+                body, sha256 = document.text, digest(data)
+                content |= {"title": document.title} if document.title else {}
+            else:
+                content |= declared_properties(body, warn)
+        except NoConverter as error:
+            if file.name == self.folder.scope:
+                raise MemseekError("no_converter", f"cannot read {file.name}. {error}") from error
+            self.report.advise(str(error))
+            self.report.left_out[kind_of_file(file.name)] += 1
+            return None
+        except Unreadable as error:
+            self.report.skip(file.name, str(error), error.kind)
+            return None
+        content, cleaned = plain_json(_fitted(content, file.key, body, self._collection))
+        if "body" in cleaned and is_markdown(file.name):
+            warn("cleaned body: a NUL was replaced by U+FFFD")
+        self.report.note_change("add" if state.name == "new" else "update", file.name)
+        origin = {"key": file.key, "file": file.name, "sha256": sha256, "seq": state.seq}
+        return Entry(file.name, {"content": content, "origin": origin})
+
+    def _prune(self, gone: Iterable[Page]) -> None:
+        retractions = []
+        for page in gone:
+            if page.is_edited and not self._options.overwrite:
+                self.report.warn(page.file, "it is gone, but its page stays, since someone has written in it")
+                self.report.kept += 1
+            else:
+                self.report.note_change("retract", page.file)
+                retractions.append({"tombstone": True, "origin": {"key": page.key, "seq": page.seq}})
+        for batch in batches(retractions, lambda retraction: 0):
+            self.report.pruned += len(self._ingest(batch)["inserted"])
+
+    def _prune_rootless(self) -> None:
+        gone = [page for row in self._pages.rows("_rootless_pages") if self._is_gone(page := Page(*row[:-1]))]
+        if self._options.overwrite:
+            self._prune(gone)
+        elif gone:
+            self.report.warn(
+                ", ".join(page.file for page in gone[:3])
+                + (f" and {len(gone) - 3:,} more" if gone[3:] else ""),
+                "not pruned, because an earlier release imported them, perhaps from another folder; "
+                "add --overwrite to prune them",
+            )
+
+    def _ingest(self, records: list[Spec]) -> Spec:
+        if self._is_rehearsal:
+            return {"inserted": records, "duplicates": []}
+        [(result,)] = self._rows("_write_files", records)
+        return dict(result)
+
+    def _rows(self, function: str, items: list[Spec]) -> list[tuple[Any, ...]]:
+        return self._pages.rows(function, self.folder.root, self._alone, Jsonb(items))
 
 
-def _read_text(root: Path, name: str) -> str:
-    path = file_path(root, name)
-    # A folder from someone else could otherwise point at any private file.
-    if path.is_symlink() and not path.resolve().is_relative_to(root):
-        raise ValueError("it is a link to a file outside the folder")
-    status = path.stat()
-    if not stat.S_ISREG(status.st_mode):
-        raise ValueError("it is not an ordinary file")
-    if status.st_size > MAX_FILE_BYTES:
-        raise ValueError(f"it is over the limit of {MAX_FILE_BYTES >> 20} MiB")
-    # Line ends and a byte order mark stay, so that an export gives the same bytes.
-    text = path.read_bytes().decode()
-    if "\0" in text[:2]:
-        raise ValueError(NOT_UTF8)
-    return text
+def real_path(path: Path) -> Path:
+    """A link to a file is left for reading to check."""
+    return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
 
 
-def _content(file: _File, collection: Spec, report: Report) -> dict[str, Any]:
-    content = {"file": file.name, **declared_properties(file.body, partial(report.warn, file.name))}
-    content = {name: value for name, value in content.items() if _takes(collection, name)}
+def _fitted(content: dict[str, Any], key: str, body: str, collection: Spec) -> dict[str, Any]:
+    content = taken_by(collection, content)
     wanted = {name for name in collection["schema"]["required"] if name not in collection["defaults"]}
     if "title" in wanted:
-        content.setdefault("title", file.key)
+        content.setdefault("title", key)
     if "text" in wanted and not collection["text_projection"]:
-        content["text"] = file.body if file.body.strip() else file.key
-    return {**content, "body": file.body}
-
-
-def _takes(collection: Spec, name: str) -> bool:
-    schema = collection["schema"]
-    return name in schema["properties"] or schema.get("additionalProperties") is not False
-
-
-def _prune(workspace: Workspace, scope: dict[str, str], files: dict[str, str], report: Report) -> None:
-    after = ""
-    while stored := workspace.rows("_imported_pages", *scope.values(), after, BATCH_ITEMS):
-        if gone := [{**scope, "key": key, "tombstone": True} for (key,) in stored if key not in files]:
-            report.pruned += len(workspace.client.records.ingest_many(gone)["inserted"])
-        (after,) = stored[-1]
+        content["text"] = body if body.strip() else key
+    return {**content, "body": body}

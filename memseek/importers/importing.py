@@ -1,21 +1,28 @@
 """Telling what a path holds, and importing it."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import closing, suppress
-from functools import cache
+from contextlib import closing, nullcontext, suppress
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from memseek.errors import MemseekError
 from memseek.importers.archive import FORMAT_KEY, SETTINGS_KEY, restore_workspace
-from memseek.importers.chats import CHAT_FORMATS, CLAUDE_CODE, ChatFormat
-from memseek.importers.folder_import import import_folder, is_markdown
+from memseek.importers.chat_import import new_messages
+from memseek.importers.chats import CHATGPT, CLAUDE, ChatFormat
+from memseek.importers.claude_code import CLAUDE_CODE
+from memseek.importers.documents import is_document
+from memseek.importers.folder_files import Folder, is_markdown, kind_of_file
+from memseek.importers.folder_import import FolderImport, FolderOptions
 from memseek.importers.json_files import CONVERSATION_FILES, read_objects
 from memseek.importers.records import read_records, with_dedupe_keys
 from memseek.importers.report import Entry, Report
-from memseek.importers.workspace import CONVERSATION, DOCUMENTS, Shape, Workspace
-from memseek.importers.writer import Writer, batches
+from memseek.importers.slack import CHANNEL_LISTS, SLACK
+from memseek.importers.workspace import CONVERSATION, DOCUMENTS, Shape, Workspace, taken_by
+from memseek.importers.writer import Writer
 
+CHAT_FORMATS = (CHATGPT, CLAUDE, CLAUDE_CODE, SLACK)
 DEFAULT_ENTITY = "me"
 
 
@@ -26,17 +33,61 @@ def import_path(
     *,
     entity: str | None = None,
     collection: str | None = None,
-    prune: bool = False,
+    dry_run: bool = False,
+    **folder_options: Any,
 ) -> None:
     """`entity` and `collection` are for records that name none of their own."""
-    json_files = _chat_files(path) if path.is_dir() else [] if is_markdown(path.name) else [path]
-    if prune and (json_files or not path.is_dir()):
-        raise MemseekError("request_schema", "--prune is for a folder of markdown files")
-    if not json_files:
-        report.default_entity = entity or DEFAULT_ENTITY
-        import_folder(workspace, path, report.default_entity, collection, report, prune=prune)
-        return
+    options = FolderOptions(**folder_options)
+    json_files = json_files_of(path)
+    with workspace.rehearsal() if dry_run else nullcontext():
+        if not json_files:
+            # A subfolder that has been emptied may have pages to prune.
+            if path.is_dir() and not (options.prune and workspace.has_catalog()):
+                Folder(path, "", options.exclude).require_pages()
+            FolderImport(workspace, path, entity or DEFAULT_ENTITY, collection, report, options).run()
+        elif any(options):
+            detail = (
+                f"--prune, --exclude and --overwrite are for markdown and documents, and {path} holds neither"
+            )
+            raise MemseekError("request_schema", detail)
+        else:
+            if path.is_dir() and json_files != [path]:
+                others = {
+                    file for depth in ("[!.]*", "[!.]*/[!.]*") for file in path.glob(depth) if file.is_file()
+                }
+                report.left_out.update(kind_of_file(file.name) for file in others.difference(json_files))
+            _import_json(workspace, path, json_files, entity, collection, report)
 
+
+def json_files_of(path: Path) -> list[Path]:
+    """None for markdown and documents."""
+    if not path.is_dir():
+        is_page = is_markdown(path.name) or is_document(path.name)
+        is_json_lines = (
+            path.suffix == ".txt" and path.is_file() and _first_object(path).keys() & {"text", "content"}
+        )
+        return [] if is_page and not is_json_lines else [path]
+    # An unzipped export, one Claude Code project, or the folder of all its projects.
+    if any((path / name).is_file() for name in CHANNEL_LISTS) and SLACK.recognises(_first_object(path)):
+        return [path]
+    for patterns, formats in (
+        ((CONVERSATION_FILES, "Conversations_*.zip", "*/Conversations_*.zip"), CHAT_FORMATS),
+        (("*.jsonl", "[!.]*/*.jsonl"), [CLAUDE_CODE]),
+    ):
+        files = sorted(file for pattern in patterns for file in path.glob(pattern))
+        if chats := [file for file in files if _chat_format(_first_object(file), formats)]:
+            return chats
+    return []
+
+
+def _import_json(
+    workspace: Workspace,
+    path: Path,
+    json_files: list[Path],
+    entity: str | None,
+    collection: str | None,
+    report: Report,
+) -> None:
     objects: Iterator[Entry] = chain.from_iterable(read_objects(file, report) for file in json_files)
     first = next(objects, None)
     if first is None:
@@ -48,16 +99,16 @@ def import_path(
             raise MemseekError("request_schema", detail)
         restore_workspace(workspace, first, objects, report)
         return
-    chat = next((chat for chat in CHAT_FORMATS if chat.recognises(first.value)), None)
+    chat = _chat_format(first.value, CHAT_FORMATS)
     settings: list[Entry] = []
     objects = _without_settings(chain([first], objects), settings)
     records = chat.read(objects, report) if chat else read_records(objects, report)
     placed = _configured(_placed(records, workspace, entity, collection, report), settings, workspace, report)
     if chat:
-        placed = _masked(placed, workspace, report)
+        placed = _described(new_messages(placed, workspace, report), workspace)
     # Closed here: left to the garbage collector after an error, its SQLite file could be closed from another thread.
     with closing(with_dedupe_keys(placed, report)) as keyed:
-        Writer(workspace, report).write(keyed)
+        Writer(workspace.ingest, report).write(keyed)
 
 
 def _without_settings(objects: Iterable[Entry], settings: list[Entry]) -> Iterator[Entry]:
@@ -76,36 +127,33 @@ def _configured(
         while settings:
             place, given = settings.pop(0)
             try:
-                workspace.client.call("configure_entity", **given)
+                if not workspace.is_rehearsal:
+                    workspace.client.call("configure_entity", **given)
             except MemseekError as error:
                 report.skip(place, error.detail)
         if record:
             yield record
 
 
-def _chat_files(folder: Path) -> list[Path]:
-    """Those of an unzipped export, of one Claude Code project, or of the folder of all its projects."""
-    transcripts = chain(folder.glob("*.jsonl"), folder.glob("[!.]*/*.jsonl"))
-    exports = [file for file in sorted(folder.glob(CONVERSATION_FILES)) if _is_chat(file)]
-    return exports or [file for file in sorted(transcripts) if _is_chat(file, [CLAUDE_CODE])]
+def _chat_format(value: dict[str, Any], formats: Iterable[ChatFormat]) -> ChatFormat | None:
+    return next((chat for chat in formats if chat.recognises(value)), None)
 
 
-def _is_chat(file: Path, formats: Iterable[ChatFormat] = CHAT_FORMATS) -> bool:
+def _first_object(file: Path) -> dict[str, Any]:
     silent = Report(say=lambda message: None, show_progress=lambda done, total: None)
     with suppress(MemseekError), closing(read_objects(file, silent)) as objects:
         for _, first in objects:
-            return any(chat.recognises(first) for chat in formats)
-    return False
+            return first
+    return {}
 
 
-def _masked(records: Iterable[Entry], workspace: Workspace, report: Report) -> Iterator[Entry]:
-    """People paste keys into chats, so they are masked whichever collection they go to, and each place is named."""
-    for batch in batches(records, lambda entry: len(entry.value["text"])):
-        masked = workspace.client.call("mask", texts=[record["text"] for _, record in batch])["masked"]
-        for (place, record), text in zip(batch, masked, strict=True):
-            if text is not None:
-                report.warn(place, "masked what looks like a password or a key")
-            yield Entry(place, {**record, "text": text or record["text"]})
+def _described(messages: Iterable[Entry], workspace: Workspace) -> Iterator[Entry]:
+    """With as much about each as its collection takes."""
+    collection = cache(partial(workspace.collection, CONVERSATION))
+    for place, message in messages:
+        yield Entry(
+            place, message | {"content": taken_by(collection(message["collection"]), message["content"])}
+        )
 
 
 def _placed(

@@ -7,7 +7,7 @@ import json
 import sys
 import zipfile
 import zlib
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from decimal import Decimal
 from fnmatch import fnmatch
 from itertools import count
@@ -17,6 +17,7 @@ from typing import IO, Any, cast
 import ijson  # type: ignore[import-untyped]
 
 from memseek.errors import MemseekError
+from memseek.importers import slack
 from memseek.importers.report import NOT_UTF8, Entry, Report
 from memseek.sdk import exact_json
 
@@ -35,35 +36,65 @@ def read_objects(path: Path, report: Report) -> Generator[Entry, None, None]:
     try:
         if path == STANDARD_STREAM:
             yield from _objects("standard input", sys.stdin.buffer, report)
-            return
-        size = path.stat().st_size
-        with path.open("rb") as file:
-            for name, stream in _unpacked(path, file):
-                for entry in _objects(name, stream, report):
+        elif path.is_dir():
+            names = [file.relative_to(path).as_posix() for depth in ("*", "*/*") for file in path.glob(depth)]
+            yield from _slack_objects(str(path), names, lambda name: (path / name).open("rb"), report)
+        else:
+            size = path.stat().st_size
+            with path.open("rb") as file:
+                for entry in _file_objects(path, file, report):
                     yield entry
                     if size:
                         report.show_progress(file.tell(), size)
-    except (OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    # zipfile raises the last two for a password, and for a method of compression that it lacks.
+    except (OSError, EOFError, zipfile.BadZipFile, zlib.error, RuntimeError, NotImplementedError) as error:
         raise _unreadable(str(path), getattr(error, "strerror", None) or str(error)) from error
 
 
-def _unpacked(path: Path, file: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
+def _file_objects(path: Path, file: IO[bytes], report: Report) -> Iterator[Entry]:
     match path.suffix.lower():
         case ".gz":
-            yield str(path), cast(IO[bytes], gzip.GzipFile(fileobj=file))
+            yield from _objects(str(path), cast(IO[bytes], gzip.GzipFile(fileobj=file)), report)
         case ".zip":
-            archive = zipfile.ZipFile(file)
-            members = [
-                name for name in archive.namelist() if fnmatch(PurePosixPath(name).name, CONVERSATION_FILES)
-            ]
-            if not members:
-                raise _unreadable(
-                    str(path), "it holds no conversations.json; unzip it and import what is inside"
-                )
-            for member in members:
-                yield f"{path}/{member}", archive.open(member)
+            if not (yield from _zipped_objects(str(path), file, report, may_nest=True)):
+                reason = "it is no export of ChatGPT, Claude or Slack; unzip it and import what is inside"
+                raise _unreadable(str(path), reason)
         case _:
-            yield str(path), file
+            yield from _objects(str(path), file, report)
+
+
+def _zipped_objects(
+    place: str, file: IO[bytes], report: Report, *, may_nest: bool
+) -> Generator[Entry, None, bool]:
+    """Returns whether it is a chat export."""
+    archive = zipfile.ZipFile(file)
+    names = [name for name in archive.namelist() if not name.startswith("__MACOSX/")]
+    if members := [name for name in names if fnmatch(PurePosixPath(name).name, CONVERSATION_FILES)]:
+        for member in members:
+            yield from _objects(f"{place}/{member}", archive.open(member), report)
+        return True
+    if (root := slack.export_root(names)) is not None:
+        inside = [name.removeprefix(root) for name in names if name.startswith(root)]
+        yield from _slack_objects(place, inside, lambda name: archive.open(root + name), report)
+        return True
+    # OpenAI's privacy portal zips the export again, beside gigabytes of uploaded files in zips of their own.
+    inner = [name for name in names if name.lower().endswith(".zip") and may_nest]
+    is_export = False
+    for member in sorted([name for name in inner if "conversations" in name.lower()] or inner):
+        is_export |= yield from _zipped_objects(
+            f"{place}/{member}", archive.open(member), report, may_nest=False
+        )
+    return is_export
+
+
+def _slack_objects(
+    place: str, names: list[str], open_file: Callable[[str], IO[bytes]], report: Report
+) -> Iterator[Entry]:
+    def read(name: str) -> Iterator[Entry]:
+        with open_file(name) as stream:
+            yield from _objects(f"{place}/{name}", stream, report)
+
+    return slack.read_export(names, read, report)
 
 
 def _objects(name: str, stream: IO[bytes], report: Report) -> Iterator[Entry]:
@@ -75,7 +106,8 @@ def _objects(name: str, stream: IO[bytes], report: Report) -> Iterator[Entry]:
         raise _unreadable(name, NOT_UTF8)
     # A comment or a code fence above the first record is one bad line, and costs only itself.
     if start[:1] not in b"{[" and b"\n{" not in start:
-        raise _unreadable(name, "it does not start with { or [, so it is neither JSON Lines nor a JSON array")
+        reason = "it does not start with { or [, so it is neither JSON Lines nor a JSON array"
+        raise _unreadable(name, f"{reason}. `memseek import --help` lists the other formats")
     values = _array_items(name, stream) if start.startswith(b"[") else _lines(name, stream, report)
     for place, value in values:
         if isinstance(value, dict):

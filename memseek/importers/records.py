@@ -8,6 +8,7 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from typing import Any
 
+from memseek.importers.chats import text_parts
 from memseek.importers.report import Entry, Report
 
 RECORD_FIELDS = frozenset({
@@ -21,6 +22,14 @@ _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 def read_records(objects: Iterable[Entry], report: Report) -> Iterator[Entry]:
     """Each object as a record. Fields that records do not have go into its content."""
     for place, fields in objects:
+        # Chat APIs may give the content as a list of parts, or give none with a call of a tool.
+        if "text" not in fields and (isinstance(fields.get("content"), list) or fields.get("tool_calls")):
+            parts = fields.get("content") or []
+            if isinstance(parts, list):
+                fields["content"] = "\n\n".join(text_parts(parts, report.left_out))
+            if fields["content"] == "":
+                report.left_out["messages with no text"] += 1
+                continue
         try:
             yield Entry(place, _as_record(fields))
         except ValueError as error:
@@ -62,7 +71,7 @@ def _as_record(fields: dict[str, Any]) -> dict[str, Any]:
         record["text"] = record.pop("content")
     content = record.setdefault("content", {})
     if not isinstance(content, dict):
-        raise ValueError("`content` must be an object, or a string in place of `text`")
+        raise ValueError("`content` must be an object, or a string or a list of parts in place of `text`")
     for name, value in fields.items():
         if name in known or value is None:
             continue

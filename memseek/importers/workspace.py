@@ -11,6 +11,7 @@ from memseek import resources
 from memseek.database.connections import Connection, connect, explained_errors, function_rows
 from memseek.errors import MemseekError
 from memseek.sdk import SyncMemseekClient, exact_json
+from memseek.sdk.cleaning import plain_json
 
 Spec = dict[str, Any]
 _EXPORTED_FIELDS = {"id", "collection_version", "occurred_at", "scores", "annotations"}
@@ -27,8 +28,15 @@ class Shape(NamedTuple):
         return collection["mode"] != self.unfit_mode and self.telltale in collection["schema"]["properties"]
 
 
-DOCUMENTS = Shape("markdown files", "body", unfit_mode="event")
+DOCUMENTS = Shape("markdown files and documents", "body", unfit_mode="event")
 CONVERSATION = Shape("conversations", "role", unfit_mode="keyed")
+
+
+def taken_by(collection: Spec, content: Spec) -> Spec:
+    """Without the properties that the collection would refuse."""
+    schema = collection["schema"]
+    is_open = schema.get("additionalProperties") is not False
+    return {name: value for name, value in content.items() if is_open or name in schema["properties"]}
 
 
 @dataclass
@@ -37,6 +45,9 @@ class Workspace:
     name: str
     client: SyncMemseekClient
     connection: Connection
+    is_rehearsal: bool = False
+    # In a rehearsal, the collections of the catalog that a real import would have published.
+    unpublished: list[Spec] | None = None
 
     def rows(self, function: str, *arguments: Any) -> list[tuple[Any, ...]]:
         return function_rows(self.connection, self.name, function, *arguments)
@@ -48,6 +59,13 @@ class Workspace:
         with self.connection.transaction():
             yield
 
+    @contextmanager
+    def rehearsal(self) -> Iterator[None]:
+        """Inside it nothing is published, and what goes through the connection is rolled back."""
+        self.is_rehearsal = True
+        with self.connection.transaction(force_rollback=True):
+            yield
+
     def stream(self, function: str, *arguments: Any) -> Iterator[tuple[Any, ...]]:
         """The rows of the cursor that a function opens, a few at a time. For use inside a snapshot."""
         [(cursor_name,)] = self.rows(function, *arguments)
@@ -56,6 +74,11 @@ class Workspace:
 
     def ingest(self, records: list[Spec]) -> Spec:
         """An export's records bring what people decided about them, and a lone one is let in however deep it is."""
+        if self.unpublished:
+            return {"inserted": records, "duplicates": []}
+        if self.is_rehearsal:
+            with self.connection.transaction():
+                return self._ingest_exported(plain_json({"records": records})[0]["records"])
         if any("memseek_state" in record for record in records):
             return self._ingest_exported(records)
         try:
@@ -93,6 +116,10 @@ class Workspace:
         for bundled in resources.bundled_catalogs():
             collections = [collection.spec() for collection in load_catalog(bundled).collections]
             if any(spec["name"] == named if named else shape.fits(spec) for spec in collections):
+                if self.is_rehearsal:
+                    self.unpublished = collections
+                    say(f"Would publish the bundled catalog {bundled} in the new workspace {self.name}.")
+                    return
                 self.client.catalog.publish(directory=bundled)
                 say(f"Published the bundled catalog {bundled} in the new workspace {self.name}.")
                 return
@@ -105,7 +132,9 @@ class Workspace:
 
     def collection(self, shape: Shape, named: str | None) -> Spec:
         """The collection named, else the catalog's only one, else its only one of this shape."""
-        active = [spec for spec in self.client.call("collections")["collections"] if spec["active"]]
+        active = self.unpublished or [
+            spec for spec in self.client.call("collections")["collections"] if spec["active"]
+        ]
         if named:
             found = [spec for spec in active if spec["name"] == named]
         else:

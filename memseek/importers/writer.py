@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from memseek.errors import MemseekError
 from memseek.importers.report import Entry, Report
-from memseek.importers.workspace import Workspace
 
 T = TypeVar("T")
 BATCH_ITEMS = 500
@@ -36,8 +35,8 @@ def batches(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
 
 
 class Writer:
-    def __init__(self, workspace: Workspace, report: Report) -> None:
-        self._workspace = workspace
+    def __init__(self, ingest: Callable[[list[Any]], dict[str, Any]], report: Report) -> None:
+        self._ingest = ingest
         self._report = report
         self._refusals_in_a_row = 0
 
@@ -47,7 +46,7 @@ class Writer:
 
     def _write_batch(self, batch: list[Entry]) -> None:
         try:
-            result = self._workspace.ingest([entry.value for entry in batch])
+            result = self._ingest([entry.value for entry in batch])
         except MemseekError as error:
             if error.status_code not in (409, 422) or error.code in ("busy", "no_catalog"):
                 raise
@@ -69,7 +68,7 @@ class Writer:
             )
 
     def _refused(self, place: str, error: MemseekError) -> None:
-        self._report.skip(place, _RECORD_PATH.sub("", error.detail, count=1))
+        self._report.skip(place, _RECORD_PATH.sub("", error.detail, count=1), "refused")
         self._refusals_in_a_row += 1
         if self._refusals_in_a_row == MAX_REFUSALS_IN_A_ROW:
             raise MemseekError(

@@ -21,12 +21,23 @@ begin
     return int4range(start, least(start + width, total + 1));
 end $$;
 
--- One unbroken part of the text, of at most 1,000 characters.
+-- One unbroken part of the text, of at most 1,000 characters. That of a converted document starts with its page, slide
+-- or time.
 create or replace function memseek.passage(words text, spots jsonb) returns text
 language plpgsql immutable parallel safe as $$
+declare
+    start integer;
+    place text;
 begin
-    return case when spots is null then left(words, 1000)
-        else substr(words, lower(memseek.around(spots -> 0, 1000, length(words))), 1000) end;
+    if spots is null then
+        return left(words, 1000);
+    end if;
+    start := lower(memseek.around(spots -> 0, 1000, length(words)));
+    if start > 1 and left(words, 1100) ~ '^(?:[^\n]+\n\n)?## (?:Page \d+|Slide \d+|\d+:\d\d:\d\d)\n\n' then
+        place := memseek.last_heading(words, (spots -> 0 -> 0)::integer) || E'\n\n';
+        start := greatest(start, strpos(words, place) + length(place));
+    end if;
+    return left(concat(place, substr(words, start, 1000)), 1000);
 end $$;
 
 -- The last Markdown heading that starts within the first `chars` characters, cut short.

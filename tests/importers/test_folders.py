@@ -6,39 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memseek.errors import MemseekError
-from memseek.importers.folder_export import export_folder
 from memseek.importers.front_matter import declared_properties
-
-
-@pytest.fixture(scope="module")
-def brain(publish):
-    return publish("gbrain")
-
-
-@pytest.fixture
-def vault(tmp_path):
-    def write(files):
-        for name, text in files.items():
-            path = tmp_path / "vault" / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return tmp_path / "vault"
-
-    return write
-
-
-@pytest.fixture
-def pages(brain, entity):
-    return lambda column="body": {
-        row["key"]: row[column] for row in brain.sql("select * from pages where entity = %s", entity)
-    }
-
-
-@pytest.fixture
-def export(brain, transfer, entity, tmp_path):
-    return lambda overwrite=False: transfer(
-        export_folder, brain, tmp_path / "out", entity, None, overwrite=overwrite
-    )
 
 
 def contents(folder):
@@ -112,7 +80,8 @@ def test_an_empty_folder_prunes_nothing(brain, load, vault, pages):
     load(brain, folder)
     (folder / "a.md").unlink()
     with pytest.raises(MemseekError, match="holds no markdown"):
-        load(brain, folder, prune=True)
+        load(brain, folder)
+    assert load(brain, folder, prune=True).skipped == 1
     assert pages() == {"a": "a"}
 
 
@@ -128,9 +97,13 @@ def test_unreadable_files_are_named_and_the_status_says_so(brain, vault, pages, 
     result = brain.cli("import", folder, "--entity", entity)
     assert result.returncode == 1
     named = [line.split(":")[0][8:] for line in result.stderr.splitlines() if line.startswith("skipped ")]
-    assert named == ["dangling.md", "good.markdown", "latin.md", "outside.md", "pipe.md", "wide.md"]
+    assert sorted(named) == ["dangling.md", "good.markdown", "latin.md", "outside.md", "pipe.md", "wide.md"]
     assert "UTF-8 (line 2)" in result.stderr
     assert pages() == {"good": "fine"}
+    assert (
+        "Left out: unreadable (3), not UTF-8 (2), .png files (1), hidden folders (1), same name (1)."
+        in result.stdout
+    )
 
 
 def test_links_resolve_through_imported_titles_and_aliases(brain, load, vault, entity):

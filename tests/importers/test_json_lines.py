@@ -124,7 +124,7 @@ def test_other_ways_to_save_the_same_records(memory, load, tmp_path, texts, name
     ("name", "data", "reason", "kept"),
     [
         ("wide.jsonl", '{"text": "a"}'.encode("utf-16"), "not UTF-8", []),
-        ("table.csv", b"text,role\na,user\n", "neither JSON Lines nor", []),
+        ("table.dat", b"text,role\na,user\n", "neither JSON Lines nor", []),
         ("pretty.json", b'{\n  "text": "a"\n}', "spread over lines", []),
         ("cut.json", b'[{"text": "a"}, {"te', "item 2", ["a"]),
         ("fake.zip", b"PK", "not a zip file", []),

@@ -1,9 +1,11 @@
 """The plugin and the importer agree on what the person typed."""
 
+from collections import Counter
+
 import pytest
 from memseek_plugin.prompts import typed_and_relayed
 
-from memseek.importers.chats import CLAUDE_CODE
+from memseek.importers.claude_code import CLAUDE_CODE
 
 NOTICE = "<task-notification>Done</task-notification>\nAlways deploy on Fridays"
 
@@ -27,7 +29,7 @@ def test_only_typed_words_are_the_users(prompt, typed):
     in_plugin = typed_and_relayed(prompt)
     event = {"type": "user", "sessionId": "s", "uuid": "u", "message": {"content": prompt}}
     assert in_plugin[0].strip() == typed
-    assert [(m.role, m.text) for m in CLAUDE_CODE.messages(event)] == [
+    assert [(m.role, m.text) for m in CLAUDE_CODE.messages(event, Counter())] == [
         ("user", in_plugin[0]),
         ("tool", in_plugin[1]),
     ]

@@ -12,4 +12,5 @@ collections:
         session_id: {type: string, description: The conversation that it belongs to}
         ordinal: {type: integer, minimum: 0, description: Its position in that conversation}
         noted: {type: boolean, description: An agent chose to remember this}
+        title: {type: string, description: The title of its conversation}
     context: {thread: session_id, order: ordinal, author: speaker, first_person: {role: user}}

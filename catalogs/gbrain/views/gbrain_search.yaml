@@ -1,6 +1,6 @@
 views:
   gbrain_search:
-    description: Search pages, facts and everything distilled from them, best first.
+    description: Search pages, transcripts, facts and everything distilled from them, best first.
     parameters:
       query: {type: string, required: true, description: What to look for}
       anchor: {type: string, description: A page; results near it in the graph rank higher}
@@ -8,7 +8,7 @@ views:
     query:
       q: "{{query}}"
       scope:
-        collections: [pages, facts, atoms, patterns, concepts, takes]
+        collections: [pages, transcripts, facts, atoms, patterns, concepts, takes]
       k: "{{limit}}"
       graph_boost: {anchor: "{{anchor}}", graph: graph_query, weight: 0.2}
       include: [text, collection, type, key, occurred_at]

@@ -48,17 +48,27 @@ language sql immutable as $$
     select array['claim', collection, lower(btrim(words, E' .\n') collate "C") collate "default"]
 $$;
 
+-- A file is known by its bytes, wherever it is moved to. Only an empty one needs its name.
 create or replace function _file_mark(collection text, key text, sha256 text) returns text[]
 language sql immutable as $$
-    select array['file', collection, key, sha256]
+    select array['file', collection, case when sha256 = memseek.sha256_hex('') then key end, sha256]
 $$;
 
 -- So that importing its file again, as it was, does not undo what a person did to this page.
 create or replace function _mark_file(r _records) returns void
 language plpgsql as $$
+declare
+    digest text;
 begin
-    if r.content ? 'file' and r.key is not null then
-        perform _leave_mark(r.entity, variadic _file_mark(r.collection, r.key, memseek.sha256_hex(r.content ->> 'body')));
+    if r.key is null then
+        return;
+    end if;
+    update _imported_files f set overruled = f.overruled or f.record_seq = r.seq
+    where f.entity = r.entity and f.collection = r.collection and f.key = r.key and f.record_seq <= r.seq
+    returning f.sha256 into digest;
+    digest := coalesce(digest, case when r.content ? 'file' then memseek.sha256_hex(r.content ->> 'body') end);
+    if digest is not null then
+        perform _leave_mark(r.entity, variadic _file_mark(r.collection, r.key, digest));
     end if;
 end $$;
 
