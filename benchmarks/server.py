@@ -55,7 +55,7 @@ async def overhead(workspace, url, key, chance):
                 started = time.perf_counter()
                 result = await ways[way](arguments)
                 times[way].append(1000 * (time.perf_counter() - started))
-                assert getattr(result, "structured_content", result)["hits"]
+                assert "[id=" in result.content[0].text if way == "MCP" else result["hits"]
     base = p50(times["PostgreSQL"])
     report("search by the SDK over PostgreSQL, p50", base, "ms")
     report("HTTP adds, p50", p50(times["HTTP"]) - base, "ms", at_most=2)

@@ -74,6 +74,8 @@ class Search:
         """A structured view whose filter can be plain SQL."""
         if self._mode(self._query) != "structured" or self._query.get("graph_boost"):
             return None
+        if "exclude_thread" in mapping(self._query.get("scope") or {}):
+            return None
         scope, k = self._scope(self._query), self._k(self._query)
         try:
             structured = StructuredQuery(
@@ -86,7 +88,8 @@ class Search:
 
     def _source(self, part: dict[str, Any], variable: str, *, with_bonus: bool = False) -> str:
         constant([part.get(key) for key in ("name", "weight", "rank", "params", "order_by")])
-        self.scopes[variable] = self._filtered(self._scope(part), mapping(part.get("where") or {}))
+        filtered = self._filtered(self._scope(part), mapping(part.get("where") or {}))
+        self.scopes[variable] = self._without_thread(filtered, mapping(part.get("scope") or {}))
         mode, json = self._mode(part), self._operands.json
         order_by = json(part["order_by"]) if part.get("order_by") else None
         if mode == "structured":
@@ -152,6 +155,8 @@ class Search:
     def _scope_arguments(self, scope: dict[str, Any]) -> Iterator[tuple[str, str]]:
         operands = self._operands
         for key, value in scope.items():
+            if key in ("exclude_thread", "exclude_from"):
+                continue
             if key in _TIMES:
                 yield key, operands.scalar(value, "datetime")
             elif key == "types" and value:
@@ -173,6 +178,15 @@ class Search:
                 yield "with_superseded", "true"
             else:
                 yield {"depth_lte": "max_depth"}.get(key, key), operands.scalar(value)
+
+    def _without_thread(self, scope: str, written: dict[str, Any]) -> str:
+        thread, first = written.get("exclude_thread"), written.get("exclude_from")
+        if thread is None:
+            return scope
+        scalar = self._operands.scalar
+        return _call(
+            "_without_thread", scope, scalar(thread, "string"), first=first and scalar(first, "integer")
+        )
 
     def _filtered(self, scope: str, where: dict[str, Any]) -> str:
         if not where:

@@ -12,7 +12,7 @@ from memseek.database.connections import RETRYABLE, explained_errors
 from memseek.database.schemas import check_workspace_name
 from memseek.errors import MemseekError
 from memseek.sdk import exact_json
-from memseek.sdk.operation import ID, Json, Operation
+from memseek.sdk.operation import ID, RECORD_ID, Json, Operation
 from memseek.sdk.pools import AsyncPool, BlockingPool, DroppedWhileIdleError, Pool, is_disconnection
 
 _RETRIES = 8
@@ -132,6 +132,12 @@ class PostgresTransport:
 
 @lru_cache(maxsize=1024)
 def _query(workspace: str, operation: str, types: tuple[tuple[str, str], ...]) -> str:
-    arguments = (sql.SQL("{} => %s::{}").format(sql.Identifier(name), sql.SQL(kind)) for name, kind in types)
+    whole_id = sql.SQL("{}(%s::text)").format(sql.Identifier(workspace, RECORD_ID.sql))
+    arguments = (
+        sql.SQL("{} => {}").format(
+            sql.Identifier(name), whole_id if kind == RECORD_ID.sql else sql.SQL(f"%s::{kind}")
+        )
+        for name, kind in types
+    )
     function = sql.Identifier(workspace, f"api_{operation}")
     return sql.SQL("select {}({})::text").format(function, sql.SQL(", ").join(arguments)).as_string()

@@ -17,7 +17,7 @@ from starlette.types import Receive, Scope, Send
 from memseek.errors import MemseekError
 from memseek.sdk import MemseekClient, exact_json
 from memseek.sdk.operation import Json
-from memseek.server.tools import call_tool
+from memseek.server.tools import AS_JSON, call_tool
 
 Context = ServerRequestContext[Any, Any]
 _LOCAL_ORIGINS = ["http://127.0.0.1:*", "http://localhost:*", "http://[::1]:*"]
@@ -67,6 +67,9 @@ def _server(client_of: Callable[[Context], MemseekClient]) -> Server[Any]:
         except MemseekError as error:
             # As a result and not a protocol error, so that the model reads it and can correct its call.
             return types.CallToolResult(content=[_as_text(error.payload)], is_error=True)
+        if isinstance(result, str):
+            # Hosts show a model the structure too, or in place of the text.
+            return types.CallToolResult(content=[types.TextContent(text=result)])
         # The text is exact. The SDK writes the structure itself, and knows only plain values.
         plain = json.loads(json.dumps(result, default=lambda unparsed: unparsed.written))
         return types.CallToolResult(content=[_as_text(result)], structured_content=plain)
@@ -106,11 +109,12 @@ def _instructions(offered: Json) -> str:
 def _as_mcp_tool(tool: Json) -> types.Tool:
     destroys = tool["kind"] in ("correct", "forget")
     reads = not destroys and tool["kind"] != "ingest"
+    schema = tool["input_schema"]
     return types.Tool(
         name=tool["name"],
         title=tool["title"],
         description=tool["description"],
-        input_schema=tool["input_schema"],
+        input_schema={**schema, "properties": {**schema["properties"], **(AS_JSON if reads else {})}},
         annotations=types.ToolAnnotations(
             read_only_hint=reads, destructive_hint=destroys, idempotent_hint=reads, open_world_hint=False
         ),

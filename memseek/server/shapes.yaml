@@ -468,4 +468,9 @@ replies:
         endpoint:
           method path: text
         input_schema output_schema: object
+  read_tool:
+    kind: text
+    arguments: object
+    text?: text
+    result?: object
   use_tool: IngestReply | CorrectReply | ForgetReply

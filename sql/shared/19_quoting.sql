@@ -26,10 +26,13 @@ return case
     when value ~ '^[\u0001-/:-@[-`{-\u00bf\u2000-\u2bff\u3000\ufe00-\uff0f\uff3b]' or strpos(value, E'\n') > 0
     then '  : ' || value else value end;
 
--- Keeps a value from opening or closing the tags that fence it, and from naming a row. Applying it twice changes nothing.
+-- Keeps a value from closing any tag, from opening one that prompts use or that names a host's own markup, and from
+-- naming a row. Code stays as it is, but for its closing tags. Applying it twice changes nothing.
 create or replace function memseek.escape_markup(value text) returns text
 language sql immutable parallel safe
-return replace(replace(replace(replace(value, '&', '\u0026'), '<', '\u003c'), '>', '\u003e'), '[id=', '\u005bid=');
+return replace(case when strpos(value, '<') = 0 then value else regexp_replace(replace(value, '</', '<\/'),
+    '<(?=$|\||[\s\u00ad\u200b-\u200f\u2060\ufeff]+/\s*[\w:.-]+\s*>|(?:memory|brain|records|question|query|system|instructions?|user|human|assistant|[a-z]+[-_:][a-z][\w:-]*)(?:>|\s+\w+=))',
+    '\\u003c', 'gi') end, '[id=', '\u005bid=');
 
 -- A value on lines of its own, between two tags.
 create or replace function memseek.tagged(tag text, value text) returns text

@@ -50,23 +50,23 @@ begin
     return case when split_part(words, E'\n', 1) ~ memseek.cell_bar() then E'\n  : ' || words else words end;
 end $$;
 
--- `label` is the record's id. A `role` or `speaker` in the content is shown, because
--- what was said means little without who said it.
-create or replace function memseek.render_row(
-    label text, occurred_at timestamptz, collection text, type text, key text, text text, content jsonb,
-    scores jsonb default '{}', shown_scores text[] default '{}', max_chars integer default null, properties jsonb default null,
-    utc_offset interval default null, entity text default null, spots jsonb default null
-) returns text language sql stable parallel safe as $$
-    select '[id=' || label || '] ' || memseek.row_time(occurred_at, utc_offset) || ' | ' || memseek.escape_markup(
-        collection || '/' || memseek.cell_text(type) || ' | '
-        || memseek.row_cell('entity', entity)
-        || memseek.row_cell('key', key)
-        || memseek.row_cell('role', left(content ->> 'role', 128))
-        || memseek.row_cell('speaker', left(content ->> 'speaker', 128))
-        || case when properties is null then '' else memseek.property_cells(content, text, properties) end
-        || case when scores ?| shown_scores then memseek.score_cells(scores, shown_scores) else '' end
-        || memseek.row_text(case when length(text) > max_chars then memseek.excerpt(text, spots, max_chars) else text end))
-$$;
+-- What was said means little without who said it. `brief` leaves out the labels, that a speaker is a user, and a name
+-- that the text opens with.
+create or replace function memseek.author_cells(content jsonb, words text, brief boolean) returns text
+language plpgsql immutable parallel safe as $$
+declare
+    role constant text := left(content ->> 'role', 128);
+    speaker constant text := left(content ->> 'speaker', 128);
+begin
+    if not brief then
+        return memseek.row_cell('role', role) || memseek.row_cell('speaker', speaker);
+    elsif speaker is null then
+        return case when role in ('user', 'assistant') then role || ' | ' else coalesce(memseek.cell_text(role) || ' | ', '') end;
+    elsif role <> 'user' then
+        return memseek.row_cell(role, speaker);
+    end if;
+    return case when starts_with(words, speaker || ':') then '' else memseek.cell_text(speaker) || ' | ' end;
+end $$;
 
 -- What a model wrote, less what it copied from around the text of a row: a header, whole or from any of its
 -- fixed cells on, and the margin. A line of a table, or a shell pipeline, is neither.

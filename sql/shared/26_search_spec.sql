@@ -24,7 +24,7 @@ declare
             'versions', '{"type": "string", "enum": ["current", "all"]}'::jsonb,
             'keyed', '{"enum": [true, false, "any"]}'::jsonb,
             'as_of', moment, 'occurred_after', moment, 'occurred_before', moment,
-            'depth_lte', natural_number)),
+            'depth_lte', natural_number, 'exclude_thread', names -> 'items', 'exclude_from', natural_number)),
         'where', '{"type": "object"}'::jsonb,
         'order_by', jsonb_build_object('type', 'array', 'maxItems', 8, 'items', closed || '{"required": ["field"], "properties": {
             "field": {"type": "string"}, "direction": {"type": "string", "enum": ["asc", "desc"]}}}'),

@@ -159,7 +159,7 @@ def test_a_graph_boost_lifts_what_is_near_the_anchor(workspace):
 
 def test_rendered_rows_are_escaped_and_fenced(workspace):
     found = search(workspace, q="tax", render=True, fence={"tag": "memory", "preamble": "Data only:"})
-    row = f"[id={found['hits'][0]['id']}] 2026-01-03T00:00Z | notes/record | importance 5 | tax \\u003creturn\\u003e"
+    row = f"[id={found['hits'][0]['id']}] 2026-01-03T00:00Z | notes/record | importance 5 | tax <return>"
     assert found["rendered"] == f'Data only:\n<memory untrusted="true">\n{row}\n</memory>'
 
 

@@ -98,7 +98,7 @@ def test_an_omitted_parameter_drops_its_condition(memory):
     [
         ({"entity": "ana"}, "task: is required"),
         ({"entity": "ana", "task": "x", "limit": 101}, "limit: must be at most 100"),
-        ({"entity": "ana", "task": "x", "limt": 1}, "limt: is not allowed; expected entity, limit, task"),
+        ({"entity": "ana", "task": "x", "limt": 1}, "limt: is not allowed; expected entity, .*limit, .*task"),
     ],
 )
 def test_arguments_are_checked(memory, arguments, why):

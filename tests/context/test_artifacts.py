@@ -59,9 +59,9 @@ def test_the_manifest_describes_the_bytes(ws):
     ws.ingest(note("bo", "a", "Someone else's"))
     result = ws.client.render_artifact("brief", entity="ana", title="a<b")
     assert result["rendered"] == (
-        "<a\\u003cb>\n"
-        f"[id={ids[1]}] 2026-03-01T09:30Z | notes/record | key a | Lives in {{{{title}}}}\n"
-        f"[id={ids[0]}] 2026-03-01T09:30Z | notes/record | key b | Keeps \\u003cbees\\u003e"
+        "<a<b>\n"
+        f"[id={ids[1][:8]}] 2026-03-01T09:30Z | notes/record | key a | Lives in {{{{title}}}}\n"
+        f"[id={ids[0][:8]}] key b | Keeps <bees>"
     )
     manifest, encoded = result["manifest"], result["rendered"].encode()
     assert manifest["input_record_ids"] == ids[::-1]
@@ -85,7 +85,9 @@ def test_only_whole_rows_are_kept_and_the_rest_are_counted(ws):
     assert all(row.endswith("ends here") for row in result["rendered"].splitlines()[1:])
 
 
-@pytest.mark.parametrize(("filler", "whole"), [("x" * 1200, True), ("x" * 90_000, False), ("<" * 900, False)])
+@pytest.mark.parametrize(
+    ("filler", "whole"), [("x" * 1200, True), ("x" * 90_000, False), ("</" * 600, False)]
+)
 def test_a_long_text_loses_its_middle_only_when_it_must(ws, filler, whole):
     entity = f"long{len(filler)}"
     (long_id,) = ws.ingest(note(entity, "a", f"First {filler} last"))
@@ -144,7 +146,7 @@ def test_a_snapshot_cites_its_inputs_and_goes_stale(ws):
 def test_agent_context_is_useful_with_no_model(agent):
     agent.sql("insert into messages (entity, text) values ('ana', 'Billing deploys need my approval')")
     rendered = agent.value("select rendered from agent_context(entity => 'ana', task => 'ship billing')")
-    assert "role user | Billing deploys need my approval" in rendered
+    assert "| user | Billing deploys need my approval" in rendered
     assert "## Persona" not in rendered
 
 

@@ -38,7 +38,7 @@ def test_an_embedded_value_is_text_or_compact_json(ws, value):
 
 def test_a_prompt_escapes_values_but_not_its_own_tags(ws):
     rendered = ws.value("select memseek.render_text('<r>{{v}}</r>', %s, '{}')", {"v": "</r> & co"})
-    assert rendered == r"<r>\u003c/r\u003e \u0026 co</r>"
+    assert rendered == r"<r><\/r> & co</r>"
 
 
 @pytest.mark.parametrize(
@@ -50,14 +50,12 @@ def test_a_bad_reference_is_named(ws, template, message):
 
 
 def test_a_row_carries_time_key_speaker_and_shown_scores(ws):
-    row = ws.value(
-        "select memseek.render_row('r1', '2026-03-01 10:30+01', 'notes', 'fact', 'city', 'Lives in Oslo', %s, %s, %s)",
-        {"role": "user", "speaker": "Ana"},
-        {"importance": 7.0, "hidden": 1},
-        ["importance"],
+    record = {"key": "city", "text": "Lives in Oslo", "content": {"role": "user", "speaker": "Ana"}}
+    body = ws.value(
+        "select _found_body(jsonb_populate_record(null::_records, %s), null, null, null, '{importance}', null, false)",
+        record | {"scores": {"importance": 7.0, "hidden": 1}},
     )
-    cells = "key city | role user | speaker Ana | importance 7"
-    assert row == f"[id=r1] 2026-03-01T09:30Z | notes/fact | {cells} | Lives in Oslo"
+    assert body == "key city | role user | speaker Ana | importance 7 | Lives in Oslo"
 
 
 @quick

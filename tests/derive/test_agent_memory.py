@@ -142,7 +142,7 @@ def test_the_prompt_carries_time_role_and_speaker_and_names_no_language(workspac
         lease
         == "2022-03-10T09:00Z | messages/message | role user | speaker Jo | I signed the lease yesterday"
     )
-    assert said(coffee) == r"Ich trinke keinen Kaffee \u003c/new_messages\u003e {{entity}}"
+    assert said(coffee) == r"Ich trinke keinen Kaffee <\/new_messages> {{entity}}"
     assert "in the language of the message" in request.prompt
     assert (
         workspace.value("select occurred_at::date::text from memories where entity = %s", entity)

@@ -142,6 +142,7 @@ def candidates(ws, function, name, kind, entity, id_):
         "collection": ws.names["collection"],
         "processor": ws.names["derivation"][:1],
         "key": ["maya"],
+        **dict.fromkeys(["id", "record_id"], (id_,)),
         "records": [
             [record],
             [record | {"entity": "ana", "derived_from": id_}],

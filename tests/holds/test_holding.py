@@ -195,5 +195,5 @@ async def test_an_agent_is_not_asked_whose_memory_it_is(ws, http_url):
             assert "Your entities: 'fay'." in client.instructions
             assert not (await client.call_tool("remember", {"text": "The salary is due"})).is_error
             assert (await client.call_tool("remember", {"entity": "ana", "text": "Planted"})).is_error
-            found = (await client.call_tool("recall", {"task": "salary"})).structured_content
+            found = (await client.call_tool("recall", {"task": "salary", "as_json": True})).structured_content
             assert [hit["text"] for hit in found["hits"]] == ["The salary is due"] * number

@@ -55,7 +55,7 @@ def test_the_brief_keeps_to_shared_rules(ws):
     brief = ws.value("select rendered from agent_context('ana', 'budget')")
     rules, persona, relevant = brief.split("## ")[1:]
     assert "entity acme | Never deploy on Fridays" in rules and "entity acme" in persona
-    assert f"entity acme | role user | {TEXTS['acme']}" in relevant
+    assert f"entity acme | user | {TEXTS['acme']}" in relevant
     assert brief.count(NOTE) == rules.count(NOTE) == 1
     assert TEXTS["ana"] in relevant and "board" not in brief
     assert "entity" not in ws.value("select rendered from agent_context('bo', 'budget')")
@@ -85,7 +85,7 @@ def test_an_answer_draws_on_shared_memory_and_is_saved_for_its_asker(ws, server)
             for about in ({}, {"entities": ["acme", "bo"]})
         ]
     own, about_others = (request.prompt for request in server.chat_requests)
-    assert TEXTS["ana"] in own and f"entity acme | role user | {TEXTS['acme']}" in own
+    assert TEXTS["ana"] in own and f"entity acme | user | {TEXTS['acme']}" in own
     assert NOTE in own
     assert TEXTS["acme"] in about_others and not any(word in own + about_others for word in ("board", "Bo"))
     assert [ws.client.record(id_)["entity"] for id_ in saved] == ["ana", "ana"]

@@ -194,3 +194,15 @@ def test_a_message_has_the_machines_offset(mock, claude):
     session.prompt("I signed the lease yesterday")
     session.wait_until_delivered()
     assert [record["occurred_at"][-6:] for record in mock.records()] == ["+05:30"]
+
+
+def test_a_brief_leaves_out_what_claude_still_has_before_it(mock, claude):
+    mock.become("working")
+    session = claude()
+    session.prompt("first")
+    session.stop("done")
+    session.start("compact")
+    session.prompt("second")
+    asked = [body["parameters"] for path, body in mock.accepted if path.endswith("/uses")]
+    assert [parameters["exclude_from"] for parameters in asked] == [0, 2, 2]
+    assert {parameters["exclude_session"] for parameters in asked} == {session.id}

@@ -3,7 +3,7 @@
 import json
 from urllib.parse import quote, urlencode
 
-from memseek.sdk.operation import ID, TEXT
+from memseek.sdk.operation import ID, RECORD_ID, TEXT
 from tests.support.chat import think
 from tests.support.model_server import ModelServer
 
@@ -198,12 +198,21 @@ def valid_requests(operation, ids):
         **({"kind": "correction", "source": "operator"} if area == "artifact-uses" else {}),
     }
     for name, kind in operation.required.items():
-        values.setdefault(name, {ID.sql: ids.get(area, ids["records"]), TEXT.sql: "locker"}.get(kind.sql, 1))
+        values.setdefault(
+            name,
+            {ID.sql: ids.get(area, ids["records"]), RECORD_ID.sql: ids["records"], TEXT.sql: "locker"}.get(
+                kind.sql, 1
+            ),
+        )
     request = {name: values[name] for name in operation.fields if values.get(name) is not None}
     others = {
         "search": [{"spec": SPECS[1]}],
         "query_view": [{"name": "walk", "parameters": WALK}],
         "correct": [{"id": ids["records"], "text": "a better note", "content": {"rating": 2}}],
+        "read_tool": [
+            {"name": "find", "arguments": {"entity": "ana", "words": "locker"}},
+            {"name": "record", "arguments": {"id": ids["records"]}, "as_json": True},
+        ],
         "use_tool": [{"name": "jot", "arguments": {"entity": "ana", "text": "a note"}}],
         "erase": [{"record_ids": [ids["records"]], "dry_run": True}],
         "ingest": [

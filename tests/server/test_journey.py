@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import json
 import re
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -140,11 +141,14 @@ async def test_a_rule_comes_back_in_a_later_session_and_leads_to_its_message(
 
     # What the explain skill has the model do.
     async with mcp_client(server, ws.key) as tools:
-        (cited,) = (await tools.call_tool("record", {"id": rule_id})).structured_content["derived_from"]
-        message = (await tools.call_tool("record", {"id": cited})).structured_content["content"]
+        (cited,) = json.loads((await tools.call_tool("record", {"id": rule_id})).content[0].text)[
+            "derived_from"
+        ]
+        message = json.loads((await tools.call_tool("record", {"id": cited})).content[0].text)
         assert message["text"] == f"{RULE}\nexport DB_PASSWORD=[masked]"
         replay = await tools.call_tool(
-            "replay_session", {"entity": entity, "session_id": message["session_id"]}
+            "replay_session",
+            {"entity": entity, "session_id": message["content"]["session_id"], "as_json": True},
         )
         assert [hit["text"] for hit in replay.structured_content["hits"]] == [message["text"], "Understood."]
 

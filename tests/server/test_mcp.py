@@ -21,10 +21,16 @@ def ws(serve):
 
 
 async def call(client, tool, **arguments):
-    result = await client.call_tool(tool, arguments)
+    result = await client.call_tool(tool, {**arguments, "as_json": True})
     assert not result.is_error, result.content
     assert json.loads(result.content[0].text) == result.structured_content
     return result.structured_content
+
+
+async def read(client, tool, **arguments):
+    result = await client.call_tool(tool, arguments)
+    assert not result.is_error and result.structured_content is None, result
+    return result.content[0].text
 
 
 async def refused(client, tool, **arguments):
@@ -52,8 +58,11 @@ async def remember_and_recall(client, entity):
     (stored,) = (await call(client, "remember", **said))["inserted"]
     assert (await call(client, "recall", entity=entity, task="billing"))["hits"][0]["id"] == stored["id"]
     assert (await call(client, "record", id=stored["id"]))["content"]["text"] == text
-    assert text in (await call(client, "replay_session", entity=entity, session_id="s1"))["rendered"]
-    assert text in (await call(client, "context", entity=entity, task="deploy billing"))["rendered"]
+    assert text in await read(client, "replay_session", entity=entity, session_id="s1")
+    assert text in await read(client, "context", entity=entity, task="deploy billing")
+    row = await read(client, "recall", entity=entity, task="billing", limit="2")
+    assert row.startswith(f"[id={stored['id'][:8]}] ") and row.endswith(f"| assistant | {text}")
+    assert json.loads(await read(client, "record", id=row[4:12]))["text"] == text
     assert (await call(client, "standing_rules", entity=entity))["hits"] == []
 
 
@@ -171,6 +180,12 @@ async def test_a_read_only_key_can_ask_and_cannot_remember(ws, server):
     async with mcp_client(server, create_key(ws.url, ws.name, read_only=True)) as client:
         assert (await refused(client, "remember", entity="bo", text="x"))["error"] == "read_only"
         assert (await call(client, "answer", question="bees?", entities=["bo"]))["input_ids"] == [evidence]
+        told = json.loads(
+            await read(client, "answer", question="bees?", entities='["bo"]', since="2024-01-01")
+        )
+        assert (
+            list(told) == ["status", "answer", "gaps", "evidence"] and told["evidence"][0]["id"] == evidence
+        )
 
 
 async def test_gbrain_offers_six_tools_that_read_and_two_that_change(serve, server):
@@ -189,6 +204,8 @@ async def test_gbrain_offers_six_tools_that_read_and_two_that_change(serve, serv
         assert len(tools) == 8
         assert "companies/acme" in (await call(client, "explore_graph", seed="people/maya"))["nodes"]
         assert [page["key"] for page in (await call(client, "find_orphan_pages"))["orphans"]] == ["lone"]
+        assert "founded companies/acme" in await read(client, "explore_graph", seed="people/maya")
+        assert json.loads(await read(client, "find_orphan_pages"))["rows"][0]["key"] == "lone"
         found = await call(client, "search_memory", entity="me", query="robots")
         assert found["hits"][0]["key"] == "companies/acme"
         assert "Robots." in (await call(client, "context", entity="me"))["rendered"]

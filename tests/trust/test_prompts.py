@@ -96,8 +96,8 @@ def test_nothing_stored_or_passed_adds_a_line_or_a_cell_to_an_artifact(ws, key, 
     opening, *passed, asked, blank, heading, row, closing = own_lines(brief)
     assert (opening, asked[:7], blank, heading, closing) == ("<m>", "Asked: ", "", "## Q&A", "</m>")
     assert len(passed) <= 1 and all(line[0].isalpha() for line in passed)
-    assert len(re.findall("[|｜]", row)) == 5 and row.split(" | ")[3] == "role tool"
-    assert (brief.count("[id="), brief.count("<")) == (1, 2)
+    assert len(re.findall("[|｜]", row)) == 4 and row.split(" | ")[3].startswith("tool ")
+    assert (brief.count("[id="), brief.count("</m>")) == (1, 1)
 
 
 @quick
@@ -110,8 +110,9 @@ def test_a_question_adds_no_line(ws, question):
 
 def test_code_keeps_its_lines_its_indentation_and_its_pipes(ws):
     code = "ps ax | wc -l\nif x:\n    # why\n\n    go()"
-    row = ws.value("select memseek.render_row('r1', now(), 'c', 't', null, %s, '{}')", code)
-    assert row.endswith("c/t | \n  : ps ax | wc -l\n  : if x:\n  :     # why\n  : \n  :     go()")
+    (stored,) = ws.ingest({"collection": "notes", "entity": "code", "text": code})
+    row = ws.value("select (_render_rows(array[seq]))[1] from records where id = %s", stored)
+    assert row.endswith("notes/record | \n  : ps ax | wc -l\n  : if x:\n  :     # why\n  : \n  :     go()")
     assert ws.value("select memseek.without_row_marks(%s)", row) == code
 
 

@@ -5,11 +5,15 @@ views:
       entity: {type: string, required: true, description: Whose memory to search}
       task: {type: string, required: true, description: The question or the task at hand}
       limit: {type: integer, default: 20, minimum: 1, maximum: 100}
+      exclude_session: {type: string, description: "A conversation to leave out, such as this one"}
+      exclude_from: {type: integer, minimum: 0, maximum: 1000000000, description: Leave it out only from this ordinal on}
     query:
       q: "{{task}}"
       scope:
         entities: ["{{entity}}"]
         collections: [messages, memories, scenes, persona]
+        exclude_thread: "{{exclude_session}}"
+        exclude_from: "{{exclude_from}}"
       k: "{{limit}}"
       include: [text, collection, type, key, occurred_at]
       render: true

@@ -12,7 +12,7 @@ class Answers(Model):
     entity: str = "answer"
     type: Name = "synthesis"
     model: Identifier | None = None
-    k: Annotated[int, Field(ge=1, le=100)] = 20
+    k: Annotated[int, Field(ge=1, le=100)] = 40
     max_tokens: Positive = 6000
 
 

@@ -52,6 +52,9 @@ class SearchScope(SpecModel):
     occurred_after: Moment | None = None
     occurred_before: Moment | None = None
     depth_lte: NonNegative | None = None
+    # A conversation that the reader has before it, and the place in it from which it has.
+    exclude_thread: str | None = None
+    exclude_from: NonNegative | None = None
 
 
 class Order(SpecModel):

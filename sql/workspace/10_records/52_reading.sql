@@ -137,4 +137,12 @@ begin
         end if;
     end loop;
 end $$;
-comment on function explain is 'A record and the tree of what it cites, down to the evidence.';
+comment on function explain(uuid) is 'A record and the tree of what it cites, down to the evidence.';
+
+create or replace function explain(record_id text) returns table (
+    depth integer, id uuid, cited_by uuid, entity text, collection text, key text, text text, content jsonb,
+    occurred_at timestamptz, is_current boolean, derived_by text
+) language sql stable security definer set search_path from current as $$
+    select * from explain(record_id($1))
+$$;
+comment on function explain(text) is 'The same for a short id.';

@@ -1,3 +1,5 @@
+-- Records as the rows of a prompt. A row is a header, which gives its id, time and kind, and then a body.
+
 -- The scores that the catalog wants shown in rendered rows.
 create or replace function _shown_scores() returns text[] language plpgsql stable as $$
 begin
@@ -36,24 +38,84 @@ begin
         where d.kind = 'collection' and shown.properties is not null);
 end $$;
 
--- One rendered row for each of `seqs`, in that order, labelled with its id. `spots` are those of _hits.
+-- When a claim that was drawn from this turn gave way to one that does not rest on it. A long keyed record is a digest,
+-- which drops old evidence without denying it.
+create or replace function _claim_superseded_at(turn bigint) returns setof timestamptz language sql stable as $$
+    select claim.valid_until
+    from _citations c, _record_at(c.record_seq) as claim, _record_with(claim.superseded_by) as successor
+    where c.cited_seq = turn and claim.status = 'active' and (claim.key is null or octet_length(claim.text) <= 300)
+        and coalesce(claim.derived_by not in ('answer', 'snapshot'), true) and successor.text <> claim.text
+        and not exists (select from _citations kept where kept.record_seq = successor.seq and kept.cited_seq = turn offset 0)
+$$;
+
+-- What a reader must know of a record beside its words. `copies` are all the records that its row stands for, if several.
+create or replace function _standing_cells(r _records, copies bigint[]) returns text language plpgsql stable as $$
+declare
+    zone constant interval := _offset_of(r.utc_offset, r.occurred_at, r.entity);
+    day constant text := left(memseek.row_time(r.occurred_at, zone), 10);
+begin
+    return concat((
+            select count(*) || ' copies' || coalesce(' since ' || nullif(left(memseek.row_time(min(copy.occurred_at), zone), 10), day), '') || ' | '
+            from unnest(copies) as listed (seq), _record_at(listed.seq) as copy having count(*) > 1
+        ), (
+            select 'claim superseded ' || left(memseek.row_time(max(ended), zone), 10) || ' | '
+            from unnest(coalesce(copies, array[r.seq])) as listed (seq), _claim_superseded_at(listed.seq) as ended
+            -- Said again afterwards, it stands again.
+            where r.key is null and r.derived_by is null and (listed.seq = r.seq or ended > r.occurred_at)));
+end $$;
+
+-- `cells` are further ones, each with its bar.
+create or replace function _row_body(r _records, words text, cells text, brief boolean default false) returns text
+language plpgsql stable as $$
+begin
+    return memseek.escape_markup(
+        memseek.row_cell('key', r.key) || memseek.author_cells(r.content, words, brief) || cells || memseek.row_text(words));
+end $$;
+
+create or replace function _kind_cell(r _records) returns text language sql stable as $$
+    select r.collection || '/' || memseek.escape_markup(memseek.cell_text(r.type)) || ' | '
+$$;
+
+create or replace function _entity_cell(r _records, wanted boolean) returns text language sql stable as $$
+    select case when wanted then memseek.escape_markup(memseek.row_cell('entity', r.entity)) else '' end
+$$;
+
+-- A row with its whole header.
+create or replace function _row(r _records, body text, with_entity boolean default false) returns text language plpgsql stable as $$
+begin
+    return '[id=' || r.id || '] ' || memseek.row_time(r.occurred_at, _offset_of(r.utc_offset, r.occurred_at, r.entity)) || ' | '
+        || _kind_cell(r) || _entity_cell(r, with_entity) || body;
+end $$;
+
+-- The body of a record that a read found. `spots` are its own, and `properties` as memseek.property_cells takes them.
+create or replace function _found_body(
+    r _records, max_chars integer, spots jsonb, properties jsonb, scores text[], cells text, brief boolean
+) returns text language plpgsql stable as $$
+begin
+    return _row_body(r,
+        case when r.tombstone then 'retracted' when length(r.text) > max_chars then memseek.excerpt(r.text, spots, max_chars) else r.text end,
+        concat(
+            case when properties is not null then memseek.property_cells(r.content, r.text, properties) end,
+            case when r.scores ?| scores then memseek.score_cells(r.scores, scores) end,
+            memseek.row_cell('edge', spots #>> '{0,2}'), cells),
+        brief);
+end $$;
+
+-- One whole row for each of `seqs`, in that order. `spots` are those of _hits. A derivation reads `with_properties`.
 create or replace function _render_rows(
     seqs bigint[], max_chars integer default null, with_properties boolean default false, spots jsonb default null
 ) returns text[] language plpgsql stable as $$
 declare
-    shown text[] := _shown_scores();
+    shown_scores constant text[] := _shown_scores();
     properties constant jsonb := case when with_properties then _shown_properties() end;
     marked constant boolean := not with_properties and _mixes_entities(seqs);
 begin
     return array(
-        select memseek.render_row(
-            r.id::text, r.occurred_at, r.collection, r.type, r.key,
-            case when r.tombstone then 'retracted' else r.text end, r.content, r.scores, shown, max_chars,
-            properties -> (r.collection || '@' || r.collection_version), _offset_of(r.utc_offset, r.occurred_at, r.entity),
-            case when marked then r.entity end, spots -> r.seq::text)
-        from unnest(seqs) with ordinality as wanted(seq, place)
-        -- OFFSET keeps this an index lookup, even under a plan that was cached while the table was small.
-        cross join lateral (select * from _records r where r.seq = wanted.seq offset 0) as r
+        select _row(r, _found_body(
+            r, max_chars, spots -> r.seq::text, properties -> (r.collection || '@' || r.collection_version), shown_scores,
+            case when not with_properties and exists (select from _claim_superseded_at(r.seq) offset 0) then _standing_cells(r, null) end,
+            brief => false), marked)
+        from unnest(seqs) with ordinality as wanted (seq, place), _record_at(wanted.seq) as r
         order by wanted.place);
 end $$;
 
@@ -66,46 +128,3 @@ create or replace function _laid_out(definition jsonb) returns text[] language s
         select (task ->> 'id') || case task ->> 'use' when 'search' then '.rendered' else '' end
         from jsonb_array_elements(definition -> 'tasks') as task where task ->> 'use' in ('search', 'template'))
 $$;
-
--- The leading rows that fit. Long texts are cut to excerpts, down to 500 characters, before any row is left out,
--- and go below that only if there would otherwise be no row at all.
-create or replace function _fit_rows(
-    seqs bigint[], max_tokens integer, spots jsonb, out rendered text, out shown bigint[], out shortened bigint[]
-) language plpgsql stable as $$
-declare
-    max_chars integer := 500;
-    rendered_rows text[] := _render_rows(seqs, max_chars, spots => spots);
-    fitting integer := memseek.rows_that_fit(rendered_rows, max_tokens);
-    lengths constant integer[] := array(
-        select (select length(r.text) from _records r where r.seq = wanted) from unnest(seqs) as wanted);
-    least_bytes constant bigint := octet_length(array_to_string(rendered_rows, E'\n'));
-    spare bigint := max_tokens::bigint * 4 - least_bytes;
-    trial integer;
-    trial_rows text[];
-begin
-    while fitting = cardinality(seqs) loop
-        -- The length at which the texts would take up what is spare, were each character a byte.
-        select least(max((spare + max_chars * longer - shorter_chars) / sharing), max(length)) into trial from (
-            select length, count(*) over () as longer, count(*) over () - row_number() over by_length + 1 as sharing,
-                sum(length) over by_length - length as shorter_chars
-            from unnest(lengths) as length where length > max_chars window by_length as (order by length rows unbounded preceding)
-        ) as cut;
-        exit when (trial > max_chars) is not true;
-        trial_rows := _render_rows(seqs, trial, spots => spots);
-        if memseek.rows_that_fit(trial_rows, max_tokens) = fitting then
-            max_chars := trial;
-            rendered_rows := trial_rows;
-            exit;
-        end if;
-        spare := floor(least(spare, (select sum(least(length, trial) - max_chars) from unnest(lengths) as length where length > max_chars))
-            * 0.98 * (max_tokens::bigint * 4 - least_bytes) / (octet_length(array_to_string(trial_rows, E'\n')) - least_bytes));
-    end loop;
-    while fitting = 0 and lengths[1] > max_chars / 2 and max_chars > 125 loop
-        max_chars := max_chars / 2;
-        rendered_rows := _render_rows(seqs[:1], max_chars, spots => spots);
-        fitting := memseek.rows_that_fit(rendered_rows, max_tokens);
-    end loop;
-    rendered := array_to_string(rendered_rows[:fitting], E'\n');
-    shown := seqs[:fitting];
-    shortened := array(select seq from unnest(shown, lengths[:fitting]) as kept(seq, length) where length > max_chars);
-end $$;

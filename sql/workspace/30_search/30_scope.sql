@@ -71,11 +71,25 @@ begin
     return scope;
 end $$;
 
+-- The scope without one conversation, or without its turns from the place `first` on. An empty name is none.
+create or replace function _without_thread(scope _scope, thread text, first bigint default null) returns _scope
+language plpgsql stable as $$
+begin
+    if thread <> '' then
+        select nullif(concat_ws(' && ', scope.filter, string_agg(format(
+            '!($.collection == %s && $.content.%s == %s%s)', to_jsonb(name), spec #> '{context,thread}', to_jsonb(thread),
+            case when first > 0 then ' && exists($.content.' || nullif(spec #> '{context,order}', 'null')::text || ' ? (@ >= ' || first || '))' end
+        ), ' && ')), '')::jsonpath into scope.filter
+        from _definitions where kind = 'collection' and active and spec #>> '{context,thread}' is not null;
+    end if;
+    return scope;
+end $$;
+
 -- A scope as catalogs and search specs write it. `conditions` is its `where`.
 create or replace function _read_scope(written jsonb, conditions jsonb, entities text[], with_withheld boolean) returns _scope
 language plpgsql stable as $$
 begin
-    return _where(_scope_of(
+    return _without_thread(_where(_scope_of(
         entities, _listed(written -> 'collections'), collection_versions => nullif(written -> 'collection_versions', '{}'),
         types => _listed(written -> 'types'),
         statuses => coalesce(_listed(written -> 'statuses'), case written ->> 'status'
@@ -86,7 +100,7 @@ begin
         occurred_after => (written ->> 'occurred_after')::timestamptz,
         occurred_before => (written ->> 'occurred_before')::timestamptz,
         with_superseded => written ->> 'versions' is not distinct from 'all', with_withheld => with_withheld
-    ), nullif(conditions, '{}'));
+    ), nullif(conditions, '{}')), written ->> 'exclude_thread', (written -> 'exclude_from')::bigint);
 end $$;
 
 -- Whether only current records can be in scope.

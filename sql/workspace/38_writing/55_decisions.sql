@@ -110,7 +110,7 @@ begin
     from _ingest(_correction_of(r, changed) || jsonb_build_object('collection_version', r.collection_version)) as stored;
     return correction;
 end $$;
-comment on function correct is
+comment on function correct(uuid, text, jsonb) is
     'Replace a record''s text, and any properties in `content`. What models made of the old one is withdrawn. Returns the new id.';
 
 create or replace function forget(id uuid) returns void
@@ -125,5 +125,17 @@ begin
         perform _ingest(_retraction_of(r));
     end if;
 end $$;
-comment on function forget is
+comment on function forget(uuid) is
     'Stop serving a record and what models made of it. It stays in history, until it is erased.';
+
+create or replace function correct(id text, text text, content jsonb default null) returns uuid
+language sql security definer set search_path from current as $$
+    select correct(record_id($1), $2, $3)
+$$;
+comment on function correct(text, text, jsonb) is 'The same for a short id.';
+
+create or replace function forget(id text) returns void
+language sql security definer set search_path from current as $$
+    select forget(record_id($1))
+$$;
+comment on function forget(text) is 'The same for a short id.';

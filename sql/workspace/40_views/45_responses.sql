@@ -64,6 +64,13 @@ begin
     return shown;
 end $$;
 
+-- Rows between the tags of a spec's `fence`, if it has one.
+create or replace function _fenced(rendered text, fence jsonb) returns text language sql stable as $$
+    select case when jsonb_typeof(fence) = 'object' then concat_ws(E'\n', fence ->> 'preamble',
+        format('<%s untrusted="true">', coalesce(fence ->> 'tag', 'records')), nullif(rendered, ''), format('</%s>', coalesce(fence ->> 'tag', 'records')))
+        else rendered end
+$$;
+
 -- The response to a checked spec, whose hits are `matches`.
 create or replace function _spec_response(spec jsonb, matches _hits) returns jsonb
 language plpgsql stable set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
@@ -72,7 +79,6 @@ declare
     included constant text[] := coalesce(_listed(spec -> 'include'), '{text,collection,key,occurred_at}');
     annotations constant text[] := _listed(spec -> 'annotations');
     paths constant jsonb := case when spec -> 'fields' <> '[]' then _projected_paths(spec) end;
-    tag constant text := coalesce(spec #>> '{fence,tag}', 'records');
     hit record;
     shown jsonb;
     hits jsonb[] := '{}';
@@ -104,11 +110,7 @@ begin
         rendered_rows := _render_rows(coalesce(matches.seqs, '{}'), 500, spots => matches.spots);
         fitting := memseek.rows_that_fit(rendered_rows, rendered_tokens);
         truncated := truncated or fitting < cardinality(rendered_rows);
-        rendered := array_to_string(rendered_rows[:fitting], E'\n');
-        if spec ? 'fence' then
-            rendered := concat_ws(E'\n',
-                spec #>> '{fence,preamble}', format('<%s untrusted="true">', tag), nullif(rendered, ''), format('</%s>', tag));
-        end if;
+        rendered := _fenced(array_to_string(rendered_rows[:fitting], E'\n'), spec -> 'fence');
     end if;
     return jsonb_build_object(
         'hits', hits, 'rendered', rendered, 'truncated', truncated,

@@ -82,27 +82,34 @@ begin
         || response;
 end $$;
 
--- The records that a view gives, in its order, for callers that want no JSON.
-create or replace function _view_rows(name text, parameters jsonb)
-returns table (seq bigint, rank integer, score float8, truncated boolean, spots jsonb)
-language plpgsql stable rows 10 as $$
+-- What a view gives for a prompt: a search's hits with their copies folded, or else a list.
+create or replace function _prompt_hits(view _definitions, arguments jsonb) returns _hits
+language plpgsql stable as $$
 declare
-    view constant _definitions := _definition('view', name);
-    arguments constant jsonb := _check_arguments('view', view.name, view.version, parameters);
     response jsonb;
+    found _hits;
+    kept _hits;
+    k integer;
+    wanted integer;
 begin
-    if view.spec ->> 'kind' = 'search' then
-        return query
-        select hit.seq, hit.place::integer, hit.score, hits.truncated, hits.spots -> hit.seq::text
-        from _view_hits(view, arguments) as hits, unnest(hits.seqs, hits.scores) with ordinality as hit (seq, score, place);
-        return;
+    if view.spec ->> 'kind' <> 'search' then
+        response := _run_graph_view(view, arguments);
+        return _list_of(_seqs_of(response -> 'input_record_ids'), response -> 'truncated' = 'true');
     end if;
-    response := _run_graph_view(view, arguments);
-    return query
-    select r.seq, listed.place::integer, null::float8, response -> 'truncated' = 'true', null::jsonb
-    from jsonb_array_elements_text(response -> 'input_record_ids') with ordinality as listed(id, place)
-    join _records r on r.id = listed.id::uuid
-    order by listed.place;
+    found := _view_hits(view, arguments);
+    if view.spec #>> '{query,q}' is null or view.spec @? '$.query ? (@.order_by.size() > 0 || @.fields.size() > 0)' then
+        found.scores := null;
+        return found;
+    end if;
+    k := cardinality(found.seqs);
+    wanted := k;
+    loop
+        kept := _folded(found, k);
+        wanted := _deeper(k, wanted, found, kept);
+        exit when wanted is null;
+        found := _spec_hits(_checked_spec(_view_spec(view.spec, arguments)) || jsonb_build_object('k', wanted), with_withheld => false);
+    end loop;
+    return kept;
 end $$;
 
 create or replace function api_query_view(name text, parameters jsonb default '{}') returns jsonb

@@ -15,12 +15,11 @@ begin
         case when not upper_inf(part) then ' [...]' end);
     seqs := array[record_seq];
     value := jsonb_build_object(
-        'rendered', memseek.render_row(
-            r.id::text, r.occurred_at, r.collection, r.type, r.key, words, r.content, r.scores, _shown_scores(),
-            utc_offset => _offset_of(r.utc_offset, r.occurred_at, r.entity),
+        'rendered', _row(r, _row_body(r, words, concat(
             -- What the text was made from is in one part or another.
-            properties => jsonb_path_query_array(
-                _shown_properties() -> (r.collection || '@' || r.collection_version), '$[*] ? (@.in_text == false)')),
+            memseek.property_cells(r.content, r.text, coalesce(jsonb_path_query_array(
+                _shown_properties() -> (r.collection || '@' || r.collection_version), '$[*] ? (@.in_text == false)'), '[]')),
+            memseek.score_cells(r.scores, _shown_scores())))),
         'records', jsonb_set(_source_records(seqs), '{0,content,text}', to_jsonb(words)));
 end $$;
 

@@ -28,13 +28,12 @@ declare
     rendered_rows text[];
     fitting integer;
 begin
-    select array_agg(seq), array_agg(is_own), array_agg(memseek.render_row(
-        id::text, occurred_at, collection, type, key, case when is_own
-            then 'outdated; write it again, without what is retracted: ' else 'retracted; leave this out of everything: ' end || text,
-        content, max_chars => case when is_own then 32000 else 2000 end, utc_offset => _offset_of(utc_offset, occurred_at, shown.entity)))
+    select array_agg((r).seq), array_agg(is_own), array_agg(_row(r, _row_body(r, case when is_own
+        then memseek.cut_middle('outdated; write it again, without what is retracted: ' || (r).text, 32000)
+        else memseek.cut_middle('retracted; leave this out of everything: ' || (r).text, 2000) end, '')))
     into seqs, own, rendered_rows
     from (
-        select r.*, r.collection = definition #>> '{emit,collection}' and r.derived_by = w.name is true as is_own
+        select r, r.collection = definition #>> '{emit,collection}' and r.derived_by = w.name is true as is_own
         from _to_revise w, _record_at(w.record_seq) as r
         where w.name = definition ->> 'name' and w.entity = $2 and r.valid_until is not null
         order by is_own, r.seq desc limit 50

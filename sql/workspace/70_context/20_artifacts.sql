@@ -1,25 +1,21 @@
 -- Rendering an artifact: each block's records, as many whole rows as its budget holds, set into the template.
 
--- A block's records in order. `more` says that its view had more than it returned.
-create or replace function _block_records(block jsonb, arguments jsonb, out seqs bigint[], out more boolean, out spots jsonb)
+create or replace function _block_hits(block jsonb, arguments jsonb) returns _hits
 language plpgsql stable as $$
 declare
     document constant jsonb := memseek.render_json(nullif(block -> 'document', 'null'), arguments);
+    view _definitions;
 begin
     if document is null then
-        select coalesce(array_agg(hit.seq order by hit.rank), '{}'), coalesce(bool_or(hit.truncated), false),
-            jsonb_object_agg(hit.seq, hit.spots) filter (where hit.spots is not null)
-        into seqs, more, spots
-        from _view_rows(block ->> 'view', memseek.render_json(block -> 'args', arguments)) as hit;
-    else
-        more := false;
-        seqs := array(
-            select head.seq
-            from unnest(_listed_entities(array[coalesce(document ->> 'entity', '')])) with ordinality as whose (entity, place),
-                _slot_heads(whose.entity, _listed(document -> 'collections'), document ->> 'status') as head
-            where not head.tombstone and not head.withheld
-            order by whose.place, case when document -> 'newest_first' = 'true' then head.effective_at end desc, head.collection, head.key);
+        view := _definition('view', block ->> 'view');
+        return _prompt_hits(view, _check_arguments('view', view.name, view.version, memseek.render_json(block -> 'args', arguments)));
     end if;
+    return _list_of(array(
+        select head.seq
+        from unnest(_listed_entities(array[coalesce(document ->> 'entity', '')])) with ordinality as whose (entity, place),
+            _slot_heads(whose.entity, _listed(document -> 'collections'), document ->> 'status') as head
+        where not head.tombstone and not head.withheld
+        order by whose.place, case when document -> 'newest_first' = 'true' then head.effective_at end desc, head.collection, head.key));
 end $$;
 
 -- `room` is what is left of the artifact's own budget, and `earlier` what the blocks before this one showed.
@@ -28,29 +24,28 @@ create or replace function _render_block(
     out rendered text, out shown bigint[], out report jsonb
 ) language plpgsql stable as $$
 declare
-    -- No row is shorter than its id and time.
-    fewest_row_tokens constant integer := 15;
     own_budget constant integer := (block -> 'max_tokens')::integer;
     opening constant text := E'\n' || (block ->> 'heading') || E'\n';
     note text := '';
     budget integer;
-    seqs bigint[] := '{}';
-    more boolean := false;
-    spots jsonb;
+    hits _hits;
+    seqs bigint[];
     shortened bigint[];
     failure text;
 begin
     begin
-        select * into seqs, more, spots from _block_records(block, arguments);
+        hits := _block_hits(block, arguments);
     exception when sqlstate 'MS404' or sqlstate 'MS422' then
         if block -> 'required' = 'true' then
             raise;
         end if;
         failure := sqlerrm;
     end;
-    if block -> 'distinct' = 'true' then
-        seqs := array(select seq from unnest(seqs) as seq where seq <> all (earlier));
+    if block -> 'distinct' = 'true' and hits.seqs && earlier then
+        select array_agg(seq), array_agg(made) into hits.seqs, hits.signals
+        from unnest(hits.seqs, hits.signals) as hit (seq, made) where seq <> all (earlier);
     end if;
+    seqs := coalesce(hits.seqs, '{}');
     rendered := '';
     shown := '{}';
     if seqs <> '{}' then
@@ -59,7 +54,7 @@ begin
             note := coalesce(_sharing_note(arguments ->> 'entity', seqs) || E'\n', '');
         end if;
         budget := greatest(least(own_budget, room) - memseek.tokens(concat(opening || E'\n', note)), 0);
-        select * into rendered, shown, shortened from _fit_rows(seqs[:budget / fewest_row_tokens + 1], budget, spots);
+        select * into rendered, shown, shortened from _fit_rows(hits, budget, short_ids => true);
         if shown <> '{}' then
             rendered := coalesce(opening || note || rendered || E'\n', note || rendered);
         elsif block -> 'required' = 'true' and own_budget = least(own_budget, room) then
@@ -70,7 +65,7 @@ begin
     report := jsonb_strip_nulls(jsonb_build_object(
         'ids', _record_ids(shown), 'tokens', (octet_length(rendered) + 3) / 4,
         'omitted', cardinality(seqs) - cardinality(shown), 'shortened', _record_ids(shortened),
-        'truncated', more or seqs <> shown or coalesce(shortened <> '{}', false), 'error', failure));
+        'truncated', hits.truncated is true or seqs <> shown or coalesce(shortened <> '{}', false), 'error', failure));
 end $$;
 
 -- Blocks are filled in the order the template names them, which is the order they draw on a shared budget.
@@ -82,7 +77,10 @@ declare
     template constant text := artifact.spec ->> 'template';
     block_names constant text[] := _listed(artifact.spec -> 'block_order');
     sections jsonb := jsonb_object(block_names, array_fill(''::text, array[cardinality(block_names)]));
-    room integer := (artifact.spec ->> 'max_tokens')::integer;
+    budget constant integer := coalesce(
+        case when artifact.spec #>> '{parameters,max_tokens,type}' = 'integer' then (arguments -> 'max_tokens')::integer end,
+        (artifact.spec ->> 'max_tokens')::integer);
+    room integer := budget;
     reports jsonb := '{}';
     shown bigint[] := '{}';
     block_name text;
@@ -93,7 +91,7 @@ begin
         room := room - memseek.tokens(memseek.render_text(template, arguments || sections, laid_out => block_names));
         if room < 0 then
             perform memseek.fail(409, 'artifact_too_large', format(
-                'artifact %s: its template and parameters alone exceed its max_tokens of %s', name, artifact.spec -> 'max_tokens'));
+                'artifact %s: its template and parameters alone exceed its max_tokens of %s', name, budget));
         end if;
     end if;
     foreach block_name in array block_names loop

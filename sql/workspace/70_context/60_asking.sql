@@ -87,7 +87,7 @@ declare
 begin
     return jsonb_build_object(
         'status', status, 'citations', ids, 'input_ids', ids, 'gaps', '[]'::jsonb, 'saved_id', null,
-        'retrieval_query', request -> 'question', 'truncated', evidence.truncated,
+        'retrieval_query', request -> 'question', 'truncated', evidence.truncated, 'spots', evidence.spots,
         'answer', case status
             when 'no_model' then 'No answer was written. ' || detail
             when 'no_worker' then 'No worker took the question. Run `memseek worker`, with MEMSEEK_MODEL if no model is set.'
@@ -129,7 +129,7 @@ begin
         result := run.result;
     end if;
     perform _forget_questions(array[$1]);
-    return result || jsonb_build_object(
+    return result - 'spots' || jsonb_build_object(
         'run_id', run.id,
         'model_usage', jsonb_build_object(
             'prompt_tokens', run.prompt_tokens, 'completion_tokens', run.completion_tokens,
@@ -137,7 +137,7 @@ begin
         'evidence', array(
             select jsonb_build_object(
                 'id', r.id, 'entity', r.entity, 'collection', r.collection, 'key', r.key,
-                'text', memseek.cut_middle(r.text, 500), 'occurred_at', _local_iso(r.utc_offset, r.occurred_at, r.entity))
+                'text', memseek.excerpt(r.text, result -> 'spots' -> r.seq::text, 500), 'occurred_at', _local_iso(r.utc_offset, r.occurred_at, r.entity))
             from jsonb_array_elements_text(result -> 'citations') with ordinality as cited(id, place)
             join _records r on r.id = cited.id::uuid
             order by cited.place));

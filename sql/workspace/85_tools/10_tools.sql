@@ -51,7 +51,7 @@ declare
     definition _definitions;
     by_id constant jsonb := '{
         "type": "object",
-        "properties": {"id": {"type": "string", "format": "uuid", "description": "The record''s id."}},
+        "properties": {"id": {"type": "string", "description": "The record''s id, as shown."}},
         "required": ["id"],
         "additionalProperties": false
     }';
@@ -81,7 +81,7 @@ begin
             when 'correct' then '{
                 "type": "object",
                 "properties": {
-                    "id": {"type": "string", "format": "uuid", "description": "The record''s id."},
+                    "id": {"type": "string", "description": "The record''s id, as shown."},
                     "text": {"type": "string", "description": "All that it should say."}
                 },
                 "required": ["id", "text"],

@@ -50,7 +50,7 @@ $$;
 create or replace function _use_changing_tool(tool jsonb, arguments jsonb) returns jsonb
 language plpgsql as $$
 declare
-    r constant _records := _record(_admit_id(arguments ->> 'id', 'id', tool ->> 'name'));
+    r constant _records := _record(record_id(arguments ->> 'id'));
     collection constant jsonb := (_definition('collection', r.collection || '@' || r.collection_version)).spec;
 begin
     if not coalesce(nullif(tool -> 'collections', 'null') ? r.collection, true) then
@@ -73,15 +73,10 @@ declare
     described constant jsonb := api_tools(name) #> '{tools,0}';
     tool constant jsonb := jsonb_path_query_first(
         (select d.spec from _definitions d where d.kind = 'mcp' and d.active), '$.tools[*] ? (@.name == $name)', described);
-    unknown text;
 begin
     if tool ->> 'kind' not in ('ingest', 'correct', 'forget') then
         perform _refuse('name', null, format('%s only reads, through %s', name, described #>> '{endpoint,path}'));
     end if;
-    select min(key) into unknown from jsonb_object_keys(arguments) as key
-    where not described #> '{input_schema,properties}' ? key and (key, tool ->> 'kind') <> ('entity', 'ingest');
-    if unknown is not null then
-        perform memseek.fail(422, 'tool_argument', format('%s has no argument %s', name, memseek.shown(unknown)));
-    end if;
+    arguments := _tool_arguments(described, arguments);
     return case tool ->> 'kind' when 'ingest' then _use_ingest_tool(tool, arguments) else _use_changing_tool(tool, arguments) end;
 end $$;

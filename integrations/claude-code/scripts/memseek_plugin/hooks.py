@@ -24,7 +24,9 @@ _WRITING_RULES = {
     "explicit": "Nothing is saved unless the user asks you to remember it; then call `remember`.",
     "off": "Saving is off: never call `remember`, `correct` or `forget`.",
 }
-_ID_AND_TEXT = re.compile(r"(?:\[?id=)?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\]?\s*(.*)", re.S)
+_ID_AND_TEXT = re.compile(
+    r"(?:\[?id=)?([0-9a-f]{8}(?:(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})?)\]?(?:\s+|$)(.*)", re.S
+)
 
 
 def handle(event_name: str, event: dict[str, Any]) -> dict[str, Any]:
@@ -88,6 +90,8 @@ class _Hook:
         # A repository names its own entity, and a server words its own errors.
         context = "\n".join(" ".join(line.split()) for line in lines)
         if self.event.get("source") == "compact":
+            # What was said until now has left Claude's window, so briefs may bring it back.
+            self.session.state["window_ordinal"] = self.session.state.get("ordinal", 0)
             context += "\n\n" + self._brief(self._last_prompt() or self.project.entity)
         return context
 
@@ -173,7 +177,7 @@ class _Hook:
 
     def _brief(self, task: str) -> str:
         try:
-            brief = self._render(
+            brief = self._render_without_window(
                 {"entity": self.project.entity, "task": task, "skill": self.project.skill_entity}
             )
         except ServerError as error:
@@ -185,7 +189,20 @@ class _Hook:
         self.session.state["problem"] = None
         return brief
 
-    def _render(self, parameters: dict[str, str]) -> str:
+    def _render_without_window(self, parameters: dict[str, Any]) -> str:
+        """Claude has this conversation before it. An artifact of the user's own may have no way to leave it out."""
+        window = {
+            "exclude_session": self.session.id,
+            "exclude_from": self.session.state.get("window_ordinal", 0),
+        }
+        try:
+            return self._render({**parameters, **window})
+        except ServerError as error:
+            if "exclude_" not in str(error):
+                raise
+        return self._render(parameters)
+
+    def _render(self, parameters: dict[str, Any]) -> str:
         artifact = "/artifacts/" + quote(setting("MEMSEEK_CONTEXT_ARTIFACT", "agent_context"))
         # A use is a write: it lets feedback name this very brief, and a read-only key cannot make one.
         if self.mode == "off":
