@@ -90,6 +90,20 @@ async def building(workspace, task, rng):
         report("build_context on 10,000 events, p95", p95(built), "ms")
 
 
+async def listing(workspace, task, rng):
+    async with open_memory(workspace, agent_id=AGENT, user_id=USER) as memory:
+        for name, call in {
+            "list_events of a task": lambda: memory.list_events(task_run_id=task),
+            "list_events of a user": memory.list_events,
+            "search_events of a task": lambda: memory.search_events(sentence(rng, 5), task_run_id=task),
+            "search_events of a user": lambda: memory.search_events(sentence(rng, 5)),
+            "get_history": memory.get_history,
+            "list_recent": memory.list_recent,
+            "list_tasks": memory.list_tasks,
+        }.items():
+            report(f"{name}, p50", p50([await milliseconds(call()) for _ in range(30)]), "ms")
+
+
 def document(size, rng):
     parts, length = [], 0
     while length < size:
@@ -141,6 +155,7 @@ async def main(full):
             await searching(workspace, "bo", "100 memories", rng)
             await searching(workspace, USER, f"{size:,} memories", rng)
             await building(workspace, task, rng)
+            await listing(workspace, task, rng)
         small = p50([await long_input(url, 1_000_000, rng) for _ in range(3)])
         report("a 1 MB document, chunked and searchable", small, "s", at_most=2)
         large = await long_input(url, 10_000_000, rng)

@@ -113,7 +113,7 @@ class _WithWorker(PostgresTransport):
         if len(self._settled) > _MOST_SETTLED_ENTITIES:
             self._settled.clear()
         self._settled[entity] = set()
-        query = f'select "{self._workspace}"."_awaiting_vectors"(%s, null, %s::bigint)'
+        query = f'select "{self._workspace}"."_awaiting_vectors"(array[%s::text], null, %s::bigint)'
         deadline, pause, last = time.monotonic() + seconds, 0.003, None
         while time.monotonic() < deadline and self._worker.is_working:
             # On the primary: a replica may not have the records yet.

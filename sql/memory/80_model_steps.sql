@@ -1,28 +1,11 @@
 -- What a caller of `Memory` waits for: vectors, extracted facts, and single replies from a model.
 
--- The last of the scope's recent writes, up to `up_to`, that is about to get its vectors. A large backlog, or an
--- outage, is not worth waiting for.
 create or replace function memory_awaiting_vectors(
     collections text[], agent_id text, user_id text, task_run_id uuid, up_to bigint, session_id text default null,
     all_users boolean default false
-) returns bigint language plpgsql stable security definer set search_path from current
-set plan_cache_mode = force_generic_plan as $$
-declare
-    owners constant text[] := _meant_entities(task_run_id, session_id, agent_id, user_id, all_users);
-    due constant bigint[] := array(
-        select r.seq from (
-            (select seq from _unembedded where not set_aside order by done_chars, seq desc limit 2000)
-            union
-            (select unnest(seqs) from _unread_words order by batch desc limit 2000)
-        ) as waiting, _record_at(waiting.seq) as r
-        where r.entity = any(owners) and r.collection = any(collections) and coalesce(r.seq <= up_to, true) order by r.seq desc);
+) returns bigint language plpgsql stable security definer set search_path from current as $$
 begin
-    if cardinality(due) not between 1 and 1000 or not exists (
-        select from _all_jobs where kind in ('embed', 'embed_words') and state in ('enqueued', 'running') and waiting_for is null)
-    then
-        return null;
-    end if;
-    return due[1];
+    return _awaiting_vectors(_meant_entities(task_run_id, session_id, agent_id, user_id, all_users), collections, up_to);
 end $$;
 
 create or replace function task_unembedded_events(agent_id text default null, user_id text default null) returns bigint

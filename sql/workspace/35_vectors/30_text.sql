@@ -96,9 +96,9 @@ language sql as $$
     delete from _jobs where kind = 'embed' and name = any ($2::text[]);
 $$;
 
--- The last of an entity's records, up to seq `up_to`, that a worker is about to give a vector. Null if there is none,
+-- The last of the entities' records, up to seq `up_to`, that a worker is about to give a vector. Null if there is none,
 -- or so many that a reader should not wait for them.
-create or replace function _awaiting_vectors(owner text, collections text[], up_to bigint) returns bigint
+create or replace function _awaiting_vectors(owners text[], collections text[], up_to bigint) returns bigint
 language plpgsql stable set search_path from current set plan_cache_mode = force_generic_plan as $$
 declare
     due constant bigint[] := array(
@@ -107,7 +107,7 @@ declare
             union
             (select unnest(seqs) from _unread_words order by batch desc limit 2000)
         ) as waiting, _record_at(waiting.seq) as r
-        where r.entity = owner and coalesce(r.collection = any(collections), true) and coalesce(r.seq <= up_to, true) order by r.seq desc);
+        where r.entity = any(owners) and coalesce(r.collection = any(collections), true) and coalesce(r.seq <= up_to, true) order by r.seq desc);
 begin
     if cardinality(due) not between 1 and 1000 or not exists (
         select from _all_jobs where kind in ('embed', 'embed_words') and state in ('enqueued', 'running') and waiting_for is null)
