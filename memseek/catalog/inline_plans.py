@@ -1,5 +1,6 @@
 """What the database needs in order to run a derivation in the writer's transaction."""
 
+from itertools import chain
 from typing import Any
 
 from memseek.catalog.errors import shown
@@ -12,6 +13,19 @@ from memseek.catalog.patterns import postgres_pattern
 from memseek.catalog.sql_text import checked_select
 
 Plan = dict[str, Any]
+# The classes are those of sql/shared/53_word_classes.sql.
+_KINDS_OF_CUE: dict[str, Plan] = {
+    "verbs": {"class": "V"},
+    "bare_verbs": {"class": "V", "bare": True},
+    "inverse_verbs": {"class": "V", "inverse": True},
+    "hints": {"class": "V", "certainty": "hint"},
+    "roles": {"class": "R"},
+    "inverse_roles": {"class": "R", "inverse": True},
+    "denials": {"class": "R", "certainty": "denied"},
+    "deeds": {"class": "D"},
+    "phrases": {"class": "X"},
+    "asks": {"class": "V", "asks": True},
+}
 
 
 def inline_plan(derivation: Derivation, target: Collection, triggers: list[Trigger]) -> Plan:
@@ -73,22 +87,67 @@ def _keyword(target: Collection, name: str, keyword: str) -> Any:
 def _relations(derivation: Derivation, config: RelationsConfig, target: Collection) -> Plan:
     if derivation.emit.keyed or target.mode == "keyed":
         derivation.emit.fail("schema", "extract_relations emits events, which have no keys")
-    predicates = [*config.cues, *(rule.predicate for rule in config.page_rules)]
+    predicates = [*config.all_predicates, *(rule.predicate for rule in config.page_rules)]
     predicates += ["mentions"] if config.emit_mentions else []
     for predicate in predicates if (allowed := _keyword(target, "predicate", "enum")) else ():
         if predicate not in allowed:
             derivation.tasks[0].fail(
                 "reference",
                 f"the predicate {shown(predicate)} is not in the enum of {target.name}; add it there, "
-                "or set it to null under `predicate_regex_overrides`",
+                "or set it to null under `predicates`",
             )
     return {
-        "cues": [{"predicate": name, "pattern": postgres_pattern(cue)} for name, cue in config.cues.items()],
+        "predicates": list(dict.fromkeys(predicates)),
+        "grammar": _grammar(config),
+        "page_types": {name: page_type.spec() for name, page_type in config.all_page_types.items()},
+        "type_names": {
+            name: canonical
+            for canonical, page_type in config.all_page_types.items()
+            for name in (*page_type.names, canonical)
+        },
+        "between": {
+            name: list(map(list, p.between)) for name, p in config.all_predicates.items() if p.between
+        },
+        "implies": {name: p.implies for name, p in config.all_predicates.items() if p.implies},
+        "property_predicates": _property_predicates(target),
         "page_rules": [rule.spec() for rule in config.page_rules],
         "emit_mentions": config.emit_mentions,
         "context_chars": min(config.context_chars, _keyword(target, "context", "maxLength") or 2000),
         "dir_pattern": config.dir_pattern and postgres_pattern(f"^(?:{config.dir_pattern})$"),
         "unwanted_properties": _unwanted(target, ["link_source", "context", "confidence"]),
+    }
+
+
+def _property_predicates(target: Collection) -> list[str] | None:
+    """The predicates that a property's name may become; None for any."""
+    if any(_keyword(target, "predicate", keyword) for keyword in ("pattern", "minLength", "maxLength")):
+        return []
+    allowed: list[str] | None = _keyword(target, "predicate", "enum")
+    return allowed
+
+
+def _grammar(config: RelationsConfig) -> Plan:
+    """The cues as memseek.word_classes looks them up: by their first word, and the longest first."""
+    by_word: dict[str, list[Plan]] = {}
+    page_types = config.all_page_types
+    for name, predicate in config.all_predicates.items():
+        doers = [page_types[doer].called for doer, _ in predicate.between if doer in page_types]
+        shared = {"predicate": name} | ({"personal": True} if doers and "it" not in chain(*doers) else {})
+        for key, kind in _KINDS_OF_CUE.items():
+            for cue in getattr(predicate, key):
+                words = [word.split("/") for word in cue.split()]
+                if kind["class"] in "RD":
+                    words = [word if word == ["*"] else [*word, *(f"{w}s" for w in word)] for word in words]
+                for first in words[0]:
+                    by_word.setdefault(first, []).append(shared | kind | {"rest": words[1:]})
+    return {
+        "cues": {word: sorted(cues, key=lambda cue: -len(cue["rest"])) for word, cues in by_word.items()},
+        "openers": {word: True for word, cues in by_word.items() if not all("asks" in cue for cue in cues)},
+        "patterns": [
+            {"predicate": name, "pattern": postgres_pattern(pattern)}
+            for name, pattern in config.predicate_regex_overrides.items()
+            if pattern and name in config.all_predicates
+        ],
     }
 
 

@@ -1,63 +1,19 @@
 -- The links of a markdown page, each typed by the cues in its own sentence.
 
--- `cues` is a list of {predicate, pattern}. The predicate of the last cue in the text (or of the first), with
--- 'mentions' for one that its clause negates; null without a cue. `any_cue` is all the patterns as one, so that
--- each need only be tried from where the first of them matches.
-create or replace function memseek.cued_predicate(words text, cues jsonb, any_cue text, last boolean) returns text
-language plpgsql immutable parallel safe as $$
-declare
-    first_cue integer;
-    cue_start integer;
-    cue_end integer;
-    best_start integer;
-    best_end integer;
-    predicate text;
-    pattern text collate memseek.unicode;
-    occurrence integer;
-begin
-    if words like '%*%' or words like '%\_%' then
-        words := regexp_replace(words collate "C", '\*|\m_+|_+\M', '', 'g');
-    end if;
-    first_cue := regexp_instr(words collate memseek.unicode, any_cue, 1, 1, 0, 'i');
-    if first_cue = 0 then
-        return null;
-    end if;
-    for i in 0 .. jsonb_array_length(cues) - 1 loop
-        pattern := cues -> i ->> 'pattern';
-        occurrence := case when last then regexp_count(words collate memseek.unicode, pattern, first_cue, 'i') else 1 end;
-        continue when occurrence = 0;
-        cue_start := regexp_instr(words collate memseek.unicode, pattern, first_cue, occurrence, 0, 'i');
-        continue when cue_start = 0;
-        cue_end := regexp_instr(words collate memseek.unicode, pattern, first_cue, occurrence, 1, 'i');
-        if predicate is null or (case when last then cue_end > best_end else cue_start < best_start end) then
-            predicate := cues -> i ->> 'predicate';
-            best_start := cue_start;
-            best_end := cue_end;
-        end if;
-    end loop;
-    -- The link may belong to a later clause: "founded a bakery and later visited", "Founded in 2019, Acme rivals".
-    if last and length(words) - best_end > 4 and substr(words, best_end) collate "C"
-        ~ (';|\m(?:but|while|because)\M.*\w|^ in \d{4}[^,]*, (?!by)\w+ \w|'
-            '\w and (?:(?:later|then|also|now) )?(?:\w+(?:ed|s)|met|left)(?: (?:with|at|to|about|the))* *$') then
-        return null;
-    end if;
-    -- Before the cue, a negation holds until its clause ends. After it, as in "invested in Beta, not", until the link.
-    if (left(words, best_start - 1) || E'\x01' || case when last then substr(words, best_end) else '' end) collate "C"
-        ~* ('(?:\m(?:not(?! only| just)|never|no|neither|nor|cannot|without|nobody|declined|refused|denied|denies'
-            '|stopped|passed on|decided against|instead of|rather than)|n[''’]t)\M(?:,[^,;]*,|(?: \w+,)+(?: \w+)? n?or)?'
-            '(?:(?!\m(?:and|but|then|so|because|since|until|when|before|after)\M)[^,;:])*(?:\x01|$)') then
-        return 'mentions';
-    end if;
-    return predicate;
-end $$;
-
--- One row for each link, in order. `syntax` is wikilink, markdown or bare. `target` has no label, heading or
--- percent-encoding; `defined_as` is the destination that a reference definition gives a wikilink. `predicate`
--- is null where the sentence has no cue.
-create or replace function memseek.markdown_links(body text, cues jsonb default '[]', context_chars integer default 240)
-returns table (syntax text, target text, defined_as text, predicate text, context text)
+-- One row for each link, or for each thing that its sentence says of it. `ordinal` counts the links. `syntax` is wikilink,
+-- markdown or bare. `target` has no label, heading or percent-encoding; `defined_as` is the destination that a reference
+-- definition gives a wikilink. The last four are those of memseek.sentence_relations, with `doer` as syntax:target, and
+-- null without a `grammar` or a cue. A link that is a property's value, and has no cue, has the certainty `property`.
+create or replace function memseek.markdown_links(
+    body text, context_chars integer default 240, grammar jsonb default null, own jsonb default '{}'
+) returns table (
+    ordinal integer, syntax text, target text, defined_as text, context text,
+    predicate text, link_does boolean, doer text, certainty text
+)
 language plpgsql immutable rows 10 as $$
 declare
+    -- Of a sentence, as many are read for cues. Each cue looks at all of them.
+    most_chars constant integer := 3000;
     -- A line break inside a paragraph.
     wrap constant text := '\n[ \t>]*[^\s>`]';
     -- A long run that opens nothing is taken whole, or the search would start again from each of its backticks.
@@ -80,9 +36,8 @@ declare
     -- The end of a sentence, a block, a `Name: value` line or a table cell. Each match costs in proportion to the size
     -- of its pattern, so these many matches are kept apart from the tokens.
     ending constant text := '[.!?]+[*_"”)]*\s|[。！？|]|\n[ \t>]*(?:\n|(?=[-*+][ \t]|[0-9]+[.)][ \t]|#|\**\w+(?: \w+)?\**:))';
-    any_cue text;
-    page text collate "C" := replace(replace(memseek.with_plain_spacing(body), E'\x01', ' '), E'\x02', ' ');
-    front_matter text collate "C" := memseek.front_matter(page);
+    page text collate "C" := memseek.with_plain_spacing(body);
+    front_matter text collate "C";
     definitions jsonb;
     sentence text collate "C";
     pieces text[] collate "C";
@@ -91,44 +46,71 @@ declare
     before text collate "C";
     after text collate "C";
     words text collate "C";
-    carried text;
+    -- The sentence's links. Those that are words of it have their places here in `placed`.
+    syntaxes text[];
+    targets text[];
+    definitions_used text[];
+    contexts text[];
+    placed integer[];
+    typed boolean[];
+    counted integer := 0;
+    previous text collate "C" := '';
+    previous_link text;
+    heading text collate "C";
+    usual_pronoun text;
+    property text;
+    stated record;
 begin
     if strpos(page, '[') = 0 and strpos(page, '/') = 0 then
         return;
     end if;
+    for mark in 1 .. 5 loop
+        page := replace(page, chr(mark), ' ');
+    end loop;
+    front_matter := memseek.front_matter(page) || memseek.toml_front_matter(page);
     page := memseek.without_code_blocks(substr(page, length(front_matter) + 1));
     if strpos(page, ']:') > 0 then
         select jsonb_object_agg(memseek.fold_label(parts[1]), parts[2] order by n desc) into definitions
         from regexp_matches(page, definition, 'gn') with ordinality found (parts, n);
         page := regexp_replace(page, definition, '', 'gn');
     end if;
-    -- A heading is a sentence. So is each property, with the items listed under it, as in `founded: [[Acme]]`.
+    -- A heading is a sentence. So is each property, with the items listed under it, as in `founded: [[Acme]]`;
+    -- \x04 opens it.
     page := regexp_replace(page, '^ {0,3}#{1,6}[ \t].*', E'\\&\n', 'gn');
     if front_matter <> '' then
-        page := replace(regexp_replace(front_matter, '\n[ \t]*- ', ', ', 'g'), E'\n', E'\n\n') || page;
+        front_matter := replace(front_matter, ' = ', ': ');
+        page := replace(regexp_replace(front_matter, '\n[ \t]*- ', ', ', 'g'), E'\n', E'\n\n\x04') || E'\n\n' || page;
     end if;
-    -- No token spans a blank line, and most paragraphs hold no link.
+    -- No token spans a blank line, and most paragraphs hold no link, and head no list of them.
     page := array_to_string(array(
         select paragraph from string_to_table(page, E'\n\n') paragraph
-        where strpos(paragraph, '[') > 0 or strpos(paragraph, '/') > 0), E'\n\n');
+        where strpos(paragraph, '[') > 0 or strpos(paragraph, '/') > 0 or starts_with(ltrim(paragraph, E'\n'), '#')
+            or rtrim(paragraph, '*_ ') like '%:'), E'\n\n');
     page := regexp_replace(replace(page, E'\n[^', E'\n\n[^'), '([DMSJ]r|Mr?s|Prof|St|U\.[SK]|vs|e\.g|i\.e)\. ', E'\\1.\x03', 'g');
-    for i in 0 .. jsonb_array_length(cues) - 1 loop
-        any_cue := concat_ws('|', any_cue, '(?:' || (cues -> i ->> 'pattern') || ')');
-    end loop;
 
     -- From here on each token stands between two \x01, and \x02 ends a sentence.
     select string_agg(case when n % 2 = 1 then regexp_replace(piece, ending, E'\\&\x02', 'g') else piece end, E'\x01') into page
     from string_to_table(regexp_replace(page, token_pattern, E'\x01\\&\x01', 'g'), E'\x01') with ordinality split (piece, n);
     foreach sentence in array string_to_array(coalesce(page, ''), E'\x02') loop
-        continue when strpos(sentence, E'\x01[') = 0 and strpos(sentence, E'\x01/') = 0;
-        pieces := string_to_array(replace(sentence, E'\x03', ' '), E'\x01');
-        carried := null;
+        if strpos(sentence, E'\x01[') = 0 and strpos(sentence, E'\x01/') = 0 then
+            previous := '';
+            if starts_with(ltrim(sentence, E'\n'), '#') or rtrim(sentence, E'*_ \n') like '%:' then
+                heading := right(rtrim(sentence, E'*_: \n'), 200);
+            end if;
+            continue;
+        end if;
+        pieces := string_to_array(replace(replace(sentence, E'\x03', ' '), E'\x04', ''), E'\x01');
+        syntaxes := '{}';
+        targets := '{}';
+        definitions_used := '{}';
+        contexts := '{}';
+        placed := '{}';
         before := '';
         words := '';
         for i in 2 .. cardinality(pieces) by 2 loop
             token := pieces[i];
             before := right(before || coalesce(pieces[i - 2], '') || pieces[i - 1], context_chars);
-            words := right(words || pieces[i - 1], context_chars);
+            words := left(words || pieces[i - 1], most_chars);
             target := null;
             defined_as := null;
             if token like '[[%]]' or token like '[%]([[%]])' then
@@ -159,38 +141,84 @@ begin
                 syntax := 'bare';
                 inside := substring(right(pieces[i - 1], 100) from '[^' || not_in_path || ']+$');
                 target := ltrim(inside, '''_') || regexp_replace(token, '#.*|[''’]s$', '');
-                words := left(words, -coalesce(length(inside), 0));
+                words := left(words, length(words) - coalesce(length(inside), 0));
             end if;
             if coalesce(target, '') = '' then
-                words := words || ' ';
+                -- Code and links that lead outside are things with names; tags and comments are nothing.
+                words := words || case when left(token, 1) in ('`', '[') and length(token) > 3 then ' Something ' else ' ' end;
                 continue;
-            end if;
-
-            after := left(pieces[i + 1], context_chars);
-            predicate := null;
-            if any_cue is not null then
-                predicate := coalesce(
-                    memseek.cued_predicate(case when carried = 'mentions' and split_part(ltrim(words, ', '), ' ', 1) in ('or', 'nor') then 'not ' else '' end || words, cues, any_cue, true),
-                    -- "founded [[a]] and [[b]]" types both links; "founded [[a]] with [[b]]" only the first.
-                    case when carried is not null and words ~* '(?:^|[,&/]|\m(?:and|n?or|as well as|then))(?:\W|\m(?:the|in|at|also)\M)*$' then carried end,
-                    -- A cue that leads up to another link is that link's.
-                    case when i + 1 = cardinality(pieces) and btrim(after, E'. \n') <> '' then
-                        memseek.cued_predicate(regexp_replace(after, '(?:;|\m(?:and|but|while)\M).*', '', 'i'), cues, any_cue, false) end);
-            end if;
-            -- "and/or", "24/7" and "founder/CEO" look like bare links, and must not take a cue away from a real one.
-            if syntax = 'bare' and (target = 'and/or' or target <> lower(target) or ascii(target) <= ascii('9')) then
-                words := words || target;
-            else
-                words := '';
-                carried := predicate;
             end if;
 
             after := concat(pieces[i + 1], pieces[i + 2], pieces[i + 3], pieces[i + 4], pieces[i + 5], pieces[i + 6], pieces[i + 7]);
             context := right(before, greatest(context_chars / 2, context_chars - length(token) - length(after)));
-            context := left(btrim(replace(context || token || left(after, context_chars), E'\n', ' '), E' \t>|'), context_chars);
+            contexts := contexts || left(btrim(replace(context || token || left(after, context_chars), E'\n', ' '), E' \t>|'), context_chars);
+            syntaxes := syntaxes || syntax;
+            targets := targets || target;
+            definitions_used := definitions_used || defined_as;
+            -- "and/or", "24/7" and "founder/CEO" look like bare links, and must not take a cue away from a real one.
+            if syntax = 'bare' and (target = 'and/or' or target <> lower(target) or ascii(target) <= ascii('9')) then
+                words := words || target;
+            else
+                words := words || E'\x01';
+                placed := placed || cardinality(targets);
+            end if;
+        end loop;
+
+        words := left(words || pieces[cardinality(pieces)], most_chars);
+        property := case when strpos(sentence, E'\x04') > 0 or strpos(words, '::') > 0 then memseek.property_of_links(words) end;
+        -- A list's item that opens with a link goes on from the heading or the line that leads up to it.
+        if starts_with(ltrim(words, E'\n'), '#') then
+            heading := null;
+        elsif heading is not null and left(ltrim(words, E'\n >0123456789'), 3) in (E'- \x01', E'* \x01', E'+ \x01', E'. \x01', E') \x01') then
+            words := heading || ': ' || substr(words, strpos(words, E'\x01'));
+        end if;
+        typed := '{}';
+        if placed <> '{}' and memseek.may_state(words, grammar) then
+            if strpos(lower(words), 'he ') > 0 and own ? 'he' then
+                usual_pronoun := coalesce(usual_pronoun, memseek.usual_pronoun(body), '');
+            end if;
+            for stated in select * from memseek.sentence_relations(words, grammar, memseek.own_words(own, previous, usual_pronoun)) loop
+                ordinal := placed[stated.link];
+                typed[ordinal] := true;
+                syntax := syntaxes[ordinal];
+                target := targets[ordinal];
+                defined_as := definitions_used[ordinal];
+                context := contexts[ordinal];
+                ordinal := counted + ordinal;
+                predicate := stated.predicate;
+                link_does := stated.link_does;
+                doer := case stated.doer when 0 then previous_link else syntaxes[placed[stated.doer]] || ':' || targets[placed[stated.doer]] end;
+                certainty := stated.certainty;
+                return next;
+            end loop;
+        end if;
+        predicate := property;
+        link_does := null;
+        doer := null;
+        certainty := case when property is not null then 'property' end;
+        for n in 1 .. cardinality(targets) loop
+            continue when typed[n];
+            ordinal := counted + n;
+            syntax := syntaxes[n];
+            target := targets[n];
+            defined_as := definitions_used[n];
+            context := contexts[n];
             return next;
         end loop;
+        counted := counted + cardinality(targets);
+        previous := case when words like E'%\n\n' then '' else words end;
+        previous_link := syntaxes[placed[1]] || ':' || targets[placed[1]];
     end loop;
+end $$;
+
+-- The name of a property that holds links and nothing else, as a predicate: `Reports to: [[Maya]]` gives reports_to.
+create or replace function memseek.property_of_links(line text) returns text
+language plpgsql immutable parallel safe as $$
+declare
+    name constant text := replace(memseek.fold_name(btrim(split_part(line, ':', 1), E' \t\n"\'-')), ' ', '_');
+begin
+    return case when translate(substr(line, strpos(line, ':')), E':[]"\', \t\n\x01', '') = '' and length(name) between 1 and 64
+        and strpos(name, E'\x01') = 0 then name end;
 end $$;
 
 -- Reference labels match in any case and spacing.

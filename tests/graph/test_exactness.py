@@ -15,14 +15,25 @@ LINKS = [
     "x/c",
     "people/e",
 ]
+SENTENCES = [
+    "Saw {}.",
+    "Founded {}.",
+    "Never advised {}.",
+    "Founded by {}.",
+    "{} works at {}.",
+    "Started {}.",
+    "He advises {}.",
+    "\n\nAdvisors: {}, {}\n\n",
+]
+TYPES = ["meeting", "person", "company"]
 
 
 def random_page(rng):
-    sentences = [f"{rng.choice(['Saw', 'Founded', 'Never advised'])} {rng.choice(LINKS)}." for _ in range(3)]
+    sentences = [rng.choice(SENTENCES).format(*rng.choices(LINKS, k=2)) for _ in range(3)]
     facts = "".join(f"\n- fact {rng.randrange(4)}" for _ in range(rng.randrange(3)))
     page = {"body": " ".join(sentences[: rng.randrange(4)]) + "\n\n## Facts" + facts}
-    extras = {"title": rng.choice(NAMES), "aliases": [rng.choice(NAMES)], "type": "meeting"}
-    return page | {name: value for name, value in extras.items() if rng.random() < 0.3}
+    extras = {"title": rng.choice(NAMES), "aliases": [rng.choice(NAMES)], "type": rng.choice(TYPES)}
+    return page | {name: value for name, value in extras.items() if rng.random() < 0.4}
 
 
 def state(brain):

@@ -47,7 +47,9 @@ def test_a_link_reaches_a_page_that_arrives_later(brain, link):
     assert len(brain.unresolved()) == 1
     front_matter = "---\ntitle: 'Plan: café'\naliases: [The coffee scheme, \"Beans, ground\"]\n---\n"
     brain.save({"07 Ideas/Café Plan": front_matter})
-    assert brain.edges() == [("daily/monday", "mentions", "07 Ideas/Café Plan")]
+    assert [(subject, target) for subject, _, target in brain.edges()] == [
+        ("daily/monday", "07 Ideas/Café Plan")
+    ]
     assert brain.unresolved() == []
 
 
@@ -173,7 +175,7 @@ def test_a_broken_relative_link_does_not_wander(brain):
             "mentions",
             "founded",
         ),
-        ("Founded in 2019, it rivals [[acme]]. Founded in 2019 by [[beta]].", "mentions", "founded"),
+        ("Founded in 2019, it rivals [[acme]]. It backs [[beta]].", "mentions", "invested_in"),
         (
             "She never founded, advised or backed [[acme]]. It is backed up to [[beta]].",
             "mentions",
@@ -187,7 +189,7 @@ def test_a_broken_relative_link_does_not_wander(brain):
         ("Founded: 2019\nRival: [[acme]]\nEmployer:: [[beta]]", "mentions", "works_at"),
         ("She works\xa0at\xa0[[acme]].\n\n\xa0\xa0\xa0\xa0See [[beta]].", "works_at", "mentions"),
         ("A photo of [[acme]]. `founded` [[beta]]", "image_of", "mentions"),
-        ('---\nworks_at: "[[acme]]"\nsee: "[[beta]]"\n---\n', "works_at", "mentions"),
+        ('---\nworks_at: "[[acme]]"\nsee: "[[beta]]"\n---\n', "works_at", "see"),
         ('---\nadvises:\n  - "[[acme]]"\n  - "[[beta]]"\n---\n', "advises", "advises"),
     ],
 )

@@ -6,4 +6,6 @@ views:
     parameters:
       predicates:
         type: string_array
-        item_enum: [works_at, invested_in, founded, advises, attended, mentions, image_of, wikilink_basename]
+        description: >-
+          The edges to follow: founded, invested_in, advises, works_at, attended, image_of, mentions, or the name of
+          a property that holds a link

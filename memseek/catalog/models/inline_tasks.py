@@ -1,28 +1,66 @@
 """The tasks that need no model, and so run in the writer's transaction."""
 
+import re
+from functools import cache
+from itertools import chain
+from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import Field, StringConstraints, model_validator
+import yaml
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from memseek.catalog.errors import shown
 from memseek.catalog.models.base import Model, Name
 from memseek.catalog.patterns import postgres_pattern
 
 _Lowered = Annotated[str, StringConstraints(to_lower=True)]
-_ROLES = (
-    "c[eftiomp]o|ciso|vp|president|director|head|lead|manager|engineer|developer|designer|scientist"
-    "|researcher|analyst|professor|partner|employee|intern"
-)
-DEFAULT_CUES = {
-    "founded": r"\b(?:(?:co-?)?found(?:ed|ers?|ing)|co-?founds?|incorporated)\b",
-    "invested_in": r"\b(?:invest(?:s|ed|ing|ments?)?[ _]+in(?:to)?|invested|investors?|back(?:ed|s)(?! up)|funded"
-    r"|(?:led|leads)(?: \S+){0,4} round|led the (?:seed|series)|portfolio compan(?:y|ies)|board seat)\b",
-    "advises": r"\b(?:advis(?:e|es|ed|ing|[eo]rs?|ory board)|consult(?:s|ed|ant|ing)? (?:for|to))\b",
-    "works_at": r"\b(?:work(?:s|ed|ing)?(?: as(?: \S+){1,4})?[ _](?:at|for)|employed (?:by|at)|employer"
-    rf"|(?:{_ROLES})(?: of(?: \S+){{1,3}})? at|(?:c[eftiomp]o|vp|president|director|head) of)\b",
-    "attended": r"\battend(?:s|ed|ing|ees?)?\b",
-    "image_of": r"\b(?:image|photo|photograph|picture|portrait|screenshot|headshot)[ _]of\b",
-}
+
+
+def _checked_cue(cue: str) -> str:
+    words = cue.lower().split()
+    if not words or "*" in (words[0], words[-1]) or not all(map(_CUE_WORD.fullmatch, words)):
+        raise ValueError("should be words, with / between alternatives and * for a gap between two of them")
+    return " ".join(words)
+
+
+_CUE_WORD = re.compile(r"\*|[^\W\d_][\w-]*(?:/[^\W\d_][\w-]*)*")
+_Cues = list[Annotated[str, Field(max_length=300), AfterValidator(_checked_cue)]]
+
+
+class PageType(Model):
+    """`names` are a page's `type` or its folder, and `called` the words by which its text refers to it."""
+
+    names: list[_Lowered] = []
+    called: list[_Lowered] = []
+    dated: bool = False
+
+
+class Predicate(Model):
+    """The words that state a relation, by the part that they play in a sentence."""
+
+    between: list[tuple[Name, Name]] = []
+    implies: Name | None = None
+    verbs: _Cues = []
+    bare_verbs: _Cues = []
+    inverse_verbs: _Cues = []
+    hints: _Cues = []
+    roles: _Cues = []
+    inverse_roles: _Cues = []
+    denials: _Cues = []
+    deeds: _Cues = []
+    phrases: _Cues = []
+    asks: _Cues = []
+
+
+class _Vocabulary(Model):
+    page_types: dict[Name, PageType]
+    predicates: dict[Name, Predicate]
+
+
+@cache
+def _defaults() -> _Vocabulary:
+    written = (Path(__file__).parents[1] / "relations.yaml").read_bytes()
+    return _Vocabulary.model_validate(yaml.safe_load(written))
 
 
 class PageRule(Model):
@@ -30,6 +68,7 @@ class PageRule(Model):
 
     page_types: Annotated[list[_Lowered], Field(min_length=1)]
     target_prefix: _Lowered = ""
+    target_type: Name | None = None
     predicate: Name
 
 
@@ -37,30 +76,50 @@ class RelationsConfig(Model):
     emit_mentions: bool = True
     dir_pattern: str | None = None
     context_chars: Annotated[int, Field(ge=40, le=2000)] = 240
-    # Predicate -> cue. A new name adds a predicate, and null takes one away.
+    # In these three a new name adds to the defaults, a known one replaces its default, and null takes it away.
+    page_types: dict[Name, PageType | None] = {}
+    predicates: dict[Name, Predicate | None] = {}
     predicate_regex_overrides: dict[Name, str | None] = {}
     page_rules: list[PageRule] = Field(
         default_factory=lambda: [
             PageRule(page_types=["meeting", "meetings"], target_prefix="people/", predicate="attended"),
+            PageRule(page_types=["meeting", "meetings"], target_type="person", predicate="attended"),
             PageRule(page_types=["image", "images"], predicate="image_of"),
         ]
     )
 
     @property
-    def cues(self) -> dict[str, str]:
-        merged = DEFAULT_CUES | self.predicate_regex_overrides
-        return {predicate: pattern for predicate, pattern in merged.items() if pattern}
+    def all_page_types(self) -> dict[str, PageType]:
+        return {name: kept for name, kept in (_defaults().page_types | self.page_types).items() if kept}
+
+    @property
+    def all_predicates(self) -> dict[str, Predicate]:
+        """A pattern takes the place of the default's words, and leaves its types."""
+        merged: dict[str, Predicate | None] = {**_defaults().predicates}
+        for name, pattern in self.predicate_regex_overrides.items():
+            default = merged.get(name) or Predicate()
+            merged[name] = Predicate(between=default.between, implies=default.implies) if pattern else None
+        return {name: kept for name, kept in (merged | self.predicates).items() if kept}
 
     @model_validator(mode="after")
-    def _patterns_translate(self) -> Self:
+    def _fits_together(self) -> Self:
         patterns = {("predicate_regex_overrides", k): v for k, v in self.predicate_regex_overrides.items()}
         for path, pattern in [*patterns.items(), (("dir_pattern",), self.dir_pattern)]:
             try:
                 postgres_pattern(pattern or "")
             except ValueError as error:
                 self.fail("schema", f"{shown(pattern)} {error}", *path)
+        for predicate in filter(None, self.predicates.values()):
+            for page_type in chain(*predicate.between):
+                predicate.require_known("page type", page_type, self.all_page_types, "between")
+            if predicate.implies:
+                predicate.require_known("predicate", predicate.implies, self.all_predicates, "implies")
         if "page_rules" not in self.model_fields_set:
-            self.page_rules = [rule for rule in self.page_rules if rule.predicate in self.cues]
+            self.page_rules = [rule for rule in self.page_rules if rule.predicate in self.all_predicates]
+        else:
+            for rule in self.page_rules:
+                if rule.target_type:
+                    rule.require_known("page type", rule.target_type, self.all_page_types, "target_type")
         return self
 
 

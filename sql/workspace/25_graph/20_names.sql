@@ -15,6 +15,54 @@ language sql immutable as $$
     select coalesce(content ->> 'body', page_text)
 $$;
 
+create or replace function _page_type(content jsonb, body text) returns text
+language sql stable as $$
+    select left(lower(coalesce(content ->> 'type', case when lower(left(body, 5000)) like any ('{%type:%,%type =%}')
+        then (memseek.listed_names(memseek.stated_properties(memseek.page_properties(body)) -> 'type'))[1] end)), 64)
+$$;
+
+-- Which of the plan's `page_types` a page is of, if any: by its own type, else by its folder, else for being named by a date.
+create or replace function _page_kind(plan jsonb, key text, page_type text) returns text
+language plpgsql immutable as $$
+declare
+    names constant jsonb := plan -> 'type_names';
+    folder text;
+begin
+    if names ? page_type then
+        return names ->> page_type;
+    end if;
+    -- The nearest folder that is not a year or a month, without the number that puts it in order.
+    for up in 2 .. 4 loop
+        folder := ltrim(lower(split_part(key, '/', -up)), '0123456789._- ');
+        exit when folder <> '';
+    end loop;
+    if names ? folder then
+        return names ->> folder;
+    elsif translate(split_part(key, '/', -1), '123456789_', '000000000-') = '0000-00-00' then
+        return (select min(type.key) from jsonb_each(plan -> 'page_types') as type where type.value -> 'dated' = 'true');
+    end if;
+    return null;
+end $$;
+
+-- The words by which a page's text may mean the page, with their classes: see memseek.word_classes.
+create or replace function _own_words(page_types jsonb, kind text, names text[]) returns jsonb
+language plpgsql immutable as $$
+declare
+    own jsonb := '{}';
+    word text;
+begin
+    foreach word in array string_to_array(memseek.spaced_words(array_to_string(names, ' ')), ' ') loop
+        own := own || jsonb_build_object(word, 'S');
+    end loop;
+    -- A page of no known type may be anything.
+    for word in select jsonb_array_elements_text(coalesce(
+        page_types -> kind -> 'called', jsonb_path_query_array(page_types, '$.*.called[*]') || '["he", "she", "they", "it"]'))
+    loop
+        own := own || jsonb_build_object(word, case when word in ('he', 'she', 'they') then 'P' else 'T' end);
+    end loop;
+    return case when 'me' = any (names) then own || '{"i": "P"}' else own end;
+end $$;
+
 -- The name that Logseq spells in a file's name: `a___b` and `a%2Fb` are the page a/b, and a journal is its day.
 create or replace function _logseq_name(key text) returns text
 language plpgsql immutable as $$
@@ -114,35 +162,39 @@ begin
     name := nullif(memseek.fold_name(name), '');
 end $$;
 
--- Always one row. `object` is null when no page matches, or when several match equally: the `candidates`.
+-- Always one row. `object` is null when no page matches, or when several match equally: the `candidates`. `kind` is
+-- the object's, as _page_kind gives it.
 create or replace function _resolve_link(
     in_derivation integer, in_entity integer, target text, near text, near_rank integer, wanted text, loosest_rank integer
-) returns table (match_rank integer, object text, candidates text[])
+) returns table (match_rank integer, object text, candidates text[], kind text)
 language plpgsql stable rows 1 as $$
 declare
     keys text[];
     near_keys text[];
     named record;
+    kinds jsonb := '{}';
 begin
     match_rank := 99;
     for named in
-        select n.rank, n.key from _page_names n
+        select n.rank, n.key, n.kind from _page_names n
         where n.name = wanted and n.entity_id = in_entity and n.derivation_id = in_derivation and n.rank <= loosest_rank
         order by n.rank, n.key limit 20
     loop
         exit when 10 * named.rank > match_rank;
         match_rank := 10 * named.rank;
         keys := array_remove(keys, named.key) || named.key;
+        kinds := jsonb_set(kinds, array[named.key], coalesce(to_jsonb(named.kind), 'null'));
     end loop;
     if near is not null and near_rank < match_rank then
         for named in
-            select n.rank, n.key from _page_names n
+            select n.rank, n.key, n.kind from _page_names n
             where n.name = near and n.entity_id = in_entity and n.derivation_id = in_derivation and n.rank <= 3
             order by n.rank, n.key limit 20
         loop
             exit when near_rank + named.rank > match_rank;
             match_rank := near_rank + named.rank;
             near_keys := array_remove(near_keys, named.key) || named.key;
+            kinds := jsonb_set(kinds, array[named.key], coalesce(to_jsonb(named.kind), 'null'));
         end loop;
         keys := coalesce(near_keys, keys);
     end if;
@@ -156,22 +208,26 @@ begin
     end if;
     if cardinality(keys) = 1 then
         object := keys[1];
+        kind := kinds ->> object;
         candidates := null;
     end if;
     return next;
 end $$;
 
-create or replace function _add_page_names(derivation integer, pages bigint[]) returns _page_name[]
+create or replace function _add_page_names(derivation _inline_derivations, pages bigint[]) returns _page_name[]
 language plpgsql as $$
 declare
     added _page_name[];
 begin
     with inserted as (
-        insert into _page_names (page_seq, derivation_id, entity_id, rank, name, key)
-        select r.seq, derivation, r.entity_id, n.rank, n.name, r.key
-        from _records r, _names_of_page(r.key, r.content, _page_body(r.text, r.content)) n
-        where r.seq = any(pages)
-        returning entity_id, name, rank, key
+        insert into _page_names (page_seq, derivation_id, entity_id, rank, name, key, kind)
+        select r.seq, derivation.derivation_id, r.entity_id, n.rank, n.name, r.key, r.kind
+        from (
+                select seq, entity_id, key, content, body, _page_kind(derivation.plan, key, _page_type(content, body)) as kind
+                from _records, lateral (select _page_body(text, content) as body offset 0) as page where seq = any(pages) offset 0
+            ) r,
+            _names_of_page(r.key, r.content, r.body) n
+        returning entity_id, name, rank, key, kind
     )
     select array_agg(inserted::_page_name) into added from inserted;
     return added;

@@ -62,3 +62,12 @@ begin
         where d.plan ->> 'use' = 'extract_relations' and d.plan ->> 'collection' = graph.collection and found.object is not null
         limit 1), given);
 end $$;
+
+-- The graph that a derivation of links writes.
+create or replace function _linked_graph(derivation _inline_derivations) returns integer
+language plpgsql stable as $$
+begin
+    return graph_id from _graphs
+    where collection = derivation.plan ->> 'collection'
+        and fields = '{"subject": "subject", "object": "object", "predicate": "predicate"}';
+end $$;

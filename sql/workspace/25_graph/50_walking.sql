@@ -48,6 +48,21 @@ begin
     return paths;
 end $$;
 
+-- Any property can name a predicate, so no list in a view can catch a misspelt one.
+create or replace function _require_predicate(edges text, in_entity integer, wanted text[]) returns void
+language plpgsql stable as $$
+declare
+    cued constant jsonb := (select plan -> 'predicates' from _inline_derivations where plan ->> 'collection' = edges and plan ? 'predicates' limit 1);
+begin
+    if not cued ?| wanted and not exists (
+        select from _entities e join _records r on r.entity = e.entity and r.collection = edges and r.is_current
+        where e.entity_id = in_entity and r.content ->> 'predicate' = any (wanted))
+    then
+        perform memseek.fail(422, 'view_parameter', format('predicates: no edge is %s; they are %s, or the name of a property',
+            memseek.shown(wanted[1]), array_to_string(memseek.as_texts(cued), ', ')));
+    end if;
+end $$;
+
 -- `arguments` are a graph view's, already checked.
 create or replace function _graph_paths(view_reference text, arguments jsonb)
 returns table (
@@ -57,12 +72,14 @@ declare
     graph constant _graphs := _graph_of_view(view_reference);
     in_entity constant integer := (_graph_entity(arguments ->> 'entity', graph.collection)).entity_id;
     max_paths constant integer := (arguments -> 'limit')::integer;
+    wanted constant text[] := nullif(array(select jsonb_array_elements_text(nullif(arguments -> 'predicates', 'null'))), '{}');
     paths constant _graph_path[] := _walk(
         graph.graph_id, in_entity, _graph_node(graph, in_entity, arguments ->> 'seed'), arguments ->> 'direction',
-        (arguments -> 'depth')::integer, max_paths + 1,
-        nullif(array(select jsonb_array_elements_text(nullif(arguments -> 'predicates', 'null'))), '{}'),
-        (arguments ->> 'min_weight')::double precision);
+        (arguments -> 'depth')::integer, max_paths + 1, wanted, (arguments ->> 'min_weight')::double precision);
 begin
+    if paths = '{}' and wanted is not null then
+        perform _require_predicate(graph.collection, in_entity, wanted);
+    end if;
     return query
     select p.nodes, cardinality(p.seqs), p.predicates, p.edge_ids,
         array(select r.id from unnest(p.cited_seqs) cited, lateral (select id from _records where seq = cited offset 0) r),

@@ -16,7 +16,7 @@ language sql stable as $$
     select edge.seq from going, lateral (
         select r.seq from _records r
         where r.entity = going.entity and r.collection = going.collection and r.derived_by = going.name
-            and r.content ->> 'object' in (select unnest(going.keys))
+            and (r.content ->> 'object' in (select unnest(going.keys)) or r.content ->> 'subject' in (select unnest(going.keys)))
         offset 0
     ) edge
 $$;

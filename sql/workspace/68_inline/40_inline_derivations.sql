@@ -223,10 +223,19 @@ declare
     derivation _inline_derivations;
     declared record;
 begin
+    -- An upgrade shuts out searches, so the links are read again by a step that comes after it.
+    if current_setting('memseek.upgrading', true) = 'true' then
+        update _inline_derivations d set plan = (spec -> 'inline_plan') || '{"outdated": true}' from _definitions
+        where kind = 'derivation' and _definitions.name = d.name and spec -> 'inline_plan' <> d.plan;
+        if found then
+            insert into _upgrade_steps values ('_published_graph') on conflict do nothing;
+        end if;
+    end if;
     for derivation in
         delete from _inline_derivations d
         where not exists (
-            select from _definitions where kind = 'derivation' and name = d.name and spec -> 'inline_plan' = d.plan)
+            select from _definitions where kind = 'derivation' and name = d.name
+                and spec -> 'inline_plan' = case current_setting('memseek.upgrading', true) when 'true' then d.plan - 'outdated' else d.plan end)
         returning *
     loop
         lock table _records in share row exclusive mode;

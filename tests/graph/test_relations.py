@@ -1,0 +1,111 @@
+"""Who does what to whom: the edges that prose, properties and the pages' types give."""
+
+from pathlib import Path
+
+import pytest
+
+PAGES = {
+    "people/maya-chen": "# Maya Chen",
+    "people/omar": "x",
+    "people/zoe": "x",
+    "companies/acme": "x",
+    "companies/beta": "x",
+    "companies/cobalt": "x",
+    "meetings/offsite": "x",
+    "daily/monday": "x",
+    "graz": "x",
+    "guide": "x",
+}
+KEYS = {key.split("/")[-1].split("-")[0]: key for key in PAGES}
+
+
+def cases():
+    """Under each page's name, prose.txt has texts for it, and the typed edges that each gives."""
+    for line in Path(__file__).with_name("prose.txt").read_text().splitlines():
+        if line.startswith("# "):
+            page = line[2:]
+        else:
+            text, _, edges = line.partition(" =>")
+            yield page, text.replace("\\n", "\n"), [edge.strip() for edge in edges.split(";") if edge]
+
+
+def typed(brain):
+    short = {key: name for name, key in KEYS.items()}
+    return sorted(f"{short[s]} {p} {short[o]}" for s, p, o in brain.edges() if p != "mentions")
+
+
+def test_an_edge_runs_from_whoever_does_it(brain):
+    brain.save(PAGES)
+    wrong = []
+    for page, text, expected in cases():
+        key = KEYS[page]
+        brain.save({key: text})
+        if (found := typed(brain)) != expected:
+            wrong.append(f"{page}: {text} gave {found}")
+        brain.save({key: PAGES[key]})
+    assert not wrong, "\n".join(wrong)
+
+
+def test_a_turned_edge_cites_the_page_that_says_it_and_keeps_its_backlink(brain):
+    acme, _ = brain.save({"companies/acme": "Founded by [[maya]].", "people/maya": "x"})
+    assert brain.edges() == [
+        ("companies/acme", "mentions", "people/maya"),
+        ("people/maya", "founded", "companies/acme"),
+    ]
+    cited = """select r.id::text from edges e, explain(e.id) r
+        where e.entity = %s and predicate = 'founded' and r.depth = 1"""
+    assert brain.rows(cited) == [(acme,)]
+
+    (maya,) = brain.save({"people/maya": "She founded [[acme]]."})
+    assert brain.rows(cited) == [(maya,)]
+    brain.save({"people/maya": "She rows."})
+    assert brain.rows(cited) == [(acme,)]
+    brain.delete("companies/acme")
+    assert brain.edges() == []
+
+
+def test_edges_follow_a_type_that_comes_later_or_changes(brain):
+    brain.save(maya={"type": "person", "body": "She started [[x]]. She works for [[x]]."}, x="Text")
+    assert [predicate for _, predicate, _ in brain.edges()] == ["mentions", "works_at"]
+    brain.save(x="---\ntype: Company\n---\nText")
+    assert [predicate for _, predicate, _ in brain.edges()] == ["founded", "works_at"]
+    brain.save(x={"type": "person", "body": "Text"})
+    assert [predicate for _, predicate, _ in brain.edges()] == ["mentions"]
+
+
+def test_an_edge_between_two_other_pages_follows_both(brain):
+    def stated():
+        return [edge for edge in brain.edges() if edge[1] != "mentions"]
+
+    brain.save({"2024-05-01": "[[Omar]] founded [[acme]].", "acme": "x"})
+    assert stated() == []
+    (omar,) = brain.save({"people/quokka": "# Omar"})
+    assert stated() == [("people/quokka", "founded", "acme")]
+    brain.save({"people/omar": "x"})
+    assert stated() == [("people/omar", "founded", "acme")]
+    brain.workspace.sql("select from erase(ids => %s::uuid[])", [omar])
+    assert brain.rows("select id from records where entity = %s and text like '%%quokka%%'") == []
+
+
+@pytest.mark.parametrize(
+    ("body", "edges"),
+    [
+        ("---\nauthor: [[omar]]\n---\n", ["acme author omar"]),
+        (
+            '---\nReports-To:\n  - "[[omar]]"\n  - "[[zoe]]"\n---\n',
+            ["acme reports_to omar", "acme reports_to zoe"],
+        ),
+        (
+            '---\nrival: ["[[beta]]", "[[cobalt]]"]\n---\nSee [[graz]]',
+            ["acme rival beta", "acme rival cobalt"],
+        ),
+        ('+++\nauthor = "[[omar]]"\n+++\n', ["acme author omar"]),
+        ("Text\n\nbased in:: [[graz]]", ["acme based_in graz"]),
+        ('---\nfounders: ["[[omar]]", "[[zoe]]"]\n---\n', ["omar founded acme", "zoe founded acme"]),
+        ("---\nfounded_by: people/omar\nceo: '[[zoe]]'\n---\n", ["omar founded acme", "zoe works_at acme"]),
+        ("---\nsummary: A rival of [[beta]]\n---\nRival: [[cobalt]]", []),
+    ],
+)
+def test_a_property_that_holds_a_link_names_its_predicate(brain, body, edges):
+    brain.save(PAGES | {"companies/acme": body})
+    assert typed(brain) == edges
