@@ -62,7 +62,8 @@ def memseek_holding(url, corpora):
         yield workspace, lambda entity, question: map(labels.get, workspace.column(query, question, entity))
 
 
-def peer_recalls(corpora):
+def peer_searches(corpora, k=10):
+    """Each peer's name, and a search of it that works until the next is taken."""
     given = [(str(corpus["id"]), r) for corpus in corpora for r in corpus["records"] if r["text"].strip()]
     labels = {(entity, r["text"]): r["id"] for entity, r in given}
     turns = [
@@ -75,9 +76,9 @@ def peer_recalls(corpora):
             store.load(turns)
 
             def search(entity, question, store=store):
-                return [labels[entity, text] for text in store.search(entity, question)]
+                return [labels[entity, text] for text in store.search(entity, question, k)]
 
-            yield store.name, recall(corpora, search)
+            yield store.name, search
             store.close()
 
 
@@ -98,9 +99,9 @@ def main():
             with memseek_holding(url, corpora) as (_, search):
                 figures = {"Memseek": recall(corpora, search)}
             report(f"{name} recall@10, Memseek", figures["Memseek"], at_least=TARGETS[name])
-            for peer, value in peer_recalls(corpora) if options.full or options.peers else ():
-                figures[peer] = value
-                report(f"{name} recall@10, {peer}", value)
+            for peer, search in peer_searches(corpora) if options.full or options.peers else ():
+                figures[peer] = recall(corpora, search)
+                report(f"{name} recall@10, {peer}", figures[peer])
             keep_for_chart(options.json, name, figures)
 
 

@@ -148,8 +148,8 @@ class Mem0:
                 ]
                 store.insert([turn.vector.tolist() for turn in batch], payloads, [uuid4() for _ in batch])
 
-    def search(self, entity, query):
-        found = self._memory.search(query, filters={"user_id": entity}, top_k=10)
+    def search(self, entity, query, k=10):
+        found = self._memory.search(query, filters={"user_id": entity}, top_k=k)
         return [result["memory"] for result in found["results"]]
 
     def close(self):
@@ -181,8 +181,8 @@ class LangGraph:
             for batch in batches(turns, 500):
                 self.write(batch)
 
-    def search(self, entity, query):
-        return [item.value["text"] for item in self._store.search((entity,), query=query, limit=10)]
+    def search(self, entity, query, k=10):
+        return [item.value["text"] for item in self._store.search((entity,), query=query, limit=k)]
 
     def close(self):
         self._connection.close()
