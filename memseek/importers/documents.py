@@ -9,9 +9,9 @@ import shlex
 import sys
 import warnings
 import zipfile
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from email.message import EmailMessage
 from functools import partial
 from importlib import metadata
 from typing import Any, NamedTuple
@@ -25,6 +25,9 @@ MAX_UNPACKED_BYTES = 500 * 2**20
 MAX_MARKUP_BYTES = 30 * 2**20
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 _PICTURE = re.compile(r"!\[([^\]\n]{0,1000})\]\([^)\n]{0,2000}\)")
+# Into the page itself, or to the rest of the site that it was saved from.
+_SITE_LINK = re.compile(r'\[([^\[\]]{0,1000})\]\([#/][^\s)]*(?: "[^"\n]*")?\)')
+_ADDRESSING = ("From", "To", "Cc", "Date")
 _SLIDE = re.compile(r"^<!-- Slide number: (\d+) -->$", re.MULTILINE)
 
 
@@ -48,7 +51,7 @@ def is_document(name: str) -> bool:
 
 def convert(name: str, data: bytes, report: Report) -> Document:
     if not data.strip():
-        return Document("")
+        raise Unreadable("it is empty", "empty")
     try:
         with warnings.catch_warnings(action="ignore"):
             document = _CONVERTERS[name[name.rfind(".") :].lower()](data)
@@ -58,6 +61,8 @@ def convert(name: str, data: bytes, report: Report) -> Document:
     except Exception as error:
         reason = " ".join(str(error).split())[:200] or type(error).__name__
         raise Unreadable(f"it is broken, or not what its name says ({reason})", "broken") from error
+    if not document.text.strip():
+        raise Unreadable("it holds no text", "empty")
     if pages := document.scanned_pages:
         listed = ", ".join(map(str, pages[:10])) + (", ..." if pages[10:] else "")
         report.warn(name, f"these pages are pictures, with no text to read: {listed}")
@@ -161,35 +166,49 @@ def _html(data: bytes, charset: str | None = None) -> Document:
     _require_at_most(len(data), MAX_MARKUP_BYTES)
     # Given no charset, the parser reads the one that the page declares.
     result = _markitdown("HtmlConverter", data, charset or "")
-    return Document(_PICTURE.sub(r"\1", result.markdown), " ".join((result.title or "").split()))
+    return Document(
+        _SITE_LINK.sub(r"\1", _PICTURE.sub(r"\1", result.markdown)), " ".join((result.title or "").split())
+    )
 
 
 def _email(data: bytes) -> Document:
-    message = email.message_from_bytes(
-        data.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=email.policy.default
-    )
-    assert isinstance(message, EmailMessage)
-    lines = [f"{name}: {message[name]}" for name in ("From", "To", "Cc", "Date") if message[name]]
-    if not lines:
+    message = email.message_from_bytes(data.removeprefix(BOM_UTF8).lstrip(), policy=email.policy.default)
+    if not any(map(message.get, _ADDRESSING)):
         raise Unreadable("it has no From, To or Date line, so it is not an e-mail", "broken")
     if message.get_content_subtype() in ("encrypted", "pkcs7-mime", "x-pkcs7-mime"):
         raise _encrypted()
-    attached = [part.get_filename() or part.get_content_type() for part in message.iter_attachments()]
+    attached: list[str] = []
+    text = _letter(message, attached, _ADDRESSING)
     if attached:
-        lines.append(f"Attachments: {', '.join(attached)}")
-    text = ""
-    # Some senders leave the plain part empty.
-    for subtype in ("plain", "html"):
-        if not text and (body := message.get_body((subtype,))):
-            text = body.get_content(errors="strict") if body.get_content_charset() else _undeclared(body)
-            text = (_html(text.encode(), "utf-8").text if subtype == "html" else text).strip()
+        text += f"\n\nAttachments: {', '.join(attached)}"
     sent = getattr(message["Date"], "datetime", None)
-    text = "\n".join([*lines, "", *text.splitlines()])
-    return Document(text, str(message["Subject"] or "").strip(), sent and sent.isoformat(), len(attached))
+    return Document(
+        text, " ".join(message.get("Subject", "").split()), sent and sent.isoformat(), len(attached)
+    )
 
 
-def _undeclared(body: Any) -> str:
-    return plain_documents.text(body.get_payload(decode=True))
+def _letter(message: Any, attached: list[str], headers: tuple[str, ...]) -> str:
+    lines = [f"{name}: {message[name]}" for name in headers if message[name]]
+    return "\n".join([*lines, "", *_words_of(message, attached).splitlines()]).strip()
+
+
+def _words_of(part: Any, attached: list[str]) -> str:
+    """The names of the parts that are not read go to `attached`."""
+    kind = part.get_content_type()
+    if kind == "message/rfc822":
+        return _letter(part.get_content(), attached, (*_ADDRESSING, "Subject"))
+    if part.get_content_maintype() == "multipart":
+        texts = filter(None, (_words_of(inner, attached) for inner in part.iter_parts()))
+        # The plainest alternative comes first, but some senders leave it empty.
+        return next(texts, "") if kind == "multipart/alternative" else "\n\n".join(texts)
+    if kind not in ("text/plain", "text/html") or part.is_attachment():
+        attached.append(part.get_filename() or kind)
+        return ""
+    # UTF-8 often goes out unlabelled, or labelled as ASCII.
+    text: str = part.get_payload(decode=True).decode(
+        part.get_content_charset("utf-8").replace("us-ascii", "utf-8")
+    )
+    return (_html(text.encode(), "utf-8").text if kind == "text/html" and text else text).strip()
 
 
 def _outlook(data: bytes) -> Document:

@@ -2,6 +2,7 @@ import io
 import shlex
 import sys
 import zipfile
+from email import message_from_string
 from email.message import EmailMessage
 
 import pytest
@@ -148,9 +149,12 @@ def test_an_email_has_its_subject_its_date_and_its_words():
         message[name] = value
     message.set_content("<p>À <b>midi</b></p>", subtype="html", charset="latin-1", cte="quoted-printable")
     message.add_attachment(b"x", "application", "pdf", filename="menu.pdf")
+    message.add_attachment(message_from_string("From: b@example.com\n\nForwarded", policy=message.policy))
     document = converted("a.eml", bytes(message))
     assert document[1:4] == ("Café", "2024-05-01T12:00:00+02:00", 1)
-    assert document.text.startswith("From: Zoë <z@") and document.text.endswith("menu.pdf\n\nÀ **midi**")
+    assert document.text.startswith("From: Zoë <z@") and document.text.endswith(
+        "À **midi**\n\nFrom: b@example.com\n\nForwarded\n\nAttachments: menu.pdf"
+    )
 
 
 @pytest.mark.parametrize(
@@ -189,7 +193,7 @@ def test_subtitles_are_their_words_under_their_times(subtitles):
 @settings(derandomize=True, max_examples=100, deadline=None)
 @given(st.lists(st.sampled_from([*',;"\n\r\t<>', "word", "1", "00:00:01,000 --> 00:00:02,000\n"])))
 def test_any_table_or_subtitles_give_text_and_no_table_loses_a_word(pieces):
-    source = "".join(pieces)
+    source = "x" + "".join(pieces)
     assert ("word" in converted("a.csv", source).text) == ("word" in source)
     try:
         assert isinstance(converted("a.srt", source).text, str)
