@@ -1,5 +1,8 @@
 """Search with the real local model, through the real worker."""
 
+import base64
+import random
+
 import pytest
 
 from tests.support.worker import drain
@@ -57,6 +60,18 @@ def test_the_passage_is_the_nearest_chunk(embedded):
     assert hit["text"] == LONG
     assert "orchestra" in hit["passage"]
     assert len(hit["passage"]) <= 1000
+
+
+@pytest.mark.parametrize("encode", [base64.b64encode, base64.encodebytes])
+def test_an_inline_image_adds_no_words_and_no_vectors(embedded, memory, encode):
+    image = encode(random.Random(1).randbytes(34_000)).decode()
+    [page, _] = memory.write(
+        f"Kiln wiring\n\n![](data:image/png;base64,{image})\n\nThe fuse is 16 A.", LONG + "kiln"
+    )
+    drain(embedded, vocabulary_size=3000)
+    assert memory.find("s3 x7 ab", mode="text") == []
+    assert [str(memory.hits(query)[0]["id"]) for query in ("kiln", "fuse")] == [page, page]
+    assert embedded.value("select count(*) from _vectors join _records using (seq) where id = %s", page) <= 4
 
 
 def test_a_known_word_is_not_taken_for_a_typo(embedded, memory):
