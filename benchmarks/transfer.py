@@ -5,11 +5,17 @@ python -m benchmarks.transfer [--full]
 
 import argparse
 import json
+import os
+import subprocess
+import sys
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from uuid import uuid4
 
 from benchmarks.graph import Corpus, memseek
 from benchmarks.harness import benchmark_database, report
+from memseek.sdk import SyncMemseekClient
 
 
 def write_inputs(folder, size):
@@ -40,7 +46,41 @@ def measure(url, folder, size):
         times[name], megabytes = memseek(url, *arguments)
         report(f"  {name}", size / times[name], "a second")
         report("    peak memory", megabytes, "MB", at_most=200)
+    report(
+        "  the slowest watched edit, until search finds it",
+        max(edit_to_search(url, folder / "notes", notes)),
+        "s",
+        at_most=2,
+    )
+    (folder / "notes/people").rename(folder / "notes/folk")
+    name = "import a quarter of the pages, renamed"
+    times[name], _ = memseek(url, "import", folder / "notes", "-w", notes)
+    report(f"  {name}", size / 4 / times[name], "a second")
     return times
+
+
+def edit_to_search(url, folder, name):
+    """Seconds from saving a file in a watched folder until search finds its new word, for 20 saves."""
+    command = [sys.executable, "-m", "memseek", "import", folder, "-w", name, "--watch"]
+    environment = os.environ | {"MEMSEEK_DATABASE_URL": url}
+    with (
+        subprocess.Popen(
+            command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+        ) as watcher,
+        SyncMemseekClient(url, workspace=name) as client,
+    ):
+        try:
+            next(line for line in watcher.stderr if line.startswith(b"Watching"))
+            for file in sorted(folder.rglob("*.md"))[:20]:
+                word = f"w{uuid4().hex}"
+                file.with_suffix(".tmp").write_text(f"{file.read_text()}\n{word}")
+                started = time.perf_counter()
+                file.with_suffix(".tmp").replace(file)
+                while not client.search(query=word, mode="text", render=False)["hits"]:
+                    time.sleep(0.01)
+                yield time.perf_counter() - started
+        finally:
+            watcher.terminate()
 
 
 def main():

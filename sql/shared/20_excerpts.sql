@@ -21,8 +21,12 @@ begin
     return int4range(start, least(start + width, total + 1));
 end $$;
 
--- One unbroken part of the text, of at most 1,000 characters. That of a converted document starts with its page, slide
--- or time.
+-- Whether it is a converted document, whose headings are its pages, slides or times. No two of those are alike.
+create or replace function memseek.is_paged(words text) returns boolean
+language sql immutable parallel safe
+return left(words, 1100) ~ '^(?:[^\n]+\n\n)?## (?:Page \d+|Slide \d+|\d+:\d\d:\d\d)\n\n';
+
+-- One unbroken part of the text, of at most 1,000 characters. A converted document's starts with its page.
 create or replace function memseek.passage(words text, spots jsonb) returns text
 language plpgsql immutable parallel safe as $$
 declare
@@ -33,7 +37,7 @@ begin
         return left(words, 1000);
     end if;
     start := lower(memseek.around(spots -> 0, 1000, length(words)));
-    if start > 1 and left(words, 1100) ~ '^(?:[^\n]+\n\n)?## (?:Page \d+|Slide \d+|\d+:\d\d:\d\d)\n\n' then
+    if start > 1 and memseek.is_paged(words) then
         place := memseek.last_heading(words, (spots -> 0 -> 0)::integer) || E'\n\n';
         start := greatest(start, strpos(words, place) + length(place));
     end if;
@@ -98,10 +102,15 @@ begin
             heading := (
                 select headings[n + 1] from generate_series(0, count - 1) as n
                 where part @> (spots -> n -> 0)::integer order by spots -> n -> 0 limit 1);
-            if heading <> all (lines) and strpos(piece, heading) = 0 then
-                lines := lines || heading;
+            if strpos(piece, heading || E'\n') > 0 and memseek.is_paged(words) then
+                -- The end of the page before would stand under no heading, or under the wrong one.
+                piece := gap || E'\n' || substr(piece, strpos(piece, heading || E'\n'));
+            else
+                if heading <> all (lines) and strpos(piece, heading) = 0 then
+                    lines := lines || heading;
+                end if;
+                piece := gap || ' ' || substr(piece, strpos(left(piece, 20), ' ') + 1);
             end if;
-            piece := gap || ' ' || substr(piece, strpos(left(piece, 20), ' ') + 1);
         end if;
         if upper(part) <= total then
             piece := left(piece, length(piece) - strpos(reverse(right(piece, 20)), ' ')) || ' ' || gap;

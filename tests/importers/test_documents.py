@@ -52,19 +52,22 @@ def converted(name, data):
     return documents.convert(name, data.encode() if isinstance(data, str) else data, report)
 
 
-def test_a_hit_says_its_file_and_page(brain, load, vault, entity):
-    third = ["# not a heading", "```", *FILLER[:20], "The zeppelin is moored at Lakehurst.", *FILLER[20:]]
-    report = load(brain, vault({"papers/fleet.pdf": pdf(FILLER, None, third, FILLER * 2, FILLER * 2)}))
+@pytest.mark.parametrize("line", [0, 20])
+def test_a_hit_says_its_file_and_page(brain, load, vault, entity, line):
+    third = ["# not a heading", "```", *FILLER[:line], "The zeppelin is moored at Lakehurst.", *FILLER[line:]]
+    report = load(brain, vault({"papers/fleet.pdf": pdf(FILLER, None, third, *[FILLER] * 30)}))
     assert report.said == ["warning: papers/fleet.pdf: these pages are pictures, with no text to read: 2"]
-    [hit] = brain.sql(
-        "select key, passage from search('zeppelin', entity => %s) where collection = 'pages'", entity
-    )
+    [hit] = brain.sql("select key, passage from search('zeppelin', entity => %s)", entity)
     assert hit["key"] == "papers/fleet.pdf"
     assert hit["passage"].startswith("## Page 3\n") and "zeppelin" in hit["passage"]
     found = brain.client.search(query="zeppelin", entity=entity, include=["excerpt"], render=True)
-    for shown in (found["hits"][0]["excerpt"], found["rendered"]):
+    asked = {"query": "zeppelin", "entity": entity}
+    reply = brain.value("select api_read_tool('search_memory', %s) ->> 'text'", asked)
+    evidence = brain.value("select rendered from _answer_evidence(%s, 'zeppelin')", {"entities": [entity]})
+    for shown in (found["hits"][0]["excerpt"], found["rendered"], reply, evidence):
         before = shown.partition("zeppelin")[0]
         assert "papers/fleet.pdf" in before and before.rpartition("## Page ")[2].startswith("3\n")
+        assert "Routine" not in before.partition("## Page ")[0]
 
 
 def test_what_cannot_be_converted_is_named_and_counted(brain, load, vault, pages, monkeypatch):
