@@ -14,6 +14,7 @@ from memseek.settings import Settings, without_driver
 from memseek.worker.in_process import WorkerThread
 
 _MOST_SETTLED_ENTITIES = 10_000
+_STORE_WAIT_SECONDS = 10
 # Long enough to store a batch of vectors. A job that is cut short is handed back, for the next worker.
 _STOP_GRACE_SECONDS = 0.2
 
@@ -99,6 +100,8 @@ class _WithWorker(PostgresTransport):
         self._worker = WorkerThread(work)
 
     async def call(self, operation: Operation, arguments: Json) -> Json:
+        if operation.name == "items" and {"query", "entity"} <= arguments.keys():
+            await self.settle(arguments["entity"], None, _STORE_WAIT_SECONDS)
         result = await super().call(operation, arguments)
         if operation.name == "add_messages":
             self._settled.get(arguments.get("entity", ""), set()).add(arguments.get("session_id"))

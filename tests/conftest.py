@@ -12,6 +12,12 @@ for name in ("DATABASE_URL", "OPENAI_API_KEY", "LLM_FAKE"):
 for name in ("DATABASE_URL", "READ_DATABASE_URL", "MODEL", "MODEL_API_BASE", "URL", "API_KEY", "WORKSPACE"):
     os.environ[f"MEMSEEK_{name}"] = ""
 
+# The agent frameworks would otherwise send traces, or look for new releases.
+os.environ.update(
+    LANGSMITH_TRACING="false", OPENAI_AGENTS_DISABLE_TRACING="1", FASTMCP_CHECK_FOR_UPDATES="off"
+)
+os.environ.update(PYDANTIC_AI_NO_VERSION_CHECK="1", PYDANTIC_AI_NO_BANNER="1", DO_NOT_TRACK="1")
+
 
 @pytest.fixture(scope="session")
 def database_url():

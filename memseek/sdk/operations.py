@@ -20,6 +20,7 @@ from memseek.sdk.operation import (
 _ENTITY = {"entity": TEXT}
 _NAME = {"name": TEXT}
 _PAGE = {"limit": INTEGER, "before_seq": SEQUENCE}
+_ITEMS = {**_ENTITY, "prefix": TEXT, "limit": INTEGER, "offset": INTEGER}
 
 # fmt: off
 _TABLE = (
@@ -45,6 +46,10 @@ _TABLE = (
               {**_ENTITY, "collections": TEXTS, "status": TEXT, "max_staleness": NUMBER}),
     Operation("document_history", "GET", "/document/history", "List the versions of a slot",
               {"collection": TEXT, "key": TEXT}, {**_ENTITY, **_PAGE}),
+    Operation("items", "POST", "/items/search", "Read a keyed collection as a key-value store", {"collection": TEXT},
+              {**_ITEMS, "namespace": TEXTS, "key": TEXT, "query": TEXT, "filter": OBJECT}),
+    Operation("item_namespaces", "POST", "/items/namespaces", "List that store's namespaces", {"collection": TEXT},
+              {**_ITEMS, "starts_with": TEXTS, "ends_with": TEXTS, "max_depth": INTEGER}),
     Operation("correct", "POST", "/records/{id}/correct", "Replace a record, and withdraw what was derived from it",
               {"id": RECORD_ID}, {"text": TEXT, "content": OBJECT}, writes=True),
     Operation("forget", "POST", "/records/{id}/forget", "Stop serving a record and what was derived from it",

@@ -1,0 +1,98 @@
+"""Memory for a Pydantic AI agent."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any
+
+from pydantic_ai import AgentRunResult, FunctionToolset, RunContext, Tool
+from pydantic_ai.capabilities import AbstractCapability
+from pydantic_ai.messages import (
+    BaseToolCallPart,
+    BaseToolReturnPart,
+    ModelMessage,
+    ModelRequest,
+    TextContent,
+    TextPart,
+    UserPromptPart,
+)
+from pydantic_ai.models import ModelRequestContext
+
+from memseek.integrations.guard import Guard
+from memseek.integrations.turns import TIMEOUT_SECONDS, TOOLS, MemoryTool, Turns, with_brief
+from memseek.sdk import SyncMemseekClient
+from memseek.sdk.operation import Json
+
+
+@dataclass
+class MemseekMemory(AbstractCapability[Any]):
+    """`entity` is the user's name, or a function that finds it in the `RunContext`. A conversation is a session."""
+
+    client: SyncMemseekClient
+    _: KW_ONLY
+    entity: str | Callable[[RunContext[Any]], str]
+    timeout: float = TIMEOUT_SECONDS
+
+    def __post_init__(self) -> None:
+        self._guard = Guard(self.client, self.timeout)
+
+    @classmethod
+    def get_serialization_name(cls) -> None:
+        """A client cannot be written in an agent's spec."""
+
+    def get_toolset(self) -> FunctionToolset[Any]:
+        return FunctionToolset([self._tool(tool) for tool in TOOLS], id="memseek")
+
+    async def prepare_model_request(
+        self, ctx: RunContext[Any], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        """What this hook changes is sent, and is not kept in the history."""
+        messages = list(request_context.messages)
+        for place, message in reversed(list(enumerate(messages))):
+            if isinstance(message, ModelRequest) and (
+                prompts := [p for p in message.parts if type(p) is UserPromptPart]
+            ):
+                asked = prompts[-1]
+                if brief := await self._turns(ctx).brief(_text(asked)):
+                    briefed = replace(asked, content=with_brief(brief, asked.content, str))
+                    messages[place] = replace(
+                        message, parts=[briefed if p is asked else p for p in message.parts]
+                    )
+                    request_context.messages = messages
+                break
+        return request_context
+
+    async def after_run(self, ctx: RunContext[Any], *, result: AgentRunResult[Any]) -> AgentRunResult[Any]:
+        await self._turns(ctx).capture(list(_said(result.new_messages())), all_new=True)
+        return result
+
+    def _turns(self, ctx: RunContext[Any]) -> Turns:
+        return Turns(
+            self._guard, self.entity(ctx) if callable(self.entity) else self.entity, ctx.conversation_id
+        )
+
+    def _tool(self, tool: MemoryTool) -> Tool[Any]:
+        async def use(ctx: RunContext[Any], /, **arguments: Any) -> str:
+            return await self._turns(ctx).use(tool, arguments)
+
+        return Tool.from_schema(use, tool.name, tool.description, tool.schema, takes_ctx=True)
+
+
+def _text(prompt: UserPromptPart) -> str:
+    parts = [prompt.content] if isinstance(prompt.content, str) else prompt.content
+    return "\n".join(
+        p if isinstance(p, str) else p.content for p in parts if isinstance(p, str | TextContent)
+    )
+
+
+def _said(messages: Sequence[ModelMessage]) -> Iterator[Json]:
+    for message in messages:
+        for part in message.parts:
+            # Its subclasses are the framework's own words in the user's turn.
+            if type(part) is UserPromptPart:
+                yield {"role": "user", "content": _text(part)}
+            elif isinstance(part, TextPart):
+                yield {"role": "assistant", "content": part.content}
+            elif isinstance(part, BaseToolCallPart):
+                yield {"type": "function_call", "name": part.tool_name, "arguments": part.args_as_json_str()}
+            elif isinstance(part, BaseToolReturnPart):
+                yield {"role": "tool", "name": part.tool_name, "content": part.model_response_str()}
