@@ -4,8 +4,8 @@ import inspect
 import json
 import secrets
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, cast
-from weakref import WeakKeyDictionary
 
 from agents import FunctionTool, RunConfig, Session, SessionABC, Tool, TResponseInputItem, UserError
 from agents.run_config import CallModelData, CallModelInputFilter, ModelInputData
@@ -14,18 +14,18 @@ from agents.tool_context import ToolContext
 from memseek.integrations.guard import Guard
 from memseek.integrations.items import find_items, item_record
 from memseek.integrations.turns import TIMEOUT_SECONDS, TOOLS, MemoryTool, Turns, with_brief
-from memseek.sdk import SyncMemseekClient
+from memseek.sdk import Message, SyncMemseekClient
 from memseek.sdk.operation import Json
 
 _CLEARED = ("openai-agents", "cleared")
 # A server makes a session for each request, and they should not each have to find out about an outage.
-_guards: WeakKeyDictionary[SyncMemseekClient, dict[float, Guard]] = WeakKeyDictionary()
+_shared_guard = lru_cache(maxsize=16)(Guard)
 
 
 class MemseekSession(SessionABC):
     """One conversation of the user `entity`, which is also stored in their memory.
 
-    A new object goes on from the stored messages. To replay tool calls and images too, keep them in a `history` session.
+    A new object goes on from the stored messages. A `history` session keeps tool calls and images too.
     """
 
     def __init__(
@@ -39,8 +39,7 @@ class MemseekSession(SessionABC):
     ) -> None:
         self.session_id = session_id
         self.session_settings = history.session_settings if history else None
-        guard = _guards.setdefault(client, {}).setdefault(timeout, Guard(client, timeout))
-        self._turns = Turns(guard, entity, self._stored_session_id)
+        self._turns = Turns(_shared_guard(client, timeout), entity, self._stored_session_id)
         self._history = history
         self._items: list[TResponseInputItem] | None = None
 
@@ -101,7 +100,9 @@ class MemseekSession(SessionABC):
     async def _own_items(self) -> list[TResponseInputItem]:
         if self._items is None:
             turns = self._turns
-            stored = await turns.guard.read(lambda: turns.memory.messages(turns.session_id or ""), [])
+            stored: list[Message] = await turns.guard.read(
+                lambda: turns.memory.messages(turns.session_id or ""), []
+            )
             spoken = [{"role": m.role, "content": m.text} for m in stored if m.role in ("user", "assistant")]
             self._items = self._items or cast(list[TResponseInputItem], spoken)
         return self._items

@@ -227,6 +227,15 @@ replies:
       - id: id
         index: int
         role text: text
+  items:
+    items:
+      - namespace: text[]
+        key: text
+        value: object
+        score: number | null
+        created_at updated_at: time
+  item_namespaces:
+    namespaces: text[][]
   mask:
     masked: (text | null)[]
   record:
