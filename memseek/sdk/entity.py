@@ -48,27 +48,31 @@ class Entity:
         return [Message(added["id"], added["role"], added["text"]) for added in reply["added"]]
 
     async def context(
-        self, task: str, *, session_id: str | None = None, vector_wait: float = _VECTOR_WAIT_SECONDS
+        self,
+        task: str,
+        *,
+        session_id: str | None = None,
+        max_tokens: int | None = None,
+        vector_wait: float = _VECTOR_WAIT_SECONDS,
     ) -> Brief:
         """A brief for a model. `session_id` names the conversation that the model can see anyway, to leave it out."""
-        if self._settle:
-            await self._settle(self.name, session_id, vector_wait)
-        return Brief.of(
-            await self._client.render_artifact("agent_context", entity=self.name, task=_query(task))
-        )
+        asked = await self._asking(task, vector_wait, exclude_session=session_id, max_tokens=max_tokens)
+        return Brief.of(await self._client.render_artifact("agent_context", **asked))
 
     async def search(
         self, query: str, *, limit: int = 10, vector_wait: float = _VECTOR_WAIT_SECONDS
     ) -> list[Hit]:
         """Messages and memories, best first."""
-        return [
-            Hit.of(hit, score=hit["score"]) for hit in (await self._recall(query, limit, vector_wait))["hits"]
-        ]
+        found = await self._client.query_view(
+            "memory_recall", **await self._asking(query, vector_wait, limit=limit)
+        )
+        return [Hit.of(hit, score=hit["score"]) for hit in found["hits"]]
 
     async def recall(self, query: str, *, limit: int = 10, vector_wait: float = _VECTOR_WAIT_SECONDS) -> str:
-        """The same search, as rows for a model."""
-        rendered: str = (await self._recall(query, limit, vector_wait))["rendered"]
-        return rendered or ""
+        """The same search, as a tool's reply to a model."""
+        asked = await self._asking(query, vector_wait, limit=limit)
+        text: str = (await self._client.call("read_tool", name="recall", arguments=asked))["text"]
+        return text
 
     async def memories(self) -> list[Record]:
         """All that has been distilled and still holds, newest first."""
@@ -142,12 +146,11 @@ class Entity:
             else:
                 await asyncio.sleep(0.1)
 
-    async def _recall(self, query: str, limit: int, vector_wait: float) -> Json:
+    async def _asking(self, task: str, vector_wait: float, **options: Any) -> Json:
         if self._settle:
-            await self._settle(self.name, None, vector_wait)
-        return await self._client.query_view(
-            "memory_recall", entity=self.name, task=_query(query), limit=limit
-        )
+            await self._settle(self.name, options.get("exclude_session"), vector_wait)
+        given = {name: value for name, value in options.items() if value is not None}
+        return {"entity": self.name, "task": _query(task), **given}
 
     async def _own(self, record_id: str | UUID) -> str:
         record = await self._client.record(record_id)

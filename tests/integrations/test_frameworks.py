@@ -193,7 +193,7 @@ async def test_the_tools_reach_one_user_alone(ws, server, build, entity):
 
 def shown_id(rows, words):
     (row,) = (row for row in rows.splitlines() if words in row)
-    return re.search(r"[0-9a-f-]{6,36}", row)[0]
+    return re.search(r"[0-9a-f]{8}", row)[0]
 
 
 @contextmanager
