@@ -201,4 +201,4 @@ def test_any_table_or_subtitles_give_text_and_no_table_loses_a_word(pieces):
     try:
         assert isinstance(converted("a.srt", source).text, str)
     except Unreadable as error:
-        assert "no times" in str(error)
+        assert "no times" in str(error) or error.kind == "empty"

@@ -7,6 +7,7 @@ from threading import Thread
 
 import pytest
 
+from memseek.importers.archive import export_workspace
 from memseek.importers.folder_import import FolderImport, FolderOptions
 from memseek.importers.report import Report
 from memseek.importers.watching import Watch
@@ -214,3 +215,14 @@ def test_a_watch_follows_editors_and_outlasts_its_connection(brain, vault, pages
     finally:
         watch.stop.set()
         thread.join()
+
+
+def test_an_archive_carries_the_roots(brain, load, transfer, vault, entity, tmp_path):
+    folder = vault(FILES)
+    load(brain, folder)
+    transfer(export_workspace, brain, tmp_path / "all.jsonl", overwrite=False)
+    copy = type(brain)(brain.url)
+    load(copy, tmp_path / "all.jsonl", entity=None)
+    assert load(copy, folder / "Projects").unchanged == 2
+    copy.sql("delete from memseek.workspaces where name = %s", copy.name)
+    copy.close()
