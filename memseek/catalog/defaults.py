@@ -22,6 +22,11 @@ def complete(catalog: Catalog) -> None:
     _refuse_duplicates(catalog)
     for parts in (catalog.collections, catalog.views, catalog.artifacts):
         _choose_active(parts)
+    for collection in catalog.collections:
+        if collection.markdown is None:
+            # A folder is imported into a catalog's only collection, whatever that declares.
+            takes_files = "body" in collection.properties or len(catalog.collections) == 1
+            collection.markdown = takes_files and collection.can_hold_pages
     for derivation in catalog.derivations:
         _complete_derivation(catalog, derivation)
     for artifact in catalog.artifacts:

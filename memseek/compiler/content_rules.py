@@ -49,17 +49,25 @@ def _shaping(collection: Collection) -> list[str]:
         for name, schema in collection.properties.items()
         if isinstance(schema, dict) and "default" in schema
     }
-    statements = [f"content := {json_literal(constants)} || content"] if constants else []
+    statements = _for_pages(collection, "_filled_from_body(collection, version, content)")
+    statements += [f"content := {json_literal(constants)} || content"] if constants else []
     for name, templates in _templated_properties(collection).items():
         choices = ", ".join(_template_sql(template, collection) for template in templates)
         filled = f"jsonb_strip_nulls(jsonb_build_object({literal(name)}, coalesce({choices})))"
         statements.append(
             f"if content ->> {literal(name)} is null then content := content || {filled}; end if"
         )
+    needs_title = "title" in collection.schema_["required"]
+    statements += _for_pages(collection, f"_with_page_defaults(key, content, {str(needs_title).lower()})")
     if collection.mask_secrets:
         kept = ", ".join(map(literal, _never_masked(collection)))
         statements.append(f"content := _mask_content(content, array[{kept}]::text[])")
     return [*statements, "return content"]
+
+
+def _for_pages(collection: Collection, shaped: str) -> list[str]:
+    is_page = "key is not null and jsonb_typeof(content -> 'body') = 'string'"
+    return [f"if {is_page} then content := {shaped}; end if"] if collection.markdown else []
 
 
 def _never_masked(collection: Collection) -> list[str]:

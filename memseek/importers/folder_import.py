@@ -3,7 +3,6 @@
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,7 +22,6 @@ from memseek.importers.folder_files import (
     kind_of_file,
     name_in,
 )
-from memseek.importers.front_matter import declared_properties
 from memseek.importers.renames import find_renames
 from memseek.importers.report import Entry, Report, Unreadable
 from memseek.importers.roots import find_root
@@ -234,7 +232,6 @@ class FolderImport:
 
     def _entry(self, file: File, state: _State) -> Entry | None:
         content: dict[str, Any] = {"file": file.name}
-        warn = partial(self.report.warn, file.name)
         body, sha256 = file.body, file.sha256
         try:
             if body is None:
@@ -242,8 +239,6 @@ class FolderImport:
                 document = convert(file.name, data, self.report)
                 body, sha256 = document.text, digest(data)
                 content |= {"title": document.title} if document.title else {}
-            else:
-                content |= declared_properties(body, warn)
         except NoConverter as error:
             if file.name == self.folder.scope:
                 raise MemseekError("no_converter", f"cannot read {file.name}. {error}") from error
@@ -253,12 +248,12 @@ class FolderImport:
         except Unreadable as error:
             self.report.skip(file.name, str(error), error.kind)
             return None
-        content, cleaned = plain_json(_fitted(content, file.key, body, self._collection))
+        content, cleaned = plain_json(_fitted(content, body, self._collection))
         if "body" in cleaned and is_markdown(file.name):
-            warn("cleaned body: a NUL was replaced by U+FFFD")
+            self.report.warn(file.name, "cleaned body: a NUL was replaced by U+FFFD")
         self.report.note_change("add" if state.name == "new" else "update", file.name)
         origin = {"key": file.key, "file": file.name, "sha256": sha256, "seq": state.seq}
-        return Entry(file.name, {"content": content, "origin": origin})
+        return Entry(file.name, {"content": content, "modified_at": file.modified_at, "origin": origin})
 
     def _prune(self, gone: Iterable[Page]) -> None:
         retractions = []
@@ -288,6 +283,9 @@ class FolderImport:
         if self._is_rehearsal:
             return {"inserted": records, "duplicates": []}
         [(result,)] = self._rows("_write_files", records)
+        files = {record["origin"]["key"]: record["origin"].get("file") for record in records}
+        for key, message in self._pages.rows("_page_warnings", [*files]):
+            self.report.warn(files[key], message)
         return dict(result)
 
     def _rows(self, function: str, items: list[Spec]) -> list[tuple[Any, ...]]:
@@ -299,11 +297,7 @@ def real_path(path: Path) -> Path:
     return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
 
 
-def _fitted(content: dict[str, Any], key: str, body: str, collection: Spec) -> dict[str, Any]:
-    content = taken_by(collection, content)
-    wanted = {name for name in collection["schema"]["required"] if name not in collection["defaults"]}
-    if "title" in wanted:
-        content.setdefault("title", key)
-    if "text" in wanted and not collection["text_projection"]:
-        content["text"] = body if body.strip() else key
-    return {**content, "body": body}
+def _fitted(content: dict[str, Any], body: str, collection: Spec) -> dict[str, Any]:
+    """A collection of pages makes their text itself."""
+    has_text = collection["markdown"] or collection["text_projection"] or "text" in collection["defaults"]
+    return taken_by(collection, content) | {"body": body} | ({} if has_text else {"text": body})

@@ -14,7 +14,7 @@ shapes:
 
   NewRecord:
     entity: text
-    collection? text? type? key? dedupe_key? occurred_at? captured_at?: text
+    collection? text? type? key? dedupe_key? occurred_at? captured_at? modified_at?: text
     content? scores? annotations?: object
     id? expected_id?: id
     derived_from? supersedes?: id[]

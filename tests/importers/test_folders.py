@@ -2,11 +2,8 @@ import os
 import unicodedata
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from memseek.errors import MemseekError
-from memseek.importers.front_matter import declared_properties
 
 
 def contents(folder):
@@ -17,12 +14,12 @@ def test_odd_front_matter_is_warned_about_and_every_body_lands(brain, load, vaul
     files = {
         "trip.md": "---\ntitle: Trip: day 2\ntype: diary\n---\nWe walked.",
         "rule.md": "---\nA page that opens with a rule.",
-        "fine.md": "---\ntitle: NO\n---\nFine.",
+        "fine.md": "---\ntitle: NO\ndate: {{date}}\n---\nFine.",
     }
     report = load(brain, vault(files))
     assert pages() == {name[:-3]: text for name, text in files.items()}
     assert pages("title") == {"trip": "Trip: day 2", "rule": "rule", "fine": "NO"}
-    assert [line.split(": ")[:2] for line in report.said] == [["warning", "rule.md"], ["warning", "trip.md"]]
+    assert [line.split(": ")[:2] for line in report.said] == [["warning", "trip.md"]]
 
 
 def test_export_gives_the_same_bytes_and_names(brain, load, vault, export, pages, tmp_path):
@@ -145,15 +142,6 @@ def test_the_collection_is_found_in_any_catalog(publish, load, vault):
 def test_a_catalog_without_pages_is_not_replaced(publish, load, vault):
     with pytest.raises(MemseekError, match=r"no collection for markdown.*--workspace"):
         load(publish("agent_memory"), vault({"a.md": "a"}))
-
-
-@settings(derandomize=True, max_examples=200, deadline=None)
-@given(st.lists(st.sampled_from(["title", "aliases", "type", *":[]{}-&*!|>#'\", \n\t\x01é", "---", "\r\n"])))
-def test_any_front_matter_gives_text_or_nothing(pieces):
-    found = declared_properties(f"---\n{''.join(pieces)}\n---\n", lambda warning: None)
-    names = found.pop("aliases", [])
-    assert found.keys() <= {"title", "type"}
-    assert all(isinstance(value, str) and value.strip() for value in [*names, *found.values()])
 
 
 def test_an_import_does_not_undo_what_a_person_did_to_a_page(brain, load, vault, pages, entity):

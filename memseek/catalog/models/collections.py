@@ -54,6 +54,8 @@ class Collection(Versioned):
     shown_properties: list[str] | None = None
     # Left out, it is true of a conversation: a collection with `context`, or an unkeyed one with a `role`.
     mask_secrets: bool | None = None
+    # Whether a keyed record's `body` is read as a markdown page. Left out, it is where the schema declares one.
+    markdown: bool | None = None
     search_profile: Name | None = None
     allowed_search_profiles: list[Name] = []
     _indexed_properties: list[str] = PrivateAttr(default_factory=list)
@@ -73,6 +75,10 @@ class Collection(Versioned):
         properties: dict[str, Any] = self.schema_["properties"]
         return properties
 
+    @property
+    def can_hold_pages(self) -> bool:
+        return self.mode != "event" and not self.source
+
     @model_validator(mode="after")
     def _complete(self) -> Self:
         if self.default_type in RESERVED_TYPES:
@@ -83,6 +89,8 @@ class Collection(Versioned):
         self._complete_fields()
         if self.mask_secrets is None:
             self.mask_secrets = bool(self.context) or ("role" in self.properties and self.mode != "keyed")
+        if self.markdown and not self.can_hold_pages:
+            self.fail("schema", "pages need keys of their own: no `mode: event`, and no `source`", "markdown")
         self.defaults = {name: [t] if isinstance(t, str) else t for name, t in self.defaults.items()}
         return self
 

@@ -136,9 +136,10 @@ create or replace function _admit(given jsonb, collection _definitions, place te
 returns _admitted language plpgsql as $$
 declare
     fields constant text[] := '{collection, entity, text, type, key, content, occurred_at, dedupe_key, derived_from,
-        supersedes, expected_id, tombstone, embedding, status, scores, annotations, collection_version, id, captured_at}';
+        supersedes, expected_id, tombstone, embedding, status, scores, annotations, collection_version, id, captured_at, modified_at}';
     admitted _admitted;
     written record;
+    own_time text;
     r _records;
 begin
     if given - fields <> '{}' then
@@ -239,6 +240,18 @@ begin
         r.content := _admit_content(given, collection, r.key, place);
         r.text := r.content ->> 'text';
         r.content := r.content - 'text';
+    end if;
+
+    if r.key is not null then
+        own_time := case when r.occurred_at is null and _is_page(collection, r.key, r.content) then _time_of_page(r.key, r.content) end;
+        admitted.holds_from := case when given ->> 'modified_at' is not null then _admit_time(given, 'modified_at', place) end;
+        if r.occurred_at is null and coalesce(own_time, given ->> 'modified_at') is not null then
+            written := _read_time(coalesce(own_time, given ->> 'modified_at'), r.entity);
+            r.occurred_at := written.moment;
+            r.utc_offset := written.utc_offset;
+            -- That time is what it is about. It holds from when it is stored.
+            admitted.holds_from := 'infinity';
+        end if;
     end if;
 
     admitted.record := r;

@@ -106,9 +106,9 @@ declare
         (incoming.record).occurred_at is null or incoming.expected_id is not null or incoming.supersedes is not null;
     earlier _records;
 begin
-    if incoming.followed then
-        -- A row changes when it is written, whatever date it carries.
-        r.effective_at := greatest(r.created_at, head.effective_at, head.valid_until);
+    if incoming.followed or incoming.holds_from is not null then
+        -- A row or a page changes when it is written, whatever date it carries.
+        r.effective_at := greatest(least(r.created_at, incoming.holds_from), head.effective_at, head.valid_until);
     elsif takes_head then
         r.effective_at := greatest(r.effective_at, head.effective_at, head.valid_until);
     end if;
@@ -156,6 +156,8 @@ begin
         if r.derived_by is null and r.key is null and r.occurred_at = target.occurred_at then
             r.effective_at := r.created_at;
             r.utc_offset := coalesce(r.utc_offset, target.utc_offset);
+        elsif incoming.holds_from is not null then
+            r.effective_at := greatest(r.effective_at, least(r.created_at, incoming.holds_from));
         end if;
         perform _retire(array[target.seq], r.id, r.effective_at, _decider(r));
     end loop;

@@ -151,7 +151,7 @@ begin
         r.entity_id := owner_id;
         r.created_at := coalesce(r.created_at, written_at);
         r.occurred_at := coalesce(r.occurred_at, r.created_at);
-        r.effective_at := least(r.occurred_at, r.created_at);
+        r.effective_at := least(r.occurred_at, r.created_at, incoming.holds_from);
         r.depth := 0;
 
         id := case when around.may_be_replay then _duplicate_of(r, incoming.place) end;
@@ -223,7 +223,9 @@ end $$;
 create or replace function _refuse_rewriting() returns trigger
 language plpgsql as $$
 begin
-    perform memseek.fail(409, 'immutable', 'records are immutable; write a new version, or supersede the record');
+    if current_setting('memseek.rereading', true) is distinct from 'on' then
+        perform memseek.fail(409, 'immutable', 'records are immutable; write a new version, or supersede the record');
+    end if;
     return null;
 end $$;
 

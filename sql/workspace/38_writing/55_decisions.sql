@@ -20,7 +20,8 @@ $$;
 create or replace function _correction_of(r _records, content jsonb) returns jsonb
 language sql stable as $$
     select _replacing(r) || jsonb_build_object(
-        'content', content, 'derived_from', case when content ->> 'text' = r.text then nullif(_cited_ids(r.seq), '{}') end)
+        'content', _without_outdated(r, content),
+        'derived_from', case when content ->> 'text' = r.text then nullif(_cited_ids(r.seq), '{}') end)
 $$;
 
 -- What the author wrote. An edit starts from that: a note that a derivation with `keep_source` added would otherwise

@@ -72,6 +72,7 @@ declare
     properties jsonb;
     cleared text[];
     given jsonb;
+    own_time timestamptz;
 begin
     if tg_op <> 'INSERT' then
         before := _record((old_row ->> (layout ->> 'id_column'))::uuid);
@@ -117,8 +118,12 @@ begin
     perform _stage(given);
     properties := _shape_content(layout ->> 'collection', (layout ->> 'version')::integer, given ->> 'key',
         (given -> 'content') || jsonb_strip_nulls(jsonb_build_object('text', given -> 'text')));
+    if properties ? 'body' and _is_page(_find_definition('collection', layout ->> 'collection'), given ->> 'key', properties) then
+        own_time := (_read_time(_time_of_page(given ->> 'key', properties), given ->> 'entity')).moment;
+    end if;
     return _returned_row(new, layout,
-        jsonb_build_object('type', layout -> 'default_type', 'occurred_at', given -> 'created_at', 'derived_from', '{}'::uuid[])
+        jsonb_build_object(
+            'type', layout -> 'default_type', 'occurred_at', coalesce(to_jsonb(own_time), given -> 'created_at'), 'derived_from', '{}'::uuid[])
         || jsonb_strip_nulls(given - 'content') || jsonb_build_object('content', properties, 'text', properties -> 'text'));
 end $$;
 

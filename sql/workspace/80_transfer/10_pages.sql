@@ -109,7 +109,7 @@ begin
     select coalesce(jsonb_agg(move || jsonb_build_object(
         'is_edited', (select last.seq from _last_written(entity, collection, head.key) last) <> origin.seq,
         'record', jsonb_strip_nulls(jsonb_build_object(
-            'entity', entity, 'collection', collection, 'key', move -> 'key', 'supersedes', head.id
+            'entity', entity, 'collection', collection, 'key', move -> 'key', 'supersedes', head.id, 'modified_at', move -> 'modified_at'
         )) || jsonb_build_object(
             'content', jsonb_set(_own_content(head), '{file}', move -> 'file', create_if_missing => false)))), '[]')
     into moves

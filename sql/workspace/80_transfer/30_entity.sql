@@ -30,6 +30,8 @@ begin
                 'id', r.id, 'entity', r.entity, 'collection', r.collection, 'collection_version', r.collection_version,
                 'type', r.type, 'key', r.key, 'status', nullif(r.status, 'active'),
                 'occurred_at', memseek.as_written(r.occurred_at, r.utc_offset),
+                -- Its place among its slot's versions, where its date does not give that.
+                'modified_at', case when r.key is not null and r.effective_at <> r.occurred_at then memseek.iso(r.effective_at) end,
                 'dedupe_key', r.dedupe_key, 'tombstone', nullif(r.tombstone, false), 'text', nullif(r.text, ''),
                 'derived_from', cited.ids, 'supersedes', superseded.ids,
                 'memseek_state', nullif(jsonb_strip_nulls(jsonb_build_object(

@@ -1,0 +1,92 @@
+-- Opening and listing pages.
+
+-- The columns that the functions for pages return.
+create or replace view _page_rows as
+select id, entity collate "default" as entity, key, revision, properties ->> 'title' as title, properties ->> 'type' as type,
+    coalesce(memseek.as_texts(properties -> 'tags'), '{}') as tags, occurred_at, coalesce(properties ->> 'body', text) as body,
+    properties - 'body' as content, utc_offset
+from _shown_records;
+
+create or replace function _page_row(page_id uuid) returns setof _page_rows
+language sql stable as $$
+    select * from _page_rows where id = page_id offset 0
+$$;
+
+create or replace function get_page(name text, entity text default null, collection text default null) returns setof _page_rows
+language plpgsql stable security definer set search_path from current as $$
+declare
+    in_collection constant text := (_page_collection(collection)).name;
+    owners constant text[] := _listed_entities(array[_page_entity(entity)]);
+    owner text;
+    page _records;
+begin
+    foreach owner in array owners loop
+        page := _page_named(owner, in_collection, name);
+        if page.id is not null then
+            return query select * from _page_row(page.id);
+            return;
+        end if;
+    end loop;
+    perform memseek.fail(404, 'page_not_found', concat('no page is named ', memseek.shown(name), (
+        select '; these keys are like it: ' || jsonb_agg(key)::text from (
+            select r.key from _records r
+            where r.entity = any (owners) and r.collection = in_collection and r.key is not null and r.is_current
+                and strpos(memseek.fold_name(r.key), (select memseek.fold_name(split_part((_parts_of_name(name)).name, '/', -1)))) > 0
+            limit 5) as alike)));
+end $$;
+comment on function get_page is 'The current page with that key, or the one that [[name]] leads to: by file name, title or alias.';
+
+create or replace function list_pages(
+    entity text default null, tag text default null, type text default null, since date default null, until date default null,
+    folder text default null, filter jsonb default null, "limit" integer default 50, "offset" integer default 0, collection text default null
+) returns setof _page_rows language plpgsql stable security definer set search_path from current as $$
+declare
+    scope constant _scope := _where(
+        _scope_of(_listed_entities(array[_page_entity(entity)]), array[(_page_collection(collection)).name], with_withheld => true), nullif(filter, '{}'));
+    wanted_tag constant text := memseek.fold_tag(tag);
+    wanted_type constant text := lower(type);
+    path constant text := lower(btrim(nullif(btrim(folder, '/'), '')) collate memseek.unicode) || '/';
+begin
+    if coalesce("limit", 0) < 1 or coalesce("offset", -1) < 0 then
+        perform _refuse('limit', null, 'must be 1 or more, and offset 0 or more');
+    end if;
+    -- Sorted first, so that only as many pages are unpacked as it takes to fill the list.
+    return query
+    select page.* from (
+        select dated.id from (
+            select r.seq, r.id from _records r, _entities e,
+                lateral (select (memseek.wall_time(r.occurred_at, coalesce(r.utc_offset, memseek.offset_at(r.occurred_at, e.timezone))) at time zone 'UTC')::date) as local (day)
+            where e.entity = any (scope.entities) and r.entity = e.entity and r.collection = scope.collections[1] and r.key is not null and r.is_current
+                and day between coalesce(since, '-infinity') and coalesce(until, 'infinity')
+                and (path is null or starts_with(lower(r.key collate memseek.unicode), path))
+            order by r.occurred_at desc, r.key, r.entity offset 0
+        ) as dated
+        where (
+            select _in_scope(r, scope) and (wanted_tag is null or r.content -> 'tags' ?| array[wanted_tag, tag])
+                and (wanted_type is null or lower(r.content ->> 'type') = wanted_type)
+            from _records r where r.seq = dated.seq)
+        limit "limit" offset "offset"
+    ) as listed, _page_row(listed.id) as page;
+end $$;
+comment on function list_pages is
+    'Current pages, newest first. `since` and `until` are days by the page''s own clock, and both count. `filter` is that of search.';
+
+create or replace function _page_json(page _page_rows) returns jsonb
+language sql stable as $$
+    select to_jsonb(page) - '{utc_offset, body, content}'::text[]
+        || jsonb_build_object('occurred_at', memseek.local_iso(page.occurred_at, page.utc_offset))
+$$;
+
+create or replace function api_get_page(name text, entity text default null, collection text default null) returns jsonb
+language sql stable security definer set search_path from current as $$
+    select _page_json(page) || jsonb_build_object('body', page.body, 'content', page.content) from get_page($1, $2, $3) as page
+$$;
+
+create or replace function api_list_pages(
+    entity text default null, tag text default null, type text default null, since date default null, until date default null,
+    folder text default null, filter jsonb default null, "limit" integer default 50, "offset" integer default 0, collection text default null
+) returns jsonb language sql stable security definer set search_path from current as $$
+    select _page('pages', array(
+        select _page_json(page) || jsonb_build_object('content', page.content)
+        from list_pages($1, $2, $3, $4, $5, $6, $7, _page_size($8), $9, $10) as page), $8) - 'next_before_seq'
+$$;

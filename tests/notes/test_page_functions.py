@@ -1,0 +1,103 @@
+"""Opening, listing and writing pages by name."""
+
+import psycopg
+import pytest
+
+MAYA = "---\ntitle: Maya Chen\naliases: [MC]\ntype: Person\ndate: 2024-03-01\n---\n#team/core\n"
+
+
+def call(brain, function, **arguments):
+    named = "".join(f', "{name}" => %s' for name in arguments)
+    return brain.workspace.sql(
+        f"select * from {function}(entity => %s{named})", brain.entity, *arguments.values()
+    )
+
+
+def refusal(brain, function, **arguments):
+    with pytest.raises(psycopg.Error) as caught:
+        call(brain, function, **arguments)
+    return caught.value.diag.message_primary
+
+
+def test_a_page_opens_by_any_name_that_a_link_could_use(brain):
+    brain.save({"people/Maya C": MAYA, "C": "x", "C# notes": "y", "a/plan": "1", "b/plan": "2"})
+    for name in ["people/Maya C", "maya-c", "Maya Chen", "mc", "[[Maya C#Facts|her]]", "/people/Maya%20C.md"]:
+        assert [(row["key"], row["body"]) for row in call(brain, "get_page", name=name)] == [
+            ("people/Maya C", MAYA)
+        ]
+    assert call(brain, "get_page", name="c# notes")[0]["body"] == "y"
+    assert '["a/plan", "b/plan"]' in refusal(brain, "get_page", name="plan")
+    assert 'like it: ["people/Maya C"]' in refusal(brain, "get_page", name="may")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "keys"),
+    [
+        ({}, ["daily/2024-03-03", "daily/2024-03-02", "maya"]),
+        ({"tag": "#Team"}, ["daily/2024-03-02", "maya"]),
+        ({"tag": "team/core"}, ["maya"]),
+        ({"type": "person"}, ["maya"]),
+        ({"since": "2024-03-02", "until": "2024-03-02"}, ["daily/2024-03-02"]),
+        ({"folder": "Daily/", "limit": 1, "offset": 1}, ["daily/2024-03-02"]),
+        ({"filter": {"tasks.status": "open"}}, ["daily/2024-03-03"]),
+    ],
+)
+def test_pages_are_listed_newest_first(brain, arguments, keys):
+    brain.rows("select configure_entity(%s, timezone => 'Asia/Tokyo')")
+    brain.save({"maya": MAYA, "daily/2024-03-02": "#team", "daily/2024-03-03": "- [ ] Call"})
+    assert [row["key"] for row in call(brain, "list_pages", **arguments)] == keys
+
+
+def test_a_page_is_replaced_only_by_one_who_has_read_it(brain):
+    (made,) = call(brain, "write_page", name="people/maya.md", body=MAYA)
+    assert (made["key"], made["revision"], made["tags"]) == ("people/maya", 1, ["team", "team/core"])
+    assert "exists" in refusal(brain, "write_page", name="MC", body="New")
+    (changed,) = call(brain, "write_page", name="MC", body="New #x", revision=1)
+    assert (changed["key"], changed["revision"], changed["title"], changed["tags"]) == (
+        "people/maya",
+        2,
+        "people/maya",
+        ["x"],
+    )
+    for function, text in [("write_page", "body"), ("append_page", "text")]:
+        assert "changed since revision 1" in refusal(
+            brain, function, name="maya", revision=1, **{text: "Late"}
+        )
+    assert "no page" in refusal(brain, "write_page", name="omar", body="x", revision=3)
+    assert "file's name" in refusal(brain, "write_page", name="../omar", body="x")
+
+
+def test_a_models_note_below_a_page_is_no_conflict(brain):
+    (first,) = brain.save(a="Thin")
+    rewrite = {"collection": "pages", "entity": brain.entity, "key": "a", "derived_from": [first]}
+    noted = {"text": "a\n\nThin\n\nA note", "content": {"body": "Thin"}}
+    brain.workspace.sql("select id from _ingest(%s, derived_by => 'enrich_thin')", [rewrite | noted])
+    call(brain, "write_page", name="a", body="Thick", revision=1)
+    assert brain.rows("select text from pages where entity = %s") == [("a\n\nThick",)]
+
+
+def test_one_passage_is_replaced(brain):
+    brain.save(a={"body": "- [ ] a\r\n- [ ] b\r\n", "file": "a.md"})
+    (page,) = call(brain, "write_page", name="a", old_text="a\n- [ ] b", body="a\n- [x] b")
+    assert page["body"] == "- [ ] a\r\n- [x] b\r\n"
+    assert [task["status"] for task in page["content"]["tasks"]] == ["open", "done"]
+    assert "file" not in page["content"]
+    assert "2 times" in refusal(brain, "write_page", name="a", old_text="- [", body="")
+    assert "is not in" in refusal(brain, "write_page", name="a", old_text="c", body="")
+
+
+@pytest.mark.parametrize(
+    ("before", "name", "text", "after"),
+    [
+        (None, "a", "One", "One\n"),
+        ("One", "a", "Two", "One\n\nTwo\n"),
+        ("- a  \r\n", "a", "- b\n- c", "- a  \r\n- b\r\n- c\r\n"),
+        ("One\n", "a#Log", "- b", "One\n\n## Log\n\n- b\n"),
+        ("---\n# Log\nn: 1\n---\n## Log\n- a\n### Old\n```\n# x\n```\n\n## End\n", "a#log", "b",
+         "---\n# Log\nn: 1\n---\n## Log\n- a\n### Old\n```\n# x\n```\n\nb\n\n## End\n"),
+    ],
+)  # fmt: skip
+def test_appending_changes_no_other_byte(brain, before, name, text, after):
+    if before:
+        brain.save(a=before)
+    assert call(brain, "append_page", name=name, text=text)[0]["body"] == after
