@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from configparser import ConfigParser
+from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
@@ -34,7 +35,7 @@ def captured_prefix(session_id: str) -> str:
 def _completed(events: Iterable[Entry]) -> Iterator[Entry]:
     """Each event with its transcript's title, which may come last, and with the id of the prompt that it follows."""
     for _, group in groupby(events, key=lambda event: event.place.rpartition(":")[0]):
-        transcript = list(group)
+        transcript = [(place, _slimmed(event)) for place, event in group]
         # A summary may be of another session's messages.
         own = {str(event.get("uuid")) for _, event in transcript}
         naming = [
@@ -45,6 +46,19 @@ def _completed(events: Iterable[Entry]) -> Iterator[Entry]:
         for place, event in transcript:
             prompt_id = event.get("promptId") or prompt_id
             yield Entry(place, event | {"title": title, "promptId": prompt_id})
+
+
+def _slimmed(event: dict[str, Any]) -> dict[str, Any]:
+    """Without what tools returned, which is nearly all of a transcript that may run to hundreds of megabytes."""
+    result = event.get("toolUseResult")
+    if not (isinstance(result, dict) and "agentId" in result):
+        event.pop("toolUseResult", None)
+    # An event of another shape is named when it is read.
+    with suppress(LookupError, TypeError):
+        event["message"]["content"] = [
+            block if block["type"] == "text" else {"type": block["type"]} for block in event["message"]["content"]
+        ]
+    return event
 
 
 def _messages(event: dict[str, Any], left_out: Counter[str]) -> Iterator[Message]:

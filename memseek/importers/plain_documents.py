@@ -13,7 +13,7 @@ from memseek.importers.report import Unreadable, utf8_text
 _DELIMITERS = "\t;,|"
 _NUMBER_OR_DATE = re.compile(r"[-+$€£(]?[\d.,:/\- ]+[%)]?")
 _TIMING = re.compile(r"^ *(?:(\d+):)?(\d+):(\d+)[.,]\d+ *-->.*$", re.MULTILINE)
-_VOICE = re.compile(r"<v(?:\.[^ >]*)? ([^>]*)>")
+_VOICE = re.compile(r"<v(?:\.[^ <>]*)? ([^<>]*)>")
 _STYLING = re.compile(r"</?[a-zA-Z\d][^<>]*>|\{\\[^{}]*\}")
 _SECONDS_IN_A_SECTION = 60
 

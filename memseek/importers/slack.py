@@ -15,7 +15,7 @@ CHANNEL_LISTS = ("channels.json", "groups.json", "mpims.json", "dms.json")
 PEOPLE_LISTS = ("users.json", "org_users.json")
 DAY_FILE = re.compile(r"[^/]+/\d{4}-\d\d-\d\d\.json")
 _SAID = (None, "thread_broadcast", "file_share", "me_message", "bot_message")
-_REFERENCE = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
+_REFERENCE = re.compile(r"<((?:[@#!]|[a-z]+:)[^<>|]+)(?:\|([^<>]*))?>")
 
 
 def export_root(names: list[str]) -> str | None:
