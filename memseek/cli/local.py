@@ -45,12 +45,15 @@ def up(
 @app.command()
 def down() -> None:
     """Stop all that Memseek started. The data stays."""
+    from memseek.local.at_url import ClusterAtPort
     from memseek.local.cluster import Cluster
     from memseek.local.services import Services
     from memseek.settings import Settings
 
     home = Settings().home
-    stopped = Services(home).stop() + ["postgres"] * Cluster(home).stop()
+    stopped = Services(home).stop() + [
+        "postgres" for cluster in (Cluster(home), *ClusterAtPort.all_in(home)) if cluster.stop()
+    ]
     say(f"Stopped {', '.join(stopped)}" if stopped else "Nothing was running")
 
 
@@ -62,6 +65,18 @@ def setup(
     """Prepare a workspace and its key as `up` does, and start no service."""
     _prepare(database_to_install(), workspace)
     _say_addresses(url)
+
+
+@app.command()
+def database() -> None:
+    """Start the database alone. A URL on this machine at which nothing answers gets a new PostgreSQL."""
+    from memseek.local.at_url import start_at
+    from memseek.local.finding import shown_url
+    from memseek.settings import Settings
+
+    url = database_url()
+    start_at(url, Settings().home)
+    say(f"The database is ready at {shown_url(url)}")
 
 
 @app.command("url")

@@ -87,3 +87,14 @@ def test_compose_publishes_ports_on_loopback_only(service):
 
 def test_compose_tunes_postgres_like_the_local_one():
     assert dict(re.findall(r"-c (\w+)=(\S+)", COMPOSE["services"]["postgres"]["command"])) == TUNING
+
+
+def test_database_starts_a_server_at_the_url_and_down_stops_it(home):
+    port = free_port()
+    url = f"postgresql://postgres:it%27s%40mine@127.0.0.1:{port}/trial"
+    assert home.run("database", DATABASE_URL=url).endswith(f"postgres@127.0.0.1:{port}/trial\n")
+    assert home.run("psql", "-Atc", "select current_database()", DATABASE_URL=url) == "trial\n"
+    wrong = home.start("database", DATABASE_URL=url.replace("mine", "yours"))
+    assert "password" in wrong.communicate()[1] and wrong.returncode == 1
+    home.run("down")
+    assert not is_listening(port)
