@@ -11,8 +11,9 @@ from memseek.catalog.models.catalog import Catalog, V, by_reference
 from memseek.catalog.models.collections import Collection
 from memseek.catalog.models.derivations import Derivation, Emit
 from memseek.catalog.models.parameters import Parameter
-from memseek.catalog.models.sources import ViewSource
+from memseek.catalog.models.sources import Scope, ViewSource
 from memseek.catalog.models.tasks import LlmTask
+from memseek.catalog.models.triggers import ScopedCondition
 from memseek.catalog.models.views import View
 
 
@@ -111,6 +112,10 @@ def _complete_derivation(catalog: Catalog, derivation: Derivation) -> None:
     collection = resolve(emit, "collection", emit.target, catalog.collections, "collection")
     emit.type = emit.type or collection.default_type
     for trigger in catalog.triggers_of(derivation):
+        if trigger.read:
+            # Reads never write, so they cannot ask for a run. Running on every input has it ready for them.
+            inputs = derivation.driver.model_dump(include=set(Scope.model_fields))
+            trigger.write = ScopedCondition(**inputs, ignore_own_outputs=emit.driver_key)
         # Events are retired with what they were made of, so a removal is worth a call only if it is asked for.
         if trigger.changed and not emit.keyed and "transitions" not in trigger.changed.model_fields_set:
             trigger.changed.transitions = ["added", "changed"]

@@ -132,6 +132,6 @@ def _choose_package(packages: list[Package], wanted: str | None) -> Package:
     if not chosen:
         message = f"the files hold no package {shown(wanted)}{suggestion(str(wanted), names)}"
         raise CatalogError("package_reference", message, Place())
-    if len(chosen) > 1:
-        chosen[1].fail("package_reference", f"several packages ({', '.join(names)}): keep one, or name one")
-    return chosen[0]
+    if len({package.name for package in chosen}) > 1:
+        chosen[-1].fail("package_reference", f"several packages ({', '.join(names)}): keep one, or name one")
+    return max(chosen, key=lambda package: [int(part) for part in re.findall(r"\d+", package.version)[:3]])

@@ -119,6 +119,15 @@ def test_unreadable_sources_say_why(tmp_path):
         load_catalog("gbrian")
 
 
+def test_of_one_package_the_latest_version_is_chosen():
+    files = ONE_FILE + "\npackages: [{name: n, version: 0.10.0}, {name: n, version: 0.9.0}]"
+    assert parse(files).package.reference == "n@0.10.0"
+    assert parse(files, package="n@0.9.0").package.reference == "n@0.9.0"
+    assert "several packages" in refusal(
+        {"catalog.yaml": files.replace("n, version: 0.9", "m, version: 0.9")}
+    )
+
+
 def test_a_package_is_chosen_by_name():
     files = read_files(FULL_CEREMONY)
     assert 'did you mean "crm_profile@2.1.0"' in refusal(files, package="crm_profile@2.0.0")

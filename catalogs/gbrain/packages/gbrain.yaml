@@ -1,5 +1,6 @@
-name: gbrain
-version: 0.13.0
-description: Markdown pages that wire themselves into a cited graph.
-retentions:
-  - {name: purge_pages, collection: pages, after_days: 30, cron: "0 3 * * *", max_pages: 25}
+packages:
+  - name: gbrain
+    version: 1.0.0
+    description: Markdown pages that wire themselves into a cited graph.
+  # The original Memseek's version, for programs that ask for it by number.
+  - {name: gbrain, version: 0.13.0}

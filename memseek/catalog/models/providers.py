@@ -13,7 +13,8 @@ OPENAI_PROVIDER = "openai"
 # What a provider sets when it spells out OpenAI's own service.
 OPENAI_SETTINGS = {"base_url": "https://api.openai.com/v1", "api_key_env": "OPENAI_API_KEY"}
 # Usable without being declared. With no targets, each is the operator's MEMSEEK_MODEL.
-BUILT_IN_ALIASES = ("default", "cheap", "strong")
+# A catalog written for the original Memseek can count on the last three, which its server declares.
+BUILT_IN_ALIASES = ("default", "cheap", "strong", "importance_scorer")
 
 
 class Provider(Model):

@@ -64,13 +64,12 @@ class Lifecycle(Model):
 class Trigger(Model):
     """Any one condition queues a run. Written inside a derivation, it is named `<derivation>.default`."""
 
-    refused = {
-        "read": "reads never write, so they cannot start a run; use `write` or `cron`",
-        "at": "use `cron`, with a source that selects the records that have come due",
-    }
+    refused = {"at": "use `cron`, with a source that selects the records that have come due"}
 
     name: Name
     processor: Identifier
+    # Once the catalog is loaded, this has become a `write`.
+    read: bool = Field(False, exclude=True)
     write: ScopedCondition | None = None
     changed: Changed | None = None
     accumulator: Accumulator | None = None
@@ -89,6 +88,6 @@ class Trigger(Model):
 
     @model_validator(mode="after")
     def _has_a_condition(self) -> Self:
-        if not any(getattr(self, key) for key in CONDITIONS):
+        if not self.read and not any(getattr(self, key) for key in CONDITIONS):
             self.fail("schema", f"a trigger needs one of: {', '.join(CONDITIONS)}")
         return self
