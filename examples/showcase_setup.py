@@ -60,7 +60,7 @@ def _worker(workspace: str) -> Iterator[None]:
 def let_it_think(client: SyncMemseekClient, entity: str, seconds: float = 180) -> None:
     """Report each run as it lands, until the entity's derivations have caught up or cannot go on."""
     deadline = time.monotonic() + seconds
-    reported = {run["id"] for run in client.runs(entity=entity)["runs"] if run["completed_at"]}
+    reported = {run["id"] for run in client.runs(entity=entity)["runs"]}
     while time.monotonic() < deadline:
         freshness = client.document(entity=entity)["freshness"]
         for run in reversed(client.runs(entity=entity)["runs"]):

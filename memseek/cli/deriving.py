@@ -36,7 +36,7 @@ def runs_command(
     """List the latest runs, with their tokens, cost and errors."""
     with open_client(workspace) as client:
         page = client.runs(
-            entity=entity, processor=processor, status="failed" if failed else None, limit=limit
+            entity=entity, processor=processor, status="failed" if failed else "all", limit=limit
         )
     if as_json:
         say_json(page)

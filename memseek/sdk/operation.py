@@ -85,6 +85,8 @@ class Operation:
     optional: Mapping[str, Kind] = field(default_factory=dict)
     rest: str | None = None
     writes: bool = False
+    # A read that has to see open transactions, which a replica does not.
+    on_primary: bool = False
     status: int = 200
 
     @cached_property

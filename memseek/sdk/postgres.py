@@ -115,7 +115,7 @@ class PostgresTransport:
         if self._entities is not None:
             query, values = query + _HELD, [*values, list(self._entities)]
         result: Json = exact_json.read_reply(
-            await self._database.value(query, values, writes=operation.writes)
+            await self._database.value(query, values, writes=operation.writes or operation.on_primary)
         )
         return result
 

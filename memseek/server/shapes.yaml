@@ -132,6 +132,9 @@ shapes:
     tokens omitted: int
     truncated: bool
     error?: text
+  Section:
+    ids: id[]
+    tokens: int
   ArtifactUse:
     id: id
     artifact: ArtifactVersion
@@ -157,7 +160,7 @@ shapes:
     created_at: time
 
   Run:
-    id: id
+    id run_id: id
     seq input_count output_count calls prompt_tokens completion_tokens: int
     processor operation: text
     status: "'queued' | 'running' | 'ok' | 'noop' | 'failed'"
@@ -169,6 +172,9 @@ shapes:
     created_at: time
     completed_at: time | null
     ms: int | null
+  Usage:
+    prompt_tokens completion_tokens: int
+    estimated: bool
   CandidateSet:
     effect coverage status: text
     covered_keys: text[]
@@ -252,7 +258,9 @@ replies:
   entities:
     entities:
       - entity: text
-        records: int
+        records record_count: int
+        last_seq: int | null
+        last_seen: time | null
     truncated: bool
   configure_entity:
     entity: text
@@ -282,6 +290,15 @@ replies:
     versions:
       - ...: StoredRecord
         enrichment_error: text | null
+  delta:
+    records: StoredRecord[]
+    next_cursor: int
+    scope_hash: text
+    truncated: bool
+  set_cursor:
+    consumer entity scope_hash: text
+    position: int
+    updated_at: time
   correct:
     ...: Consequences
     replaced_id: id
@@ -308,6 +325,10 @@ replies:
     truncated: bool
     graph_boost?: object
   quick_search: SearchReply
+  rank_schema:
+    rank search_spec result_scores: object
+    variants: any[]{}
+    default_candidates: int | null
   views:
     views:
       - ...: Callable
@@ -348,9 +369,20 @@ replies:
     run_id: id
     saved_id: id | null
     model_usage:
-      prompt_tokens completion_tokens calls: int
-      estimated: bool
+      ...: Usage
+      calls: int
 
+  context:
+    entity task rendered: text
+    budget tokens: int
+    components:
+      document search recent: Section
+      delta?:
+        ...: Section
+        next_cursor: int
+        scope_hash: text
+    input_record_ids: id[]
+    truncated: bool
   artifacts:
     artifacts:
       - ...: Callable
@@ -431,6 +463,7 @@ replies:
       depth: int
       content:
         ...: Run object
+        usage: Usage
         candidate_set?: CandidateSet | null
     outputs: StoredRecord[]
     missing_output_ids: id[]

@@ -49,6 +49,7 @@ DERIVATIONS = [
     derivation("cooled", "{write: {SCOPE}, cooldown_s: 600}"),
     derivation("nightly", "{cron: {expr: '0 3 * * *'}}"),
     derivation("by_hand"),
+    derivation("for_readers", "{read: true}"),
     derivation("whole", WRITE, "kind: snapshot, max_records: 2"),
     derivation("latest", WRITE, "kind: snapshot, window: {recent: 2}"),
     derivation("slots", WRITE, emit="keys: [a, b], complete: true"),
@@ -153,6 +154,28 @@ def test_a_cooldown_holds_triggers_back_but_not_a_request(workspace, entity, aft
     assert after("cooled") == [["b"]]
 
 
+def test_a_read_trigger_runs_before_anyone_reads(after):
+    assert after("for_readers", "a") == [["a"]]
+
+
+def test_a_request_during_a_run_leads_to_that_run(workspace, entity, after, server):
+    jobs = []
+
+    def ask_meanwhile(request):
+        jobs.append(workspace.client.run_processor("for_readers", entity=entity)["job_id"])
+        return restate(request)
+
+    server.chat = ask_meanwhile
+    after("for_readers", "a")
+    workspace.client.run_processor("for_readers", entity=entity)
+    after("for_readers")
+    noop, _, worked = workspace.client.runs(entity=entity)["runs"]
+    assert [workspace.client.job(job)["successful_run_id"] for job in (*jobs, noop["job_id"])] == [
+        worked["id"],
+        noop["id"],
+    ]
+
+
 def test_tick_alone_queues_a_cron_run_once(workspace, entity, after):
     assert after("nightly", "a") == []
     workspace.sql("update _catalog set published_at = now() - interval '2 days'")
@@ -242,7 +265,7 @@ def test_related_records_match_the_inputs(workspace, server, entity, after):
 @pytest.mark.parametrize(
     ("written", "code"),
     [
-        (derivation("x", "{read: true}"), "capability"),
+        (derivation("x", "{at: {field: due}}"), "capability"),
         (derivation("x").replace("use: llm", "use: map_records"), "capability"),
         (
             derivation("x", WRITE, emit="type: x").replace("collection: claims", "collection: notes"),

@@ -69,6 +69,8 @@ def test_a_derivation_waits_for_required_scores(workspace, server, entity):
     assert record["annotations"]["weight"] == {"value": 10}
     (derived,) = [request for request in server.chat_requests if '"records"' in request.prompt]
     assert [row.split(" | ")[2] for row in rows(derived).values()] == ["weight 3", "weight 10"]
+    (run,) = workspace.client.runs(entity=entity, processor="claim")["runs"]
+    assert "claim.default:write" in run["trigger_reasons"]
 
 
 def test_only_the_record_that_the_model_omits_gets_the_default(workspace, server, entity):

@@ -164,6 +164,9 @@ def candidates(ws, function, name, kind, entity, id_):
         "text": ["planted"],
         "queries": [["Maya"]],
         "tokens": [5],
+        "budget": [5000],
+        "consumer": ["cache"],
+        "scope_hash": ["0" * 64],
         "moment": ["2100-01-01T00:00:00Z"],
     }
     return by_name.get(name, {"uuid": [id_], "uuid[]": [[id_]]}.get(kind, []))

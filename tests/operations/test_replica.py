@@ -10,7 +10,7 @@ from tests.support.databases import Workspace, database_on
 from tests.support.deployment import catch_up, replica_of
 from tests.support.server import bearer, running_server
 
-READS = [operation for operation in OPERATIONS.values() if not operation.writes]
+READS = [operation for operation in OPERATIONS.values() if not operation.writes and operation.name != "delta"]
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +69,12 @@ def test_reads_go_to_the_replica_and_writes_to_the_primary(primary, replica, htt
         replica.sql("select pg_wal_replay_resume()")
         catch_up(primary.url, replica.url)
         assert len(found(client)) == len(http.get("/search?q=quokka&entity=bo").json()["hits"]) == 1
+
+
+def test_the_feed_is_read_on_the_primary(replica, http):
+    assert http.get("/delta?entity=ana").json()["records"]
+    with pytest.raises(MemseekError, match="on the primary"):
+        replica.client.call("delta", entity="ana")
 
 
 def test_a_write_sent_to_the_replica_says_where_it_belongs(replica):

@@ -194,7 +194,14 @@ def valid_requests(operation, ids):
         ),
         **dict.fromkeys(["limit", "k", "output_limit", "max_staleness"], 5),
         **dict.fromkeys(["since", "run_after"], TIME),
-        **{"before_seq": 10**6, "output_offset": 0, "score": 0.5, "dry_run": True},
+        **{
+            "before_seq": 10**6,
+            "output_offset": 0,
+            "budget": 500,
+            "scope_hash": "0" * 64,
+            "score": 0.5,
+            "dry_run": True,
+        },
         **({"kind": "correction", "source": "operator"} if area == "artifact-uses" else {}),
     }
     for name, kind in operation.required.items():

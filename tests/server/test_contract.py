@@ -3,10 +3,11 @@
 import re
 
 import pytest
+from jsonschema import Draft202012Validator
 
 from memseek.sdk.operations import OPERATIONS
 from memseek.server.openapi import document
-from tests.server.furnished import CATALOG, as_http, furnish, valid_requests
+from tests.server.furnished import CATALOG, SPECS, as_http, furnish, valid_requests
 from tests.server.replies import strays
 
 
@@ -77,3 +78,42 @@ def test_prune_names_the_old_versions_that_hold_nothing(serve):
     ws.ingest({"collection": "notes", "collection_version": 2, "entity": "ana", "text": "kept"})
     candidates = ws.client.catalog.prune()["candidates"]
     assert [(old["version"], old["safe_to_delete"]) for old in candidates] == [(1, True), (2, False)]
+
+
+def test_entities_are_found_by_part_of_their_name_and_counted(ws):
+    note = {"collection": "profile", "entity": "team/MÄRZ_1", "key": "city"}
+    _, last = ws.ingest(note | {"text": "Linz"}, note | {"text": "Graz"})
+    (found,) = ws.http.get("/entities?q=märz_").json()["entities"]
+    newest = ws.client.record(last)
+    assert found == {
+        **{"entity": "team/MÄRZ_1", "records": 1, "record_count": 2},
+        **{"last_seq": newest["seq"], "last_seen": newest["created_at"]},
+    }
+    assert ws.client.entities(q="%")["entities"] == []
+
+
+def test_runs_are_listed_once_they_have_ended(ws):
+    ws.sql("select api_answer('locker', '{cy}')")
+    assert ws.client.runs(entity="cy")["runs"] == []
+    (run,) = ws.http.get("/runs?entity=cy&status=all").json()["runs"]
+    assert (run["status"], run["run_id"]) == ("queued", run["id"])
+
+
+@pytest.mark.parametrize(
+    ("rank", "fits"),
+    [
+        (["max", [["relevance"], ["similarity"], ["text_match"], ["const", 1], ["score", "size"]]], True),
+        (["product", 2, ["saturate", ["age_hours", "created_at"], {"midpoint": 2, "exponent": 1}]], True),
+        (SPECS[0]["rank"], True),
+        *(
+            (rank, False)
+            for rank in (["sum", []], ["const"], ["normalize", ["nothing"]], ["age_hours", "noon"])
+        ),
+    ],
+)
+def test_the_rank_schema_takes_what_a_search_takes(ws, rank, fits):
+    schemas = ws.http.get("/rank/schema").json()
+    spec = {"q": "locker", "scope": {"entities": ["ana"]}, "rank": rank}
+    assert Draft202012Validator(schemas["search_spec"]).is_valid(spec)
+    assert Draft202012Validator(schemas["rank"]).is_valid(rank) == fits
+    assert ws.http.post("/search", json=spec).is_success == fits

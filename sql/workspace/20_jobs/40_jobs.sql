@@ -40,8 +40,14 @@ begin
         -- Requests for the same three coalesce into one job.
         'dedupe_key', concat_ws(':', job.kind, job.name, job.entity),
         'attempt_run_ids', array(select r.id from _runs r where r.job_id = job.id order by r.seq),
+        -- A job finds nothing to do if a run that was under way when it was asked for had taken its inputs.
         'successful_run_id', (
-            select r.id from _runs r where r.job_id = job.id and r.status in ('ok', 'noop')
+            select coalesce((
+                select other.id from _runs other
+                where r.status = 'noop' and other.entity = r.entity and other.seq < r.seq and other.name = r.name
+                    and other.status = 'ok' and other.completed_at > job.created_at
+                order by other.seq desc limit 1), r.id)
+            from _runs r where r.job_id = job.id and r.status in ('ok', 'noop')
             order by r.status = 'ok' desc, r.seq desc limit 1)
     );
 end $$;

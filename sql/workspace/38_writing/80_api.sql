@@ -41,6 +41,14 @@ language sql stable security definer set search_path from current as $$
     from explain($1) as node
 $$;
 
+create or replace function _check_status(status text) returns void
+language plpgsql stable as $$
+begin
+    if status not in ('active', 'draft', 'all') then
+        perform memseek.fail(422, 'request_schema', format('status: %s is not active, draft or all', memseek.shown(status)));
+    end if;
+end $$;
+
 create or replace function api_timeline(
     entity text default null, collections text[] default null, types text[] default null, status text default 'active',
     include_system boolean default false, "limit" integer default 100, before_seq bigint default null
@@ -48,9 +56,7 @@ create or replace function api_timeline(
 begin
     entity := _read_entity(entity);
     perform _require_collections(collections);
-    if status not in ('active', 'draft', 'all') then
-        perform memseek.fail(422, 'request_schema', format('status: %s is not active, draft or all', memseek.shown(status)));
-    end if;
+    perform _check_status(status);
     -- Collection by collection, because that is the order of the index.
     return _page('records', array(
         select _record_json(v) - 'content'
@@ -86,12 +92,21 @@ begin
     ), "limit");
 end $$;
 
-create or replace function api_entities("limit" integer default 100, after text default '') returns jsonb
+create or replace function api_entities("limit" integer default 100, after text default '', q text default null) returns jsonb
 language sql stable security definer set search_path from current as $$
     select _page('entities', array(
-        select jsonb_build_object('entity', e.entity, 'records', (
-            select count(*) from _records r where r.entity = e.entity and r.is_current))
-        from _entities e where e.entity > after and memseek.among(e.entity, (select patterns from _seen)) order by e.entity limit _page_size("limit")
+        select to_jsonb(counted) || jsonb_build_object(
+            'entity', page.entity, 'last_seen', (select memseek.iso(created_at) from _record_at(counted.last_seq)))
+        from (
+            select entity from _entities
+            where entity > after and memseek.among(entity, (select patterns from _seen))
+                and (q is null or strpos(lower(entity collate "default"), lower(q)) > 0)
+            order by entity limit _page_size("limit")
+        ) as page, lateral (
+            select count(*) filter (where is_current) as records, count(*) as record_count, max(seq) as last_seq
+            from _records r where r.entity = page.entity
+        ) as counted
+        order by page.entity
     ), "limit") - 'next_before_seq'
 $$;
 

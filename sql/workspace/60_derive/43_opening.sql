@@ -43,7 +43,12 @@ begin
     if reasons <> '{}' then
         update _pending p set released = true where p.name = job.name and p.entity = job.entity and not p.released;
     elsif released then
-        reasons := job.reasons;
+        -- The job that a trigger asked for has ended, if its inputs had to wait for a processor.
+        reasons := job.reasons || array(
+            select label from unnest((
+                select p.fired_by from _pending p
+                where p.name = job.name and p.entity = job.entity and p.failed_job is null order by p.record_seq limit 1)) as label
+            where label <> all (job.reasons));
     else
         return null;
     end if;

@@ -1,7 +1,8 @@
 -- Reading about runs.
 
 create or replace function _run_json(run runs) returns jsonb language sql stable as $$
-    select to_jsonb(run) || jsonb_build_object('created_at', memseek.iso(run.created_at), 'completed_at', memseek.iso(run.completed_at))
+    select to_jsonb(run) || jsonb_build_object(
+        'run_id', run.id, 'created_at', memseek.iso(run.created_at), 'completed_at', memseek.iso(run.completed_at))
 $$;
 
 create or replace function api_runs(
@@ -9,13 +10,14 @@ create or replace function api_runs(
     status text default null, "limit" integer default 100, before_seq bigint default null
 ) returns jsonb language plpgsql stable security definer set search_path from current set plan_cache_mode = force_custom_plan as $$
 begin
-    if status not in ('queued', 'running', 'ok', 'noop', 'failed') then
-        perform memseek.fail(422, 'request_schema', format('status: %s is not queued, running, ok, noop or failed', memseek.shown(status)));
+    if status not in ('queued', 'running', 'ok', 'noop', 'failed', 'all') then
+        perform memseek.fail(422, 'request_schema', format('status: %s is not queued, running, ok, noop, failed or all', memseek.shown(status)));
     end if;
     return _page('runs', array(
         select _run_json(r) - '{input_ids,read_ids,output_ids}'::text[] from runs r
         where ($1 is null or r.entity = $1) and ($2 is null or r.processor = $2) and ($3 is null or r.operation = $3)
-            and ($4 is null or r.source_kind = $4) and ($5 is null or r.status = $5) and ($7 is null or r.seq < $7)
+            and ($4 is null or r.source_kind = $4) and coalesce($5 in (r.status, 'all'), r.completed_at is not null)
+            and ($7 is null or r.seq < $7)
         order by r.seq desc limit _page_size("limit")
     ), "limit");
 end $$;
@@ -38,7 +40,9 @@ begin
     return jsonb_build_object(
         'run', _run_json(run) || jsonb_build_object('derived_from', run.read_ids,
             'depth', (select coalesce(max(r.depth), 0) from _records r where r.id = any (run.read_ids)),
-            'content', _run_json(run) || coalesce((select nullif(r.result, 'null') from _runs r where r.id = $1), '{}')),
+            'content', _run_json(run) || jsonb_build_object('usage', jsonb_build_object(
+                'prompt_tokens', run.prompt_tokens, 'completion_tokens', run.completion_tokens, 'estimated', run.estimated)
+            ) || coalesce((select nullif(r.result, 'null') from _runs r where r.id = $1), '{}')),
         'outputs', array(select _record_json(r) from _listed_records r where r.id = any (page) order by r.seq),
         'missing_output_ids', array(select unnest(page) except select r.id from _records r where r.id = any (page)),
         'output_count', run.output_count, 'truncated', more,
