@@ -1,12 +1,13 @@
 """Cuts text into pieces that an embedding model reads whole."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+Span = tuple[int, int]
 CHUNK_CHARS = 1000
 _BREAKS = ("\n\n", "\n\r\n", "\n", ". ", "。", " ")
 
 
-def chunk_spans(text: str, size: int, *, is_end: bool = True) -> Iterator[tuple[int, int]]:
+def chunk_spans(text: str, size: int, *, is_end: bool = True) -> Iterator[Span]:
     """The (start, end) of pieces that cover `text`, each cut at the best break in its second half.
 
     If more text follows, the last piece is left out. It opens the next slice, so slicing changes no cut.
@@ -22,3 +23,13 @@ def chunk_spans(text: str, size: int, *, is_end: bool = True) -> Iterator[tuple[
         start = end
     if is_end and start < len(text):
         yield start, len(text)
+
+
+def missing_spans(text: str, size: int, covered: Iterable[Span], *, is_end: bool) -> Iterator[Span]:
+    """As `chunk_spans`, of the text that lies between the `covered` spans, which come in order."""
+    done = 0
+    for start, end in [*covered, (len(text), len(text))]:
+        gap = text[done : max(start, 0)]
+        for span in chunk_spans(gap, size, is_end=is_end or start < end):
+            yield done + span[0], done + span[1]
+        done = max(done, end)

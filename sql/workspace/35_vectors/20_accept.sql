@@ -43,8 +43,9 @@ begin
         if supplied <> '{}' then
             perform _queue_words(supplied);
         end if;
-        insert into _unembedded (seq)
-        select r.seq from unnest(added) as r where r.seq <> all (supplied) and (select true from _indexed i where i.seq = r.seq);
+        insert into _unembedded (seq, may_reuse)
+        select r.seq, r.key is not null and (r.revision > 1 or (select true from _records e where e.superseded_by = r.id limit 1) is true)
+        from unnest(added) as r where r.seq <> all (supplied) and (select true from _indexed i where i.seq = r.seq);
         if found then
             perform _enqueue('embed');
         end if;

@@ -1,17 +1,27 @@
 -- The `embed` job: records' text in, vectors of its chunks out. The job with no name takes all records in
 -- turn. A record that the model refuses is set aside for a job named by its id, which can die or wait alone.
 
+-- The chunks of a record that have their vectors and lie in a span of its text, in order.
+create or replace function _embedded_spans(seq bigint, space_id integer, span int4range) returns table (starts integer[], ends integer[])
+language sql stable as $$
+    select coalesce(array_agg(v.start order by v.start), '{}'), coalesce(array_agg(v.start + v.length order by v.start), '{}')
+    from _vectors v where v.seq = $1 and v.space_id = $2 and int4range(v.start, v.start + v.length) && $3
+$$;
+
 create or replace function _texts_to_embed(most_records integer, most_chars integer)
-returns table (seq bigint, start integer, text text, is_end boolean)
+returns table (seq bigint, start integer, text text, is_end boolean, starts integer[], ends integer[])
 language plpgsql set search_path from current set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
+declare
+    space constant integer := (select space_id from _target_space);
 begin
     for seq, start in
-        select u.seq, u.done_chars from _unembedded u where not u.set_aside order by u.done_chars, u.seq desc
+        select u.seq, u.done_chars from _unembedded u where not u.set_aside and not u.may_reuse order by u.done_chars, u.seq desc
         limit most_records
     loop
         text := (select substr(r.text, start + 1, most_chars + 1) from _records r where r.seq = _texts_to_embed.seq);
         continue when text is null;
         is_end := length(text) <= most_chars;
+        select * into starts, ends from _embedded_spans(seq, space, int4range(start, start + length(text)));
         return next;
         most_chars := most_chars - length(text);
         -- What is left must hold at least a whole chunk.
@@ -19,11 +29,10 @@ begin
     end loop;
 end $$;
 
-create or replace function _text_set_aside(record_id uuid) returns table (seq bigint, text text, embedded integer[])
+create or replace function _text_set_aside(record_id uuid) returns table (seq bigint, text text, starts integer[], ends integer[])
 language sql stable set search_path from current as $$
-    select r.seq, r.text,
-           array(select start from _vectors v join _target_space using (space_id) where v.seq = r.seq)
-    from _records r join _unembedded u using (seq)
+    select r.seq, r.text, embedded.*
+    from _records r join _unembedded u using (seq), _target_space s, _embedded_spans(r.seq, s.space_id, '(,)') as embedded
     where r.id = $1 and u.set_aside;
 $$;
 
