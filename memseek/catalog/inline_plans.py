@@ -1,5 +1,6 @@
 """What the database needs in order to run a derivation in the writer's transaction."""
 
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
@@ -96,13 +97,17 @@ def _relations(derivation: Derivation, config: RelationsConfig, target: Collecti
                 f"the predicate {shown(predicate)} is not in the enum of {target.name}; add it there, "
                 "or set it to null under `predicates`",
             )
+    page_types = config.all_page_types
     return {
         "predicates": list(dict.fromkeys(predicates)),
-        "grammar": _grammar(config),
-        "page_types": {name: page_type.spec() for name, page_type in config.all_page_types.items()},
+        "cues": list(_cues(config)),
+        # A page of no known type may be called anything.
+        "called": {name: _own_words(page_type.called) for name, page_type in page_types.items()}
+        | {"": _own_words(chain(["he", "she", "they", "it"], *(t.called for t in page_types.values())))},
+        "dated_type": next((name for name, page_type in page_types.items() if page_type.dated), None),
         "type_names": {
             name: canonical
-            for canonical, page_type in config.all_page_types.items()
+            for canonical, page_type in page_types.items()
             for name in (*page_type.names, canonical)
         },
         "between": {
@@ -126,29 +131,21 @@ def _property_predicates(target: Collection) -> list[str] | None:
     return allowed
 
 
-def _grammar(config: RelationsConfig) -> Plan:
-    """The cues as memseek.word_classes looks them up: by their first word, and the longest first."""
-    by_word: dict[str, list[Plan]] = {}
+def _cues(config: RelationsConfig) -> Iterator[Plan]:
+    """What memseek.grammar takes. A predicate is `personal` if nothing that is called "it" can do it."""
     page_types = config.all_page_types
     for name, predicate in config.all_predicates.items():
         doers = [page_types[doer].called for doer, _ in predicate.between if doer in page_types]
-        shared = {"predicate": name} | ({"personal": True} if doers and "it" not in chain(*doers) else {})
+        personal = {"personal": True} if doers and "it" not in chain(*doers) else {}
         for key, kind in _KINDS_OF_CUE.items():
-            for cue in getattr(predicate, key):
-                words = [word.split("/") for word in cue.split()]
-                if kind["class"] in "RD":
-                    words = [word if word == ["*"] else [*word, *(f"{w}s" for w in word)] for word in words]
-                for first in words[0]:
-                    by_word.setdefault(first, []).append(shared | kind | {"rest": words[1:]})
-    return {
-        "cues": {word: sorted(cues, key=lambda cue: -len(cue["rest"])) for word, cues in by_word.items()},
-        "openers": {word: True for word, cues in by_word.items() if not all("asks" in cue for cue in cues)},
-        "patterns": [
-            {"predicate": name, "pattern": postgres_pattern(pattern)}
-            for name, pattern in config.predicate_regex_overrides.items()
-            if pattern and name in config.all_predicates
-        ],
-    }
+            if written := getattr(predicate, key):
+                yield {"predicate": name, "written": written} | kind | personal
+        if pattern := config.predicate_regex_overrides.get(name):
+            yield {"predicate": name, "pattern": postgres_pattern(pattern)}
+
+
+def _own_words(called: Iterable[str]) -> Plan:
+    return {word: "P" if word in ("he", "she", "they") else "T" for word in called}
 
 
 def _facts(derivation: Derivation, config: FactsConfig, target: Collection) -> Plan:

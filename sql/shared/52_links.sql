@@ -56,17 +56,16 @@ declare
     counted integer := 0;
     previous text collate "C" := '';
     previous_link text;
+    has_lists boolean;
     heading text collate "C";
     usual_pronoun text;
     property text;
-    stated record;
+    stated jsonb;
 begin
     if strpos(page, '[') = 0 and strpos(page, '/') = 0 then
         return;
     end if;
-    for mark in 1 .. 5 loop
-        page := replace(page, chr(mark), ' ');
-    end loop;
+    page := replace(replace(replace(replace(page, E'\x01', ' '), E'\x02', ' '), E'\x04', ' '), E'\x05', ' ');
     front_matter := memseek.front_matter(page) || memseek.toml_front_matter(page);
     page := memseek.without_code_blocks(substr(page, length(front_matter) + 1));
     if strpos(page, ']:') > 0 then
@@ -81,11 +80,12 @@ begin
         front_matter := replace(front_matter, ' = ', ': ');
         page := replace(regexp_replace(front_matter, '\n[ \t]*- ', ', ', 'g'), E'\n', E'\n\n\x04') || E'\n\n' || page;
     end if;
+    has_lists := strpos(page, '- [') > 0 or strpos(page, '* [') > 0 or strpos(page, '+ [') > 0 or strpos(page, '1. [') > 0;
     -- No token spans a blank line, and most paragraphs hold no link, and head no list of them.
     page := array_to_string(array(
         select paragraph from string_to_table(page, E'\n\n') paragraph
-        where strpos(paragraph, '[') > 0 or strpos(paragraph, '/') > 0 or starts_with(ltrim(paragraph, E'\n'), '#')
-            or rtrim(paragraph, '*_ ') like '%:'), E'\n\n');
+        where strpos(paragraph, '[') > 0 or strpos(paragraph, '/') > 0
+            or has_lists and (starts_with(ltrim(paragraph, E'\n'), '#') or rtrim(paragraph, '*_ ') like '%:')), E'\n\n');
     page := regexp_replace(replace(page, E'\n[^', E'\n\n[^'), '([DMSJ]r|Mr?s|Prof|St|U\.[SK]|vs|e\.g|i\.e)\. ', E'\\1.\x03', 'g');
 
     -- From here on each token stands between two \x01, and \x02 ends a sentence.
@@ -94,7 +94,7 @@ begin
     foreach sentence in array string_to_array(coalesce(page, ''), E'\x02') loop
         if strpos(sentence, E'\x01[') = 0 and strpos(sentence, E'\x01/') = 0 then
             previous := '';
-            if starts_with(ltrim(sentence, E'\n'), '#') or rtrim(sentence, E'*_ \n') like '%:' then
+            if has_lists and (starts_with(ltrim(sentence, E'\n'), '#') or rtrim(sentence, E'*_ \n') like '%:') then
                 heading := right(rtrim(sentence, E'*_: \n'), 200);
             end if;
             continue;
@@ -173,22 +173,23 @@ begin
             words := heading || ': ' || substr(words, strpos(words, E'\x01'));
         end if;
         typed := '{}';
-        if placed <> '{}' and memseek.may_state(words, grammar) then
-            if strpos(lower(words), 'he ') > 0 and own ? 'he' then
-                usual_pronoun := coalesce(usual_pronoun, memseek.usual_pronoun(body), '');
+        if placed <> '{}' and grammar is not null and memseek.may_state(words, grammar) then
+            if usual_pronoun is null and own ? 'he' and ' ' || lower(words collate "C") like any ('{% he %,% she %,% his %,% her %,% he''%,% she''%}') then
+                usual_pronoun := memseek.usual_pronoun(body);
             end if;
-            for stated in select * from memseek.sentence_relations(words, grammar, memseek.own_words(own, previous, usual_pronoun)) loop
-                ordinal := placed[stated.link];
+            foreach stated in array memseek.sentence_relations(words, grammar, memseek.own_words(own, previous, usual_pronoun)) loop
+                ordinal := placed[(stated -> 'link')::integer];
                 typed[ordinal] := true;
                 syntax := syntaxes[ordinal];
                 target := targets[ordinal];
                 defined_as := definitions_used[ordinal];
                 context := contexts[ordinal];
                 ordinal := counted + ordinal;
-                predicate := stated.predicate;
-                link_does := stated.link_does;
-                doer := case stated.doer when 0 then previous_link else syntaxes[placed[stated.doer]] || ':' || targets[placed[stated.doer]] end;
-                certainty := stated.certainty;
+                predicate := stated ->> 'predicate';
+                link_does := stated -> 'link_does';
+                doer := case when stated -> 'doer' = '0' then previous_link
+                    else syntaxes[placed[(stated ->> 'doer')::integer]] || ':' || targets[placed[(stated ->> 'doer')::integer]] end;
+                certainty := stated ->> 'certainty';
                 return next;
             end loop;
         end if;

@@ -18,7 +18,7 @@ begin
     return (
         select jsonb_object_agg(word, class) from (values
             ('a', 'a an another'),
-            ('t', 'the this these those some several many both each all other various numerous multiple two three four five'),
+            ('t', 'the only this these those some several many both each all other various numerous multiple two three four five'),
             ('b', 'is are was were be been being am ''re ''m become becomes became remain remains remained named appointed promoted'),
             ('v', 'has have had having do does did ''ve ''d began begins begun took takes left leaves met meets spent spends led '
                 'won wins built builds ran runs went goes came comes made makes said says sits sat holds held brought brings got gets '
@@ -33,7 +33,7 @@ begin
                 'passed rejected instead rather failed if whether unless might may could would should will ''ll wants wanted hopes '
                 'hoped hoping plans planned planning intends considered considering considers seeks seeking looking applied '
                 'interviewed interviewing potential prospective possible candidate almost nearly'),
-            ('O', 'i we you me us him them someone somebody everyone anyone'), ('o', 'my our your whose'),
+            ('O', 'he she they it i we you me us him them someone somebody everyone anyone'), ('o', 'his her their its my our your whose'),
             ('', 'also now then later still already again just ever first soon today yesterday here there together too very '
                 'well even yet long often always afterwards meanwhile however therefore thus earlier such more most herself himself '
                 'itself themselves longer ago million billion inc ltd llc gmbh corp dr mr mrs ms prof co '
@@ -42,12 +42,44 @@ begin
         ) as listed (class, words), string_to_table(words, ' ') as word);
 end $$;
 
+-- ICU is slow, even over text that has no need of it.
+create or replace function memseek.lowered(words text) returns text
+language sql immutable parallel safe
+return case when octet_length(words) = length(words) then lower(words collate "C") collate "default"
+    else lower(words collate memseek.unicode) collate "default" end;
+
 -- Punctuation that has a class becomes a word, and the rest goes. A link is \x01.
 create or replace function memseek.spaced_words(sentence text) returns text
 language sql immutable parallel safe
 return replace(replace(replace(replace(replace(replace(replace(replace(replace(
     translate(sentence, E'’()—–.?!*_"“”[]#>|~\n\t', ''',,,,                '),
     ' - ', ','), ',', ' , '), ';', ' ; '), ':', ' : '), '''', ' '''), '/', ' or '), E'\x01', E' \x01 '), 'co-', 'co '), 'Co-', 'Co ');
+
+-- A plan's cues, made quick to look up. `cues` has each under its first word, the longest first, with the `rest` of its
+-- words as lists of alternatives; a noun may be plural. `keywords` has the longest word of each that can state something.
+create or replace function memseek.grammar(cues jsonb) returns jsonb
+language sql immutable parallel safe as $$
+    with spelt as (
+        select listed.n, phrase.n as nth, cue - 'written' as cue, (
+            select jsonb_agg(array(
+                select word || plural from string_to_table(part, '/') as word, unnest('{"",s}'::text[]) as plural
+                where plural = '' or cue ->> 'class' in ('R', 'D') and length(word) > 2 and word not like '%s') order by place)
+            from string_to_table(written, ' ') with ordinality as parts (part, place)) as words
+        from jsonb_array_elements(cues) with ordinality as listed (cue, n),
+            jsonb_array_elements_text(cue -> 'written') with ordinality as phrase (written, n)
+    )
+    select jsonb_build_object(
+        'cues', (
+            select coalesce(jsonb_object_agg(first, opened), '{}') from (
+                select first, jsonb_agg(cue || jsonb_build_object('rest', words - 0) order by jsonb_array_length(words) desc, n, nth) as opened
+                from spelt, jsonb_array_elements_text(words -> 0) as first group by first) as by_first),
+        'keywords', (
+            select coalesce(jsonb_object_agg(keyword, true), '{}') from spelt, jsonb_array_elements_text((
+                select part from jsonb_array_elements(words) as part
+                order by (select min(length(word)) from jsonb_array_elements_text(part) as word) desc limit 1)) as keyword
+            where not cue ? 'asks'),
+        'patterns', jsonb_path_query_array(cues, '$[*] ? (exists (@.pattern))'))
+$$;
 
 -- The places of the words of a cue that starts at `start`, or null. A gap is up to five words of one clause.
 create or replace function memseek.cue_places(words text[], start integer, rest jsonb) returns integer[]
@@ -86,9 +118,8 @@ create or replace function memseek.word_classes(
 ) language plpgsql immutable parallel safe as $$
 declare
     known constant jsonb := memseek.function_words();
-    cues constant jsonb := grammar -> 'cues';
-    written text[] := '{}';
-    words text[] := '{}';
+    written text[];
+    words text[];
     word text collate "C";
     class text collate "C";
     last text collate "C" := '|';
@@ -103,22 +134,29 @@ begin
         sentence := regexp_replace(translate(sentence, '*', '') collate memseek.unicode,
             grammar -> 'patterns' -> n ->> 'pattern', format(E' \x05%s ', n), 'gi');
     end loop;
-    foreach word in array string_to_array(memseek.spaced_words(sentence), ' ') loop
-        continue when word in ('', '-', '+', 'May') or ascii(word) between 48 and 57 or left(word, 1) in ('$', '€', '£');
-        class := lower(word collate memseek.unicode);
-        continue when known ->> class = '' or class like '%___ly' and class = word and class not in ('family', 'assembly', 'namely');
-        written := written || word;
-        words := words || class;
-    end loop;
+    sentence := memseek.spaced_words(sentence);
+    select array_agg(as_written), array_agg(lowered) into written, words
+    from (select unnest(string_to_array(sentence, ' ')), unnest(string_to_array(memseek.lowered(sentence), ' '))) as w (as_written, lowered)
+    where not (as_written in ('', '-', '+', 'May') or ascii(lowered) between 48 and 57 or ascii(lowered) in (36, 163, 8364)
+        or known ->> lowered is not distinct from ''
+        or lowered like '%___ly' and lowered = as_written and lowered not in ('family', 'assembly', 'namely'));
 
     classes := '|';
     found_cues := '{}';
-    for n in 1 .. cardinality(words) loop
-        continue when n <= taken;
+    for n in 1 .. coalesce(cardinality(words), 0) loop
         word := words[n];
+        options := grammar #> array['cues', word];
+        -- Most words are none of those below.
+        if options is null and n > taken and word = written[n] and ascii(word) > 96 and word not like '%ed' and word not like '%ing'
+            and not (known ? word or own ? word) and n <> all (tails)
+        then
+            classes := classes || 'w';
+            last := 'w';
+            continue;
+        end if;
+        continue when n <= taken;
         is_capital := word <> written[n];
         class := null;
-        options := cues -> word;
         if n = any (tails) then
             class := case when word in ('by', 'from') then known ->> word else 'e' end;
         elsif options is not null then
@@ -169,7 +207,8 @@ begin
             class := case when own ->> case word when 'his' then 'he' when 'her' then 'she' when 'its' then 'it' else 'they' end
                 in ('P', 'T') then 's' else 'o' end;
         -- "Series A" has no article, "not only" no denial, and "as well as" is "and".
-        elsif word = 'a' and words[n - 1] = 'series' or word in ('not', 'only') and words[n + (word = 'not')::integer] = 'only' then
+        elsif word = 'a' and words[n - 1] = 'series' or word = 'not' and words[n + 1] = 'only' then
+            taken := n + (word = 'not')::integer;
         elsif word = 'as' and words[n + 1] = 'as' then
             class := '&';
             taken := n + 1;
@@ -186,7 +225,7 @@ begin
         elsif starts_with(word, '''') or last = '|' and word like '%___ly' and word not in ('emily', 'kelly', 'molly', 'sally', 'billy') then
         -- A capital that opens a sentence makes a name only if what follows could follow a subject.
         elsif is_capital and (n > 1 or word not like '%ing' and (
-            known ->> words[2] in ('v', 'b', 'r', '&', '!') or cues -> words[2] @> '[{"class": "V"}]' and not cues -> words[2] @> '[{"class": "R"}]'
+            known ->> words[2] in ('v', 'b', 'r', '&', '!') or grammar #>> array['cues', words[2], '-1', 'class'] = 'V' and not known ? words[2]
             or words[2] like '%ed' or words[2] like '%s' and not known ? words[2] or words[2] <> written[2] or words[2] = ',' and (words[3] in ('a', 'an', 'who', 'which') or words[3] like '%ed')))
         then
             if last in ('S', 'O') then

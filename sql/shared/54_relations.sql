@@ -12,7 +12,8 @@ create or replace function memseek.party_after(classes text, start integer) retu
 language plpgsql immutable parallel safe as $$
 declare
     rest text collate "C" := substr(classes, start);
-    lead_in text collate "C" := substring(rest from '^:?(?:t[wO]*g|[atsowRDT]*,?q?i[p:]?|[tso][wRT]+,|[atw]+:)?(?:w*Dp)?[atsowRD]*L');
+    lead_in text collate "C" := case when rest like 'L%' then 'L' else
+        substring(rest from '^:?(?:t[wO]*g|[atsowRDT]*,?q?i[p:]?|[tso][wRT]+,|[atw]+:)?(?:w*Dp)?[atsowRD]*L') end;
     between text collate "C";
     links integer[] := '{}';
 begin
@@ -78,7 +79,7 @@ declare
 begin
     -- An aside between a subject and its verb is blanked: "[[Maya]], a chemist, founded".
     before := before || 'V';
-    head := substring(before from ',(?:[rq][^,]*|[atsoRwO=][^,vVb|]*),[vVb]');
+    head := case when before like '%,%,%' then substring(before from ',(?:[rq][^,]*|[atsoRwO=][^,vVb|]*),[vVb]') end;
     if head is not null then
         before := replace(before, head, repeat('_', length(head) - 1) || right(head, 1));
     end if;
@@ -147,7 +148,7 @@ create or replace function memseek.parties_of_verb(
 declare
     before constant text collate "C" := left(classes, place - 1);
     after constant text collate "C" := substr(classes, place + 1);
-    agent constant text collate "C" := substring(after from '^(?:[&/][vV])?(?:[pm][twOL,]*)*y');
+    agent constant text collate "C" := case when strpos(after, 'y') > 0 then substring(after from '^(?:[&/][vV])?(?:[pm][twOL,]*)*y') end;
     skipped text collate "C";
     subject integer[];
 begin
@@ -157,7 +158,7 @@ begin
             then memseek.subject_before(before) else memseek.antecedent(before) end;
     else
         -- Past the cue's later words, unless its link stands among them, and past a second verb: "founded and runs".
-        skipped := coalesce(substring(after from '^(?:[^|,&Le]*e)+[wO]?[pg]?|^(?:,V)*[&/][vV]'), '');
+        skipped := coalesce(case when after not like 'L%' then substring(after from '^(?:[^|,&Le]*e)+[wO]?[pg]?|^(?:,V)*[&/][vV]') end, '');
         object := memseek.party_after(classes, place + length(skipped) + 1);
         if after like ',L%' and right(before, 2) in ('wP', 'TP') then
             object := array[place + 2];
@@ -301,19 +302,23 @@ begin
     end if;
 end $$;
 
--- Whether a sentence is worth reading: it has a cue's first word, and asks no question.
+-- Whether a sentence is worth reading: it has the longest word of a cue, and asks no question.
 create or replace function memseek.may_state(sentence text, grammar jsonb) returns boolean
-language sql immutable parallel safe
-return rtrim(sentence, E' \n*_")”') not like '%?' and (grammar -> 'patterns' <> '[]'
-    or grammar -> 'openers' ?| string_to_array(lower(memseek.spaced_words(sentence) collate memseek.unicode), ' '));
+language plpgsql immutable parallel safe as $$
+begin
+    if rtrim(sentence, E' \n*_")”') like '%?' then
+        return false;
+    end if;
+    sentence := memseek.spaced_words(sentence);
+    return grammar -> 'patterns' <> '[]' or grammar -> 'keywords' ?| string_to_array(memseek.lowered(sentence), ' ');
+end $$;
 
--- What a sentence says of its links, which are \x01 in it and are numbered from 1. The page is the other party, and the
+-- What a sentence says of its links, which are \x01 in it: each `predicate` of a `link`, counted from 1. The page is the other party, and the
 -- object if `link_does`; or else `doer` is the link that does it to this one, with 0 for the last sentence's.
 -- `certainty` is null, or: `label` if the pages' types may turn it round, `hint` if they must bear it out, `loose` for
 -- both, and `denied`.
 create or replace function memseek.sentence_relations(sentence text, grammar jsonb, own jsonb)
-returns table (link integer, predicate text, link_does boolean, doer integer, certainty text)
-language plpgsql immutable parallel safe rows 2 as $$
+returns jsonb[] language plpgsql immutable parallel safe as $$
 declare
     -- Each doer is paired with each object.
     most_doers constant integer := 12;
@@ -328,6 +333,9 @@ declare
     objects integer[];
     one integer;
     other integer;
+    certainty text;
+    link_does boolean;
+    stated jsonb[] := '{}';
 begin
     parties := memseek.word_classes(sentence, grammar, own);
     classes := parties.classes;
@@ -353,17 +361,18 @@ begin
         if strpos(classes, '!') > 0 and left(classes, place - 1) ~ '!(?:V,)*[^,|&:]*$' then
             certainty := 'denied';
         end if;
-        predicate := cue ->> 'predicate';
         link_does := objects[1] <= 0;
         foreach one in array case when link_does then doers else objects end loop
             continue when one <= 0;
-            link := one - length(replace(left(classes, one), 'L', ''));
             foreach other in array case when link_does then objects else doers[:most_doers] end loop
-                doer := case when other > 0 then other - length(replace(left(classes, other), 'L', '')) when other = -3 then 0 end;
-                return next;
+                stated := stated || jsonb_build_object(
+                    'link', one - length(replace(left(classes, one), 'L', '')), 'predicate', cue -> 'predicate', 'link_does', link_does,
+                    'doer', case when other > 0 then other - length(replace(left(classes, other), 'L', '')) when other = -3 then 0 end,
+                    'certainty', certainty);
             end loop;
         end loop;
     end loop;
+    return stated;
 end $$;
 
 -- The words that stand for the page in a sentence that follows `previous`. He or she is the page only if the page is
@@ -373,6 +382,9 @@ language plpgsql immutable parallel safe as $$
 declare
     pronoun text;
 begin
+    if previous = '' and usual_pronoun is null then
+        return own;
+    end if;
     foreach pronoun in array '{he,she}'::text[] loop
         if own ? pronoun and (pronoun <> usual_pronoun or starts_with(ltrim(previous, E' \n\t>-*'), E'\x01')) then
             own := own - pronoun;
@@ -388,5 +400,5 @@ create or replace function memseek.usual_pronoun(page text) returns text
 language sql immutable parallel safe
 return (
     select case when lower(word[1]) in ('she', 'her') then 'she' else 'he' end
-    from regexp_matches(left(page, 20000) collate "C", '\m(?:[Ss]he|[Hh](?:e|er|is|im))\M', 'g') with ordinality as found (word, place)
+    from regexp_matches(left(page, 2000) collate "C", '\m(?:[Ss]he|[Hh](?:e|er|is|im))\M', 'g') with ordinality as found (word, place)
     group by 1 order by count(*) desc, min(place) limit 1);

@@ -1,5 +1,9 @@
 -- The links are read again once the catalog is compiled anew, since their derivation's plan changes.
 
+-- The plan's cues, as memseek.grammar spreads them out. Apart and uncompressed, so that only those who read it pay for it.
+alter table _inline_derivations add grammar jsonb;
+alter table _inline_derivations alter grammar set storage external;
+
 -- A page's kind is one of its derivation's `page_types`. It is part of each name, so a change reaches the links to it.
 alter table _page_names add kind text collate "C";
 alter type _page_name add attribute kind text collate "C";

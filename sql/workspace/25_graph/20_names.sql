@@ -17,15 +17,15 @@ $$;
 
 create or replace function _page_type(content jsonb, body text) returns text
 language sql stable as $$
-    select left(lower(coalesce(content ->> 'type', case when lower(left(body, 5000)) like any ('{%type:%,%type =%}')
+    select left(lower(coalesce(content ->> 'type', case when strpos(body, 'ype:') > 0 or strpos(body, 'ype =') > 0
         then (memseek.listed_names(memseek.stated_properties(memseek.page_properties(body)) -> 'type'))[1] end)), 64)
 $$;
 
--- Which of the plan's `page_types` a page is of, if any: by its own type, else by its folder, else for being named by a date.
-create or replace function _page_kind(plan jsonb, key text, page_type text) returns text
+-- Which of its derivation's `page_types` a page is of, if any: that which `names` give for its own type or its folder, or
+-- else `dated` if it is named by a date.
+create or replace function _page_kind(names jsonb, dated text, key text, page_type text) returns text
 language plpgsql immutable as $$
 declare
-    names constant jsonb := plan -> 'type_names';
     folder text;
 begin
     if names ? page_type then
@@ -39,28 +39,19 @@ begin
     if names ? folder then
         return names ->> folder;
     elsif translate(split_part(key, '/', -1), '123456789_', '000000000-') = '0000-00-00' then
-        return (select min(type.key) from jsonb_each(plan -> 'page_types') as type where type.value -> 'dated' = 'true');
+        return dated;
     end if;
     return null;
 end $$;
 
 -- The words by which a page's text may mean the page, with their classes: see memseek.word_classes.
-create or replace function _own_words(page_types jsonb, kind text, names text[]) returns jsonb
+create or replace function _own_words(called jsonb, names text[]) returns jsonb
 language plpgsql immutable as $$
 declare
-    own jsonb := '{}';
-    word text;
+    words constant text[] := string_to_array(memseek.spaced_words(array_to_string(names, ' ')), ' ');
 begin
-    foreach word in array string_to_array(memseek.spaced_words(array_to_string(names, ' ')), ' ') loop
-        own := own || jsonb_build_object(word, 'S');
-    end loop;
-    -- A page of no known type may be anything.
-    for word in select jsonb_array_elements_text(coalesce(
-        page_types -> kind -> 'called', jsonb_path_query_array(page_types, '$.*.called[*]') || '["he", "she", "they", "it"]'))
-    loop
-        own := own || jsonb_build_object(word, case when word in ('he', 'she', 'they') then 'P' else 'T' end);
-    end loop;
-    return case when 'me' = any (names) then own || '{"i": "P"}' else own end;
+    return coalesce(jsonb_object(words, array_fill('S'::text, array[cardinality(words)])), '{}') || called
+        || case when 'me' = any (names) then '{"i": "P"}' else '{}' end::jsonb;
 end $$;
 
 -- The name that Logseq spells in a file's name: `a___b` and `a%2Fb` are the page a/b, and a journal is its day.
@@ -170,34 +161,26 @@ create or replace function _resolve_link(
 language plpgsql stable rows 1 as $$
 declare
     keys text[];
-    near_keys text[];
+    is_near boolean;
     named record;
     kinds jsonb := '{}';
 begin
     match_rank := 99;
-    for named in
-        select n.rank, n.key, n.kind from _page_names n
-        where n.name = wanted and n.entity_id = in_entity and n.derivation_id = in_derivation and n.rank <= loosest_rank
-        order by n.rank, n.key limit 20
-    loop
-        exit when 10 * named.rank > match_rank;
-        match_rank := 10 * named.rank;
-        keys := array_remove(keys, named.key) || named.key;
-        kinds := jsonb_set(kinds, array[named.key], coalesce(to_jsonb(named.kind), 'null'));
-    end loop;
-    if near is not null and near_rank < match_rank then
+    -- Whichever lookup would win goes first, and mostly spares the other.
+    foreach is_near in array array[near_rank = 0, near_rank <> 0] loop
+        continue when case when is_near then near is null or near_rank >= match_rank else match_rank < 10 end;
         for named in
-            select n.rank, n.key, n.kind from _page_names n
-            where n.name = near and n.entity_id = in_entity and n.derivation_id = in_derivation and n.rank <= 3
+            select case when is_near then near_rank + n.rank else 10 * n.rank end as rank, n.key, n.kind from _page_names n
+            where n.name = case when is_near then near else wanted end and n.entity_id = in_entity and n.derivation_id = in_derivation
+                and n.rank <= case when is_near then 3 else loosest_rank end
             order by n.rank, n.key limit 20
         loop
-            exit when near_rank + named.rank > match_rank;
-            match_rank := near_rank + named.rank;
-            near_keys := array_remove(near_keys, named.key) || named.key;
-            kinds := jsonb_set(kinds, array[named.key], coalesce(to_jsonb(named.kind), 'null'));
+            exit when named.rank > match_rank;
+            keys := case when named.rank = match_rank then array_remove(keys, named.key) end || named.key;
+            kinds := jsonb_set_lax(kinds, array[named.key], to_jsonb(named.kind));
+            match_rank := named.rank;
         end loop;
-        keys := coalesce(near_keys, keys);
-    end if;
+    end loop;
 
     if cardinality(keys) > 1 then
         candidates := keys;
@@ -217,13 +200,15 @@ end $$;
 create or replace function _add_page_names(derivation _inline_derivations, pages bigint[]) returns _page_name[]
 language plpgsql as $$
 declare
+    type_names constant jsonb := derivation.plan -> 'type_names';
+    dated_type constant text := derivation.plan ->> 'dated_type';
     added _page_name[];
 begin
     with inserted as (
         insert into _page_names (page_seq, derivation_id, entity_id, rank, name, key, kind)
         select r.seq, derivation.derivation_id, r.entity_id, n.rank, n.name, r.key, r.kind
         from (
-                select seq, entity_id, key, content, body, _page_kind(derivation.plan, key, _page_type(content, body)) as kind
+                select seq, entity_id, key, content, body, _page_kind(type_names, dated_type, key, _page_type(content, body)) as kind
                 from _records, lateral (select _page_body(text, content) as body offset 0) as page where seq = any(pages) offset 0
             ) r,
             _names_of_page(r.key, r.content, r.body) n

@@ -83,13 +83,13 @@ end $$;
 -- What a query asks of one entity's graph: each page that it names, with a predicate and the page's side of it.
 -- A null predicate stands for any that the query spells, as a property's name.
 create or replace function _asked_relations(derivation _inline_derivations, in_entity integer, query text)
-returns table (page text, predicate text, as_doer boolean, word text, weight real)
+returns table (page text, predicate text, as_doer boolean, role text, weight real)
 language plpgsql stable rows 2 as $$
 declare
     plan constant jsonb := derivation.plan;
-    grammar constant jsonb := plan -> 'grammar';
+    grammar constant jsonb := derivation.grammar || '{}';
     words constant text[] := array_remove(string_to_array(translate(query, E'\n\t\r\x01\x05', '     '), ' '), '');
-    lowered constant text[] := string_to_array(lower(memseek.spaced_words(query) collate memseek.unicode), ' ');
+    lowered constant text[] := string_to_array(memseek.lowered(memseek.spaced_words(query)), ' ');
     is_question constant boolean := lowered && '{who,whom,what,which,where,list,name,did,does,do,anyone,many}';
     has_cue constant boolean := grammar -> 'cues' ?| lowered or grammar -> 'patterns' <> '[]';
     marked text[] := words;
@@ -139,7 +139,7 @@ begin
             foreach cue in array cues loop
                 continue when cardinality(pages) > 1 and abs(2 * (cue -> 'at')::integer + 1 - 2 * link) > nearest;
                 predicate := cue ->> 'predicate';
-                word := cue ->> 'word';
+                role := case when cue ->> 'class' = 'R' then cue ->> 'word' end;
                 -- A page rule's edges run from its pages, and prose on other pages has them run the other way.
                 as_doer := case when not plan -> 'page_rules' @> jsonb_build_array(jsonb_build_object('predicate', predicate))
                     then _asked_as_doer(read.classes, link, cue, is_question) end;
@@ -190,7 +190,7 @@ language plpgsql stable rows 5 as $$
 declare
     graph constant integer := _linked_graph(derivation);
     collections constant text[] := memseek.as_texts(derivation.plan -> 'collections');
-    spelt constant text := ' ' || replace(lower(memseek.spaced_words(query) collate memseek.unicode), '-', ' ') || ' ';
+    spelt constant text := ' ' || replace(memseek.lowered(memseek.spaced_words(query)), '-', ' ') || ' ';
 begin
     return query
     with asked as materialized (
@@ -198,9 +198,9 @@ begin
     ), stated as (
         select a.page, e.neighbour, said.seq as said_seq, said.key as said_by, edge.id, edge.text, edge.content,
             -- "Who is the CTO" is best answered by a sentence that has that word.
-            a.weight + case when strpos(lower(edge.content ->> 'context'), a.word) > 0 and a.is_role then 0.25 else 0 end
+            a.weight + case when strpos(lower(edge.content ->> 'context'), rtrim(a.role, 's')) > 0 then 0.25 else 0 end
                 + coalesce((edge.content -> 'confidence')::real, 0.95) / 10 as strength
-        from (select *, derivation.plan #> array['grammar', 'cues', word] @> '[{"class": "R"}]' as is_role from asked) as a,
+        from asked as a,
             _edges_at(derivation, graph, owner, a.page, a.as_doer, a.predicate, scope.as_of) as e,
             lateral (select from (values (1)) as once
                 where a.predicate is not null or not derivation.plan -> 'predicates' ? e.predicate and _spells(spelt, e.predicate) offset 0) as meant,
@@ -249,7 +249,7 @@ declare
     derivation _inline_derivations;
     owner _entities;
 begin
-    for derivation in select * from _inline_derivations where plan ? 'grammar' and octet_length(query) < 500 loop
+    for derivation in select * from _inline_derivations where plan ->> 'use' = 'extract_relations' and octet_length(query) < 500 loop
         for owner in
             select e.* from unnest(scope.entity_ids) as searched (entity_id), lateral (
                 select * from _entities e where e.entity_id = searched.entity_id offset 0) as e

@@ -39,8 +39,9 @@ end $$;
 create or replace function _add_links(derivation _inline_derivations, pages bigint[]) returns _page_link_ends[]
 language plpgsql as $$
 declare
-    grammar constant jsonb := derivation.plan -> 'grammar';
-    page_types constant jsonb := derivation.plan -> 'page_types';
+    -- Fetched once.
+    grammar constant jsonb := derivation.grammar || '{}';
+    called constant jsonb := derivation.plan -> 'called';
     context_chars constant integer := derivation.plan -> 'context_chars';
     bare_folders constant text := derivation.plan ->> 'dir_pattern';
     ends _page_link_ends[];
@@ -56,7 +57,7 @@ begin
             link.predicate, link.link_does, link.doer, link.certainty, r.kind, found.kind
         from (
                 -- Once a page: each look into its content unpacks the whole of it.
-                select seq, entity_id, key, body, _page_type(content, body) as page_type, named.kind, _own_words(page_types, named.kind, named.names) as own
+                select seq, entity_id, key, body, _page_type(content, body) as page_type, named.kind, _own_words(called -> coalesce(named.kind, ''), named.names) as own
                 from _records, lateral (select _page_body(text, content) as body offset 0) as page, lateral (
                     select min(kind) as kind, (array_agg(split_part(name, '/', -1)))[:20] as names from _page_names
                     where page_seq = seq and derivation_id = derivation.derivation_id and rank <> 4
@@ -229,8 +230,8 @@ begin
                 'confidence', confidence
             ) - unwanted as content
         from pairs p, lateral (
-            select (l).page_seq, (l).subject as page, (l).ordinal, (l).syntax, (l).context, edge.predicate collate "C", edge.confidence,
-                bool_or(edge.predicate <> 'mentions') over (partition by (l).page_seq, (l).ordinal) as is_typed
+            select (l).page_seq, (l).subject as page, (l).ordinal, (l).syntax, (l).context, (l).predicate is not null as is_cued,
+                edge.predicate collate "C", edge.confidence
             from (
                     select l from _links l
                     where l.subject = p.subject and l.entity_id = p.entity_id and l.derivation_id = derivation.derivation_id
@@ -248,7 +249,13 @@ begin
             where edge.subject = p.subject and edge.object = p.object
             offset 0
         ) link
-        where (emit_mentions and not is_typed or predicate <> 'mentions') and not case when entity_id = any (marked) then _is_rejected(
+        where (predicate <> 'mentions' or emit_mentions and not (
+            -- One cue of a link may come to nothing where another types it.
+            is_cued and exists (
+                select from _links l, _edges_of_link(l, rules, between_kinds -> l.predicate, property_predicates) as edge
+                where l.subject = p.subject and l.entity_id = p.entity_id and l.derivation_id = derivation.derivation_id and l.object = p.object
+                    and l.ordinal = link.ordinal and edge.subject = p.subject and edge.predicate <> 'mentions' offset 0)))
+            and not case when entity_id = any (marked) then _is_rejected(
             derivation, (select entity from _entities e where e.entity_id = p.entity_id), concat_ws(' ', subject, predicate, object))
             else false end
         order by entity_id, subject, object, predicate, confidence desc, page <> subject, page, page_seq, ordinal

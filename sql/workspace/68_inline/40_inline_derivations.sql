@@ -225,7 +225,9 @@ declare
 begin
     -- An upgrade shuts out searches, so the links are read again by a step that comes after it.
     if current_setting('memseek.upgrading', true) = 'true' then
-        update _inline_derivations d set plan = (spec -> 'inline_plan') || '{"outdated": true}' from _definitions
+        update _inline_derivations d set plan = (spec -> 'inline_plan') || '{"outdated": true}',
+            grammar = memseek.grammar(spec #> '{inline_plan, cues}')
+        from _definitions
         where kind = 'derivation' and _definitions.name = d.name and spec -> 'inline_plan' <> d.plan;
         if found then
             insert into _upgrade_steps values ('_published_graph') on conflict do nothing;
@@ -251,7 +253,7 @@ begin
         order by name
     loop
         lock table _records in share row exclusive mode;
-        insert into _inline_derivations select coalesce(max(derivation_id), 0) + 1, declared.name, declared.plan
+        insert into _inline_derivations select coalesce(max(derivation_id), 0) + 1, declared.name, declared.plan, memseek.grammar(declared.plan -> 'cues')
         from _inline_derivations returning * into derivation;
         perform _derive_again(derivation, array(select entity from _entities));
     end loop;
