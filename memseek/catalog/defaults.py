@@ -10,6 +10,7 @@ from memseek.catalog.models.base import JsonSchema, Model, Versioned
 from memseek.catalog.models.catalog import Catalog, V, by_reference
 from memseek.catalog.models.collections import Collection
 from memseek.catalog.models.derivations import Derivation, Emit
+from memseek.catalog.models.packages import Tool
 from memseek.catalog.models.parameters import Parameter
 from memseek.catalog.models.sources import Scope, ViewSource
 from memseek.catalog.models.tasks import LlmTask
@@ -157,6 +158,17 @@ def _drafts_schema(emit: Emit, collection: Collection) -> JsonSchema:
     return {"type": "array", "items": _object(draft, required), "maxItems": emit.max_records}
 
 
+def _choose_pages(catalog: Catalog, tool: Tool) -> None:
+    fitting = [collection for collection in catalog.collections if collection.markdown and collection.active]
+    if tool.collection:
+        named = resolve(tool, "collection", tool.collection, catalog.collections, "collection")
+        fitting = [named] if named.markdown else []
+    if len(fitting) != 1:
+        message = f"a tool of kind {tool.kind} needs one `collection` of pages: a keyed one that has a `body`"
+        tool.fail("schema", message, "collection" if tool.collection else "kind")
+    tool.collection = fitting[0].reference
+
+
 def _complete_tools(catalog: Catalog) -> None:
     targets: dict[str, Sequence[Versioned]] = {
         "view": catalog.views,
@@ -165,12 +177,14 @@ def _complete_tools(catalog: Catalog) -> None:
     }
     for interface in catalog.mcp:
         for tool in interface.tools:
+            if tool.is_for_pages:
+                _choose_pages(catalog, tool)
             for key, parts in targets.items():
                 if reference := getattr(tool, key):
                     target = resolve(tool, key, reference, parts, key)
                     setattr(tool, key, target.reference)
                     tool.description = tool.description or target.description
-                    if isinstance(target, Collection) and target.mode == "keyed":
+                    if isinstance(target, Collection) and target.mode == "keyed" and tool.kind == "ingest":
                         message = f"an ingest tool takes no key, and {target.name} is keyed; name another collection"
                         tool.fail("schema", message, key)
     package = catalog.package

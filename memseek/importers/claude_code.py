@@ -56,7 +56,8 @@ def _slimmed(event: dict[str, Any]) -> dict[str, Any]:
     # An event of another shape is named when it is read.
     with suppress(LookupError, TypeError):
         event["message"]["content"] = [
-            block if block["type"] == "text" else {"type": block["type"]} for block in event["message"]["content"]
+            block if block["type"] == "text" else {"type": block["type"]}
+            for block in event["message"]["content"]
         ]
     return event
 

@@ -108,6 +108,20 @@ class MemseekClient:
             "document_history", entity=entity, collection=collection, key=key, **parameters
         )
 
+    async def get_page(self, name: str, **options: Any) -> Json:
+        """`name` is a key, file name, title or alias. `options` are `entity` and `collection`."""
+        return await self.call("get_page", name=name, **options)
+
+    async def list_pages(self, **conditions: Any) -> Json:
+        return await self.call("list_pages", **conditions)
+
+    async def write_page(self, name: str, body: str, **options: Any) -> Json:
+        """Replacing a page takes its `revision`, and replacing one passage its `old_text`."""
+        return await self.call("write_page", name=name, body=body, **options)
+
+    async def append_page(self, name: str, text: str, **options: Any) -> Json:
+        return await self.call("append_page", name=name, text=text, **options)
+
     async def search(
         self,
         *,

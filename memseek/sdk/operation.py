@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
@@ -42,6 +42,10 @@ def _time(value: Any) -> str:
     return moment.isoformat()
 
 
+def _day(value: Any) -> str:
+    return date.fromisoformat(_exactly(str)(value)).isoformat()
+
+
 @dataclass(frozen=True)
 class Kind:
     """The type of a request's field: in SQL, in JSON Schema and in words."""
@@ -64,6 +68,7 @@ SEQUENCE = Kind("bigint", INTEGER.schema, INTEGER.expected, INTEGER.read)
 NUMBER = Kind("double precision", {"type": "number"}, "a number", _exactly(int, float, ExactNumber))
 BOOLEAN = Kind("boolean", {"type": "boolean"}, "true or false", _exactly(bool))
 TIME = Kind("timestamptz", {"type": "string", "format": "date-time"}, "an ISO 8601 time with a zone", _time)
+DAY = Kind("date", {"type": "string", "format": "date"}, "a day, such as 2026-03-01", _day)
 # Left unsaid, generators take the object for an empty one.
 OBJECT = Kind("jsonb", {"type": "object", "additionalProperties": True}, "an object", _exactly(dict))
 OBJECTS = Kind("jsonb", {"type": "array", "items": OBJECT.schema}, "a list of objects", _exactly(list))

@@ -2,6 +2,7 @@
 
 from memseek.sdk.operation import (
     BOOLEAN,
+    DAY,
     ID,
     IDS,
     INTEGER,
@@ -19,6 +20,7 @@ from memseek.sdk.operation import (
 # Never required here: a key that is held to one entity may leave it out, and SQL refuses any other.
 _ENTITY = {"entity": TEXT}
 _NAME = {"name": TEXT}
+_PAGES = {**_ENTITY, "collection": TEXT}
 _PAGE = {"limit": INTEGER, "before_seq": SEQUENCE}
 _ITEMS = {**_ENTITY, "prefix": TEXT, "limit": INTEGER, "offset": INTEGER}
 
@@ -63,6 +65,15 @@ _TABLE = (
               {}, _ENTITY, writes=True),
     Operation("erase", "POST", "/erase", "Erase an entity or records, with what was derived from them",
               {}, {**_ENTITY, "record_ids": IDS, "dry_run": BOOLEAN}, writes=True),
+
+    Operation("get_page", "GET", "/page", "Read a page, by any name that a link could use", _NAME, _PAGES),
+    Operation("list_pages", "POST", "/pages/list", "List pages, newest first", {},
+              {**_PAGES, "tag": TEXT, "type": TEXT, "since": DAY, "until": DAY, "folder": TEXT, "filter": OBJECT,
+               "limit": INTEGER, "offset": INTEGER}),
+    Operation("write_page", "POST", "/page", "Make a page, or replace it or one passage of it",
+              {**_NAME, "body": TEXT}, {**_PAGES, "revision": INTEGER, "old_text": TEXT}, writes=True),
+    Operation("append_page", "POST", "/page/append", "Add to a page or to one of its sections",
+              {**_NAME, "text": TEXT}, {**_PAGES, "heading": TEXT, "revision": INTEGER}, writes=True),
 
     Operation("search", "POST", "/search", "Run a search spec", rest="spec"),
     Operation("quick_search", "GET", "/search", "Run a hybrid search",

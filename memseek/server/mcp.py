@@ -107,8 +107,8 @@ def _instructions(offered: Json) -> str:
 
 
 def _as_mcp_tool(tool: Json) -> types.Tool:
-    destroys = tool["kind"] in ("correct", "forget")
-    reads = not destroys and tool["kind"] != "ingest"
+    destroys = tool["kind"] in ("correct", "forget", "write_page")
+    reads = not destroys and tool["kind"] not in ("ingest", "append_page")
     schema = tool["input_schema"]
     return types.Tool(
         name=tool["name"],

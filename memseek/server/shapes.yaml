@@ -23,6 +23,14 @@ shapes:
     tombstone?: bool
     embedding?: number[] | text
 
+  PageCore:
+    id: id
+    entity key: text
+    revision: int
+    title type: text | null
+    tags: text[]
+    occurred_at: time
+
   RecordCore:
     id: id
     collection type text: text
@@ -299,6 +307,20 @@ replies:
     consumer entity scope_hash: text
     position: int
     updated_at: time
+  get_page:
+    ...: PageCore
+    body: text
+    content: object
+  list_pages:
+    truncated: bool
+    pages:
+      - ...: PageCore
+        content: object
+  write_page:
+    ...: PageCore
+    warnings: text[]
+  append_page:
+    ...: WritePageReply
   correct:
     ...: Consequences
     replaced_id: id
@@ -515,4 +537,4 @@ replies:
     arguments: object
     text?: text
     result?: object
-  use_tool: IngestReply | CorrectReply | ForgetReply
+  use_tool: IngestReply | CorrectReply | ForgetReply | WritePageReply

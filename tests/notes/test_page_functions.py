@@ -1,7 +1,13 @@
 """Opening, listing and writing pages by name."""
 
+import json
+
 import psycopg
 import pytest
+
+from memseek.errors import MemseekError
+from memseek.sdk import MemseekClient
+from memseek.server.tools import call_tool
 
 MAYA = "---\ntitle: Maya Chen\naliases: [MC]\ntype: Person\ndate: 2024-03-01\n---\n#team/core\n"
 
@@ -101,3 +107,50 @@ def test_appending_changes_no_other_byte(brain, before, name, text, after):
     if before:
         brain.save(a=before)
     assert call(brain, "append_page", name=name, text=text)[0]["body"] == after
+
+
+def test_a_renamed_page_has_its_history_and_retention_takes_all_of_it(brain):
+    brain.save(old="One")
+    page = {"collection": "pages", "entity": brain.entity, "content": {"body": "Two"}}
+    brain.workspace.ingest(page | {"key": "new", "supersedes": brain.save(old="Two")})
+    brain.save(old="Another page")
+    versions = [("new", "Two"), ("old", "Two"), ("old", "One")]
+    assert brain.rows("select key, content ->> 'body' from history(%s, 'pages', 'new')") == versions
+    listed = brain.workspace.client.document_history(entity=brain.entity, collection="pages", key="new")
+    assert [(version["key"], version["content"]["body"]) for version in listed["versions"]] == versions
+    brain.delete("new")
+    brain.rows("update _records set created_at = '2020-01-01' where entity = %s and tombstone")
+    brain.workspace.sql("select apply_retention('purge_pages')")
+    assert brain.rows("select content ->> 'body' from records where entity = %s") == [("Another page",)]
+
+
+async def test_an_agent_finds_reads_and_changes_pages(brain):
+    brain.save(
+        {"people/maya": MAYA, "daily/2024-03-03": "- [ ] Call [[MC]]\n- [x] Eat", "long": "word " * 5000}
+    )
+    async with MemseekClient(brain.workspace.url, workspace=brain.workspace.name) as client:
+
+        async def use(tool, **arguments):
+            return await call_tool(client, tool, {"entity": brain.entity, **arguments})
+
+        page = json.loads(await use("get_page", name="Maya Chen"))
+        assert len(page.pop("id")) == 8
+        assert page == {
+            **{"key": "people/maya", "title": "Maya Chen", "type": "Person", "date": "2024-03-01"},
+            **{"tags": ["team/core"], "revision": 1, "body": MAYA, "linked_from": ["daily/2024-03-03"]},
+        }
+        assert (await use("write_page", name="MC", body="---\nn: [\n---\n", revision="1"))["warnings"]
+        assert (await use("append_page", name="2024-03-03", text="- [ ] Sleep #rest"))["revision"] == 2
+        listed = json.loads(await use("list_pages", open_tasks=True, until="2024-03-03T00:00:00Z"))
+        assert listed["open_tasks"] == ["Call [[MC]]", "Sleep #rest"]
+        assert (await use("list_pages", limit=2)).endswith("give offset 2.")
+        assert await use("list_pages", tag="sleep") == 'Nothing found. The commonest tags are ["rest"].'
+        assert len((await use("list_pages", properties={"n": "["}, as_json=True))["pages"]) == 1
+
+        first = json.loads(await use("get_page", name="long"))
+        rest = json.loads(await use("get_page", name="long", start=first["next_start"]))
+        assert first["body"] + rest["body"] == "word " * 5000
+        assert "revision" not in first | rest
+        for tool, arguments in [("list_pages", {"since": "May"}), ("get_page", {"name": "a", "start": "x"})]:
+            with pytest.raises(MemseekError, match=r"since|start"):
+                await use(tool, **arguments)

@@ -17,6 +17,7 @@ collections:
     schema: {properties: {topic: string, rating: integer, due: datetime}}
   links: {mode: event, schema: {properties: {subject: string, predicate: string, object: string}}}
   turns: {schema: {properties: {role: string, chat: string}}, context: {thread: chat}}
+  pages: {mode: keyed, schema: {properties: {body: string}}}
   profile: {mode: keyed}
   syntheses: {mode: keyed}
   snapshots: {mode: keyed}
@@ -113,6 +114,7 @@ SPECS = [
 
 def furnish(workspace, text):
     """Returns the id of a record, a job, a run and so on, by the first segment of the routes that take it."""
+    workspace.client.write_page("shed", text, entity="ana")
     note, _ = workspace.ingest(
         {"collection": "notes", "entity": "ana", "key": "locker", "text": text, "content": {"topic": text}},
         {
@@ -214,6 +216,10 @@ def valid_requests(operation, ids):
     request = {name: values[name] for name in operation.fields if values.get(name) is not None}
     others = {
         "search": [{"spec": SPECS[1]}],
+        "get_page": [{"entity": "ana", "name": "shed"}],
+        "list_pages": [{"entity": "ana", "since": "2024-05-01", "filter": {"key": "shed"}, "limit": 5}],
+        "write_page": [{"entity": "ana", "name": "attic", "body": "#dust", "revision": 0}],
+        "append_page": [{"entity": "ana", "name": "shed", "text": "A rake", "heading": "Tools"}],
         "query_view": [{"name": "walk", "parameters": WALK}],
         "correct": [{"id": ids["records"], "text": "a better note", "content": {"rating": 2}}],
         "read_tool": [

@@ -199,9 +199,10 @@ async def test_gbrain_offers_six_tools_that_read_and_two_that_change(serve, serv
     async with mcp_client(server, ws.key) as client:
         tools = (await client.list_tools()).tools
         assert {tool.name for tool in tools if tool.annotations.read_only_hint} == {
-            *("answer", "search_memory", "explore_graph", "find_orphan_pages", "context", "record")
+            *("answer", "search_memory", "explore_graph", "find_orphan_pages", "context", "record"),
+            *("get_page", "list_pages"),
         }
-        assert len(tools) == 8
+        assert len(tools) == 12
         assert "companies/acme" in (await call(client, "explore_graph", seed="people/maya"))["nodes"]
         assert [page["key"] for page in (await call(client, "find_orphan_pages"))["orphans"]] == ["lone"]
         assert "founded companies/acme" in await read(client, "explore_graph", seed="people/maya")

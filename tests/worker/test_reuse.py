@@ -21,11 +21,8 @@ def paragraphs(chance, count):
 
 
 @pytest.fixture(scope="module")
-def site(publish, tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch, ModelServer() as server:
-        patch.setattr(
-            "memseek.worker.embedding.vocabulary.user_cache_path", lambda _: tmp_path_factory.mktemp("words")
-        )
+def site(publish):
+    with ModelServer() as server:
         pages = {
             "mode": "keyed",
             "schema": {"properties": {"body": "string"}},
@@ -36,7 +33,6 @@ def site(publish, tmp_path_factory):
             "embedding": {"provider": "mock", "model": "small", "dimensions": 16, "batch": 4},
         }
         w = publish(json.dumps({"collections": {"pages": pages}, "models": models}))
-        w.sql("update _space_progress set vocabulary_size = 1000000")
         yield w, server
 
 

@@ -66,10 +66,10 @@ begin
     entity := _read_entity(entity);
     perform _require_slot(collection, key);
     return query
-    select * from _listed_records r where r.entity = $1 and r.collection = $2 and r.key = $3 collate "C"
+    select * from _listed_records r where r.seq = any (array(select _versions_of($1, $2, $3)))
     order by r.is_current desc, r.effective_at desc, r.seq desc;
 end $$;
-comment on function history is 'Every version of a slot, newest first.';
+comment on function history is 'Every version of a slot, newest first. A renamed page has those of its earlier keys too.';
 
 -- The last record in the chain of supersessions that starts here.
 create or replace function _latest_successor(r _records) returns _records

@@ -85,7 +85,7 @@ begin
     perform _require_slot(collection, key);
     return _page('versions', array(
         select _record_json(r) || jsonb_build_object('enrichment_error', _enrichment_error(r.seq)) from _listed_records r
-        where r.entity = $1 and r.collection = $2 and r.key = $3 collate "C"
+        where r.seq = any (array(select _versions_of($1, $2, $3)))
             and (before_seq is null
                 or (r.effective_at, r.seq) < (select b.effective_at, b.seq from _records b where b.seq = before_seq and b.entity = $1))
         order by r.effective_at desc, r.seq desc limit _page_size("limit")

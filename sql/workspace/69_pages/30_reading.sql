@@ -82,11 +82,14 @@ language sql stable security definer set search_path from current as $$
     select _page_json(page) || jsonb_build_object('body', page.body, 'content', page.content) from get_page($1, $2, $3) as page
 $$;
 
+create or replace function _page_list_json(pages _page_rows[], size integer) returns jsonb
+language sql stable as $$
+    select _page('pages', array(select _page_json(page) || jsonb_build_object('content', page.content) from unnest(pages) as page), size) - 'next_before_seq'
+$$;
+
 create or replace function api_list_pages(
     entity text default null, tag text default null, type text default null, since date default null, until date default null,
     folder text default null, filter jsonb default null, "limit" integer default 50, "offset" integer default 0, collection text default null
 ) returns jsonb language sql stable security definer set search_path from current as $$
-    select _page('pages', array(
-        select _page_json(page) || jsonb_build_object('content', page.content)
-        from list_pages($1, $2, $3, $4, $5, $6, $7, _page_size($8), $9, $10) as page), $8) - 'next_before_seq'
+    select _page_list_json(array(select page from list_pages($1, $2, $3, $4, $5, $6, $7, _page_size($8), $9, $10) as page), $8)
 $$;

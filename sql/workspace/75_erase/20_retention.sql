@@ -26,7 +26,7 @@ begin
         )
         select seq from lineage
         union
-        select version.seq from _records retraction join _records version using (entity, collection, key)
+        select _versions_of(entity, collection, key) from _records retraction
         where retraction.seq = any (retractions) and retraction.valid_until is null);
     if history = '{}' then
         return 0;

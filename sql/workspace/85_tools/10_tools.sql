@@ -47,7 +47,7 @@ language plpgsql stable as $$
 declare
     kind text := tool ->> 'kind';
     target text := coalesce(tool ->> 'view', tool ->> 'artifact', tool ->> 'collection');
-    target_kind text := case kind when 'ingest' then 'collection' else kind end;
+    target_kind text := case when tool ->> 'collection' is not null then 'collection' else kind end;
     definition _definitions;
     by_id constant jsonb := '{
         "type": "object",
@@ -73,7 +73,7 @@ begin
                 when 'ingest' then '/records'
                 when 'record' then '/records/{id}'
                 when 'answer' then '/answer'
-                else format('/tools/%s', tool ->> 'name')
+                else format(case when kind in ('get_page', 'list_pages') then '/tools/%s/read' else '/tools/%s' end, tool ->> 'name')
             end
         ),
         'input_schema', _without_entity(case kind
@@ -103,7 +103,7 @@ begin
                 "required": ["question"],
                 "additionalProperties": false
             }'
-            else definition.spec -> 'input_schema'
+            else case target_kind when 'collection' then _page_tool_schema(kind) else definition.spec -> 'input_schema' end
         end),
         'output_schema', '{"type": "object"}'::jsonb
     );

@@ -74,9 +74,12 @@ declare
     tool constant jsonb := jsonb_path_query_first(
         (select d.spec from _definitions d where d.kind = 'mcp' and d.active), '$.tools[*] ? (@.name == $name)', described);
 begin
-    if tool ->> 'kind' not in ('ingest', 'correct', 'forget') then
+    if tool ->> 'kind' not in ('ingest', 'correct', 'forget', 'write_page', 'append_page') then
         perform _refuse('name', null, format('%s only reads, through %s', name, described #>> '{endpoint,path}'));
     end if;
     arguments := _tool_arguments(described, arguments);
-    return case tool ->> 'kind' when 'ingest' then _use_ingest_tool(tool, arguments) else _use_changing_tool(tool, arguments) end;
+    return case
+        when tool ->> 'kind' = 'ingest' then _use_ingest_tool(tool, arguments)
+        when tool ->> 'kind' in ('correct', 'forget') then _use_changing_tool(tool, arguments)
+        else _use_page_tool(tool, arguments) end;
 end $$;

@@ -85,6 +85,8 @@ begin
             when 'view' then _view_reply(target, checked)
             when 'artifact' then (_render_artifact(target, checked)).rendered
             when 'record' then _record_reply(record_id(checked ->> 'id')) end);
+    elsif kind in ('get_page', 'list_pages') then
+        reply := _read_page_tool(kind, target, checked, as_json);
     end if;
     return reply || jsonb_build_object('kind', kind, 'arguments', checked);
 end $$;
