@@ -15,8 +15,11 @@ from memseek.cli.common import Workspace, database_to_install, database_url, say
 from memseek.cli.naming import name_models
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from memseek.importers.folder_import import FolderOptions
     from memseek.importers.report import Report
+    from memseek.importers.workspace import ModelCalls
 
 app = typer.Typer()
 Collection = Annotated[
@@ -83,6 +86,9 @@ def import_command(
     _say_imported(report, workspace, "Would import" if dry_run else "Imported")
     if any((row["topic"], row["state"]) == ("worker", "problem") for row in status):
         say("They can be found by their words now, and by meaning after `memseek worker --drain`.")
+    if target.model_calls:
+        say(_estimate(target.model_calls))
+    say(_left_out(report))
     raise typer.Exit(1 if report.skipped else 0)
 
 
@@ -106,6 +112,7 @@ def _watch(
             with reporting("Importing") as report:
                 yield report
             _say_imported(report, workspace, "Imported")
+            say(_left_out(report))
         else:
             changes: list[str] = []
             yield Report(
@@ -127,7 +134,15 @@ def _say_imported(report: "Report", workspace: str, verb: str) -> None:
         say(
             f"To import those too, first run `memseek allow-reimport --entity {report.default_entity or 'E'}`."
         )
-    say(_left_out(report))
+
+
+def _estimate(readers: "Sequence[ModelCalls]") -> str:
+    _, calls, fewest, most = zip(*readers, strict=True)
+    each = ", ".join(f"{reader.name} ({reader.calls:,})" for reader in readers)
+    return (
+        f"With a chat model, that starts about {sum(calls):,} calls, with {sum(fewest):,} to {sum(most):,} prompt "
+        f"tokens: {each}.\nNot counted: replies, retries, embeddings, and derivations that read what those write."
+    )
 
 
 def _left_out(report: "Report") -> str:

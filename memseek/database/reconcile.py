@@ -85,6 +85,16 @@ def publish_with_engine(url: str, workspace: str, catalog: Catalog, *, dry_run: 
 
 
 @contextmanager
+def trying_out(url: str, workspace: str, catalog: Catalog) -> Iterator[Connection]:
+    """A workspace with this catalog, which only the connection sees, and only until the end."""
+    with changing(url, workspace, exclusive=False) as change:
+        with _replacing(change, engine_scripts(workspace, taken_names(catalog))):
+            apply_catalog(change.connection, workspace, catalog)
+        yield change.connection
+        change.connection.rollback()
+
+
+@contextmanager
 def refilling(url: str, workspace: str, catalog: Catalog, revision: str) -> Iterator[Connection]:
     """Make a workspace that holds no records anew. The caller fills its tables, as they were at `revision`."""
     with changing(url, workspace, exclusive=False) as change:

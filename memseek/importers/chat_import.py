@@ -6,6 +6,7 @@ from typing import Any
 
 from psycopg.types.json import Jsonb
 
+from memseek.errors import MemseekError
 from memseek.importers.claude_code import captured_prefix
 from memseek.importers.report import Entry, Report
 from memseek.importers.workspace import Workspace
@@ -19,16 +20,16 @@ def new_messages(records: Iterable[Entry], workspace: Workspace, report: Report)
     for batch in batches(records, lambda entry: len(entry.value["text"])):
         entity = batch[0].value["entity"]
         aliases = [record.pop("captured_as", None) for _, record in batch]
-        if workspace.unpublished:
-            yield from batch
-            continue
         # People paste keys into chats, so they are masked whichever collection they go to.
-        masked = workspace.client.call("mask", texts=[record["text"] for _, record in batch])["masked"]
+        [(reply,)] = workspace.rows(
+            "api_mask", storable({"texts": [record["text"] for _, record in batch]})["texts"]
+        )
+        masked = reply["masked"]
         asked = [
             storable({"dedupe_key": record["dedupe_key"], "alias": alias, "text": text or record["text"]})
             for (_, record), alias, text in zip(batch, aliases, masked, strict=True)
         ]
-        states = workspace.rows("_message_states", entity, Jsonb(asked))
+        states = _owners_rows(workspace, "_message_states", entity, Jsonb(asked)) or [(None,)] * len(batch)
         for (place, record), alias, text, (state,) in zip(batch, aliases, masked, states, strict=True):
             record["text"] = text or record["text"]
             if alias and not (captured and captured.session_id == record["content"]["session_id"]):
@@ -43,13 +44,25 @@ def new_messages(records: Iterable[Entry], workspace: Workspace, report: Report)
                 yield Entry(place, record)
 
 
+def _owners_rows(workspace: Workspace, function: str, *arguments: Any) -> list[tuple[Any, ...]]:
+    """None for a login that may only write. Its import goes by the dedupe keys alone."""
+    try:
+        return workspace.rows(function, *arguments)
+    except MemseekError as error:
+        if error.code != "forbidden":
+            raise
+        return []
+
+
 class _Captured:
     """What the Claude Code plugin stored of one session: the prompts, and the last reply to each."""
 
     def __init__(self, workspace: Workspace, entity: str, session_id: str) -> None:
         self.session_id = session_id
         self._ordinals: dict[tuple[str, str], deque[int]] = defaultdict(deque)
-        for text, content in workspace.rows("_messages_keyed_under", entity, captured_prefix(session_id)):
+        for text, content in _owners_rows(
+            workspace, "_messages_keyed_under", entity, captured_prefix(session_id)
+        ):
             self._ordinals[content.get("role"), text.strip()].append(content.get("ordinal", 0))
         self._last = 0
 

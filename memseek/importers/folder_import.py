@@ -41,10 +41,10 @@ class FolderOptions(NamedTuple):
 class _State(NamedTuple):
     """A row of `_file_states`."""
 
-    name: str = "new"
-    seq: int | None = None
-    other_root: bytes | None = None
-    other_file: str | None = None
+    name: str
+    seq: int | None
+    other_root: bytes | None
+    other_file: str | None
 
 
 class FolderImport:
@@ -62,7 +62,6 @@ class FolderImport:
         self.report = report
         report.default_entity = entity
         self._options = options
-        self._is_rehearsal = workspace.is_rehearsal
         workspace.ensure_catalog(DOCUMENTS, named, report.say)
         self._collection = workspace.collection(DOCUMENTS, named)
         self._pages = StoredPages(workspace, entity, self._collection["name"])
@@ -157,16 +156,12 @@ class FolderImport:
                 {"old_key": page.key, "key": file.key, "file": file.name, "modified_at": file.modified_at}
                 for page, file in files.items()
             ]
-            done = (
-                None
-                if self._is_rehearsal
-                else {*self._pages.rows("_move_pages", self.folder.root, Jsonb(moves))}
-            )
+            done = {key for (key,) in self._pages.rows("_move_pages", self.folder.root, Jsonb(moves))}
             for page, file in files.items():
-                if done is None or (page.key,) in done:
+                if page.key in done:
                     moved.append(page)
                     self.report.note_change("rename", f"{page.file} -> {file.name}")
-                    if done is None or file.sha256 == page.sha256:
+                    if file.sha256 == page.sha256:
                         del listing.names[file.key]
         self.report.renamed += len(moved)
         return moved
@@ -179,13 +174,11 @@ class FolderImport:
             }
             rows = self._rows("_file_states", [*origins.values()])
             states = {key: _State(*state) for key, *state in rows}
-            if self._pages.workspace.unpublished:
-                states = dict.fromkeys(origins, _State())
             self.report.unchanged += len(batch) - len(states)
             same = [
                 origins[key] | {"seq": state.seq} for key, state in states.items() if state.name == "same"
             ]
-            if same and not self._is_rehearsal:
+            if same:
                 self._rows("_note_files", same)
             wanted = (file for file in batch if file.key in states and self._is_due(file, states[file.key]))
             writer.write(entry for file in wanted if (entry := self._entry(file, states[file.key])))
@@ -239,6 +232,7 @@ class FolderImport:
                 document = convert(file.name, data, self.report)
                 body, sha256 = document.text, digest(data)
                 content |= {"title": document.title} if document.title else {}
+                content |= {"properties": {"date": document.date}} if document.date else {}
         except NoConverter as error:
             if file.name == self.folder.scope:
                 raise MemseekError("no_converter", f"cannot read {file.name}. {error}") from error
@@ -280,8 +274,6 @@ class FolderImport:
             )
 
     def _ingest(self, records: list[Spec]) -> Spec:
-        if self._is_rehearsal:
-            return {"inserted": records, "duplicates": []}
         [(result,)] = self._rows("_write_files", records)
         files = {record["origin"]["key"]: record["origin"].get("file") for record in records}
         for key, message in self._pages.rows("_page_warnings", [*files]):

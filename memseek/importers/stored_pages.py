@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memseek.database.connections import explained_errors
 from memseek.importers.workspace import Workspace
 
 PAGE_SIZE = 2000
@@ -33,11 +32,8 @@ class StoredPages(NamedTuple):
     collection: str
 
     def rows(self, function: str, *arguments: Any) -> list[tuple[Any, ...]]:
-        if self.workspace.unpublished:
-            return []
-        with explained_errors():
-            given = (os.fsencode(value) if isinstance(value, Path) else value for value in arguments)
-            return self.workspace.rows(function, self.entity, self.collection, *given)
+        given = (os.fsencode(value) if isinstance(value, Path) else value for value in arguments)
+        return self.workspace.rows(function, self.entity, self.collection, *given)
 
     def roots(self) -> list[Root]:
         return [Root(Path(os.fsdecode(folder)), file) for folder, file in self.rows("_import_roots")]

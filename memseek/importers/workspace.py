@@ -1,7 +1,7 @@
 """The workspace that an import fills or an export reads, and which of its collections suits the job."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,6 +9,8 @@ from psycopg import IsolationLevel
 
 from memseek import resources
 from memseek.database.connections import Connection, connect, explained_errors, function_rows
+from memseek.database.release import SHARED_SCHEMA
+from memseek.database.schemas import check_workspace_name, installation, is_installed
 from memseek.errors import MemseekError
 from memseek.sdk import SyncMemseekClient, exact_json
 from memseek.sdk.cleaning import plain_json
@@ -32,6 +34,15 @@ DOCUMENTS = Shape("markdown files and documents", "body", unfit_mode="event")
 CONVERSATION = Shape("conversations", "role", unfit_mode="keyed")
 
 
+class ModelCalls(NamedTuple):
+    """What one derivation or processor would spend."""
+
+    name: str
+    calls: int
+    fewest_tokens: int
+    most_tokens: int
+
+
 def taken_by(collection: Spec, content: Spec) -> Spec:
     """Without the properties that the collection would refuse."""
     schema = collection["schema"]
@@ -45,12 +56,19 @@ class Workspace:
     name: str
     client: SyncMemseekClient
     connection: Connection
-    is_rehearsal: bool = False
-    # In a rehearsal, the collections of the catalog that a real import would have published.
-    unpublished: list[Spec] | None = None
+    # After a rehearsal, what its records would have cost.
+    model_calls: Sequence[ModelCalls] = ()
+    _rehearsal: ExitStack | None = None
+    _is_tried_out: bool = False
+
+    @property
+    def is_rehearsal(self) -> bool:
+        return self._rehearsal is not None
 
     def rows(self, function: str, *arguments: Any) -> list[tuple[Any, ...]]:
-        return function_rows(self.connection, self.name, function, *arguments)
+        # An error would otherwise spoil the rest of a rehearsal's transaction.
+        with explained_errors(), self.connection.transaction() if self.is_rehearsal else nullcontext():
+            return function_rows(self.connection, self.name, function, *arguments)
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
@@ -61,10 +79,13 @@ class Workspace:
 
     @contextmanager
     def rehearsal(self) -> Iterator[None]:
-        """Inside it nothing is published, and what goes through the connection is rolled back."""
-        self.is_rehearsal = True
-        with self.connection.transaction(force_rollback=True):
+        """What goes through the connection inside it is rolled back."""
+        with ExitStack() as self._rehearsal:
+            self._rehearsal.enter_context(self.connection.transaction(force_rollback=True))
+            [(last_seq,)] = self.rows("_last_seq") if self.has_catalog() else [(0,)]
             yield
+            if self.has_catalog():
+                self.model_calls = [ModelCalls(*row) for row in self.rows("_estimated_calls", last_seq)]
 
     def stream(self, function: str, *arguments: Any) -> Iterator[tuple[Any, ...]]:
         """The rows of the cursor that a function opens, a few at a time. For use inside a snapshot."""
@@ -74,11 +95,8 @@ class Workspace:
 
     def ingest(self, records: list[Spec]) -> Spec:
         """An export's records bring what people decided about them, and a lone one is let in however deep it is."""
-        if self.unpublished:
-            return {"inserted": records, "duplicates": []}
         if self.is_rehearsal:
-            with self.connection.transaction():
-                return self._ingest_exported(plain_json({"records": records})[0]["records"])
+            return self._ingest_exported(plain_json({"records": records})[0]["records"])
         if any("memseek_state" in record for record in records):
             return self._ingest_exported(records)
         try:
@@ -93,11 +111,12 @@ class Workspace:
         return self._ingest_exported(records)
 
     def _ingest_exported(self, records: list[Spec]) -> Spec:
-        with explained_errors():
-            [(result,)] = self.rows("_ingest_exported", exact_json.write(records).decode())
+        [(result,)] = self.rows("_ingest_exported", exact_json.write(records).decode())
         return dict(result)
 
     def has_catalog(self) -> bool:
+        if self._is_tried_out:
+            return True
         try:
             self.client.catalog.retrieve()
         except MemseekError as error:
@@ -116,12 +135,7 @@ class Workspace:
         for bundled in resources.bundled_catalogs():
             collections = [collection.spec() for collection in load_catalog(bundled).collections]
             if any(spec["name"] == named if named else shape.fits(spec) for spec in collections):
-                if self.is_rehearsal:
-                    self.unpublished = collections
-                    say(f"Would publish the bundled catalog {bundled} in the new workspace {self.name}.")
-                    return
-                self.client.catalog.publish(directory=bundled)
-                say(f"Published the bundled catalog {bundled} in the new workspace {self.name}.")
+                self._publish(bundled, say)
                 return
         raise MemseekError(
             "no_catalog",
@@ -130,11 +144,32 @@ class Workspace:
             409,
         )
 
+    def _publish(self, bundled: str, say: Callable[[str], None]) -> None:
+        if self._rehearsal is None:
+            self.client.catalog.publish(directory=bundled)
+            say(f"Published the bundled catalog {bundled} in the new workspace {self.name}.")
+            return
+        from memseek.catalog import load_catalog
+        from memseek.database.install import install_shared
+        from memseek.database.reconcile import trying_out
+
+        check_workspace_name(self.name)
+        if not installation(self.connection, SHARED_SCHEMA):
+            install_shared(self.url)
+        elif not is_installed(self.connection, SHARED_SCHEMA):
+            raise MemseekError(
+                "migration_needed", "the database is of another release; run `memseek migrate`", 409
+            )
+        self.connection = self._rehearsal.enter_context(
+            trying_out(self.url, self.name, load_catalog(bundled))
+        )
+        self._is_tried_out = True
+        say(f"Would publish the bundled catalog {bundled} in the new workspace {self.name}.")
+
     def collection(self, shape: Shape, named: str | None) -> Spec:
         """The collection named, else the catalog's only one, else its only one of this shape."""
-        active = self.unpublished or [
-            spec for spec in self.client.call("collections")["collections"] if spec["active"]
-        ]
+        [(listed,)] = self.rows("api_collections")
+        active = [spec for spec in listed["collections"] if spec["active"]]
         if named:
             found = [spec for spec in active if spec["name"] == named]
         else:

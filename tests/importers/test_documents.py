@@ -2,6 +2,7 @@ import io
 import shlex
 import sys
 import zipfile
+from datetime import UTC, datetime
 from email import message_from_string
 from email.message import EmailMessage
 
@@ -102,6 +103,19 @@ def test_a_document_is_converted_once_and_never_exported_over(
         "a.pdf": original,
         "d.txt.md": b"Wasps\n",
     }
+
+
+def test_an_email_is_dated_as_it_was_sent_under_any_name(brain, load, vault, pages):
+    folder = vault(
+        {"a.eml": "From: a@example.com\nSubject: Rent\nDate: 1 May 2024 12:00 +0000\n\nIt is due."}
+    )
+    load(brain, folder)
+    (folder / "a.eml").rename(folder / "b.eml")
+    load(brain, folder)
+    assert (pages("title"), pages("occurred_at")) == (
+        {"b.eml": "Rent"},
+        {"b.eml": datetime(2024, 5, 1, 12, tzinfo=UTC)},
+    )
 
 
 def test_without_the_extra_it_says_how_to_install_it(brain, load, vault, pages, monkeypatch):

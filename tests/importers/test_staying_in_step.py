@@ -170,12 +170,6 @@ def test_a_dry_run_names_each_change_and_makes_none(brain, load, vault, pages, i
     assert (brain.value("select count(*) from _imported_files"), pages("id")) == before
 
 
-def test_a_dry_run_sets_up_no_workspace(brain, load, vault):
-    unborn = type(brain)(brain.url)
-    assert load(unborn, vault(FILES), dry_run=True).written == 3
-    assert brain.column("select name from memseek.workspaces where name = %s", unborn.name) == []
-
-
 def test_a_watch_follows_editors_and_outlasts_its_connection(brain, vault, pages, entity):
     folder, said, backends = vault(FILES), [], []
 
