@@ -195,7 +195,7 @@ shapes:
     state: "'running' | 'done' | 'cancelled'"
     collection: text | null
     version max_rows: int | null
-    queued remaining failed: int
+    queued remaining failed scanned annotated: int
     created_at: time
   McpInterface:
     ...: Versioned

@@ -48,6 +48,7 @@ def test_feedback_is_a_record_of_the_skill_and_can_be_sent_twice(ws):
     feedback = ws.client.feedback.for_use(ws.client.artifact("agent_context").bind(REQUEST).id)
     first = feedback.correction(expected="Ask before shipping", dedupe_key="ticket-7")
     again = feedback.correction(expected="Ask before shipping", dedupe_key="ticket-7")
+    assert ws.client.record(first["record_id"])["content"]["artifact_use"]["snapshot_id"] is None
     assert (first["duplicate"], again["duplicate"], again["record_id"]) == (False, True, first["record_id"])
     record = ws.client.record(first["record_id"])
     assert (record["collection"], record["entity"], record["type"]) == (

@@ -144,3 +144,4 @@ def test_a_new_processor_is_backfilled(publish, server):
     server.chat = model
     think(workspace, server)
     assert workspace.client.record(id_)["scores"] == {"trust": 0.5, "weight": 3}
+    assert [backfill["annotated"] for backfill in workspace.client.backfill.list()["backfills"]] == [1, 1]

@@ -78,7 +78,8 @@ begin
     if not found then
         perform memseek.fail(404, 'backfill_not_found', format('there is no backfill %s', id));
     end if;
-    return to_jsonb(backfill) || jsonb_build_object('created_at', memseek.iso(backfill.created_at));
+    return to_jsonb(backfill) || jsonb_build_object('created_at', memseek.iso(backfill.created_at),
+        'scanned', backfill.queued - backfill.remaining, 'annotated', backfill.queued - backfill.remaining - backfill.failed);
 end $$;
 
 create or replace function api_backfills() returns jsonb

@@ -126,15 +126,15 @@ begin
     if not _may_write(owner) then
         owner := (select min(name) from unnest(use.entities) as name where _may_write(name));
     end if;
-    select * into stored from _ingest(jsonb_build_array(jsonb_strip_nulls(jsonb_build_object(
+    select * into stored from _ingest(jsonb_build_array(jsonb_set(jsonb_strip_nulls(jsonb_build_object(
         'collection', setting -> 'collection', 'entity', owner, 'type', kind, 'dedupe_key', dedupe_key,
         'text', concat_ws(E'\n',
             format('%s on %s, from %s', kind, subject, source), 'Score: ' || score, 'Label: ' || label,
             'Comment: ' || comment, 'Expected: ' || expected, 'Actual: ' || actual_excerpt),
         'content', jsonb_build_object(
-            'artifact_use', _use_json(use) - '{telemetry,created_at,expires_at,expired}'::text[],
             'signal', jsonb_build_object('kind', kind, 'source', source, 'score', score, 'label', label),
-            'evidence', evidence, 'execution_refs', refs)))));
+            'evidence', evidence, 'execution_refs', refs))),
+        '{content,artifact_use}', _use_json(use) - '{telemetry,created_at,expires_at,expired}'::text[])));
     stored_seq := (_record(stored.id)).seq;
     insert into _feedback
     select stored_seq, use.entities, case when evidence <> '{}' then use.input_ids
