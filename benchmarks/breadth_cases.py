@@ -146,6 +146,8 @@ class Chat:
             Case("record", lambda: {"id": claim}, tool="record"),
             Case("explain", lambda: {"id": claim}, command="explain {id}"),
             Case("timeline", WHOSE.copy, "100 records"),
+            Case("delta", lambda: {**WHOSE, "limit": 100}, "100 records"),
+            Case("context", lambda: {**WHOSE, "task": self.question(), "budget": 2000}),
             Case("document", WHOSE.copy),
             Case("document_history", slot.copy),
             Case("search", spec, command=f"search {{spec[q]}} -e {ENTITY}"),
