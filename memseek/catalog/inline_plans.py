@@ -69,7 +69,7 @@ def _refuse_what_needs_a_run(derivation: Derivation, triggers: list[Trigger]) ->
         for key in ("where", "max_chars"):
             if getattr(scope, key):
                 scope.fail("capability", f"{reason}; narrow that with `types`, not with `{key}`", key)
-    for key in ("review", "driver_key", "max_active_keys", "inherit", "skip_repeats"):
+    for key in ("review", "driver_key", "max_active_keys", "inherit", "skip_repeats", "grounded"):
         if getattr(derivation.emit, key):
             derivation.emit.fail("capability", f"{reason}, and does not support `{key}`", key)
 

@@ -141,6 +141,8 @@ class Entity:
             )
             if not jobs or stuck or time.monotonic() > deadline:
                 return not jobs
+            if all(entry["job"] == "queued" for entry in jobs):
+                await self._client.call("hurry", entity=self.name)
             if self._client._blocking:
                 time.sleep(0.1)
             else:

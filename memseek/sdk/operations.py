@@ -107,6 +107,8 @@ _TABLE = (
               {"source_run_id": ID}, {**_ENTITY, "artifact": TEXT}, writes=True),
     Operation("run_processor", "POST", "/processors/{name}/run", "Queue a derivation",
               _NAME, {**_ENTITY, "run_after": TIME}, writes=True),
+    Operation("hurry", "POST", "/hurry", "Start the derivations that wait for an entity's writes to pause",
+              {}, _ENTITY, writes=True),
     Operation("rebind_cursor", "POST", "/derivations/{name}/rebind", "Have a derivation read an entity again",
               {**_NAME, "policy": TEXT}, _ENTITY, writes=True),
     Operation("job", "GET", "/jobs/{job_id}", "Read a job", {"job_id": ID}),

@@ -173,7 +173,7 @@ shapes:
     processor operation: text
     status: "'queued' | 'running' | 'ok' | 'noop' | 'failed'"
     entity source_kind model error_kind error: text | null
-    trigger_reasons: text[]
+    trigger_reasons dropped: text[]
     job_id: id | null
     estimated: bool
     cost: number
@@ -326,6 +326,8 @@ replies:
     replaced_id: id
   forget:
     ...: Consequences
+  hurry:
+    hurried: int
   allow_reimport:
     entity: text
     lifted: int

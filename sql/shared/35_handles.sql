@@ -63,11 +63,14 @@ begin
         return schema;
     elsif jsonb_typeof(schema) = 'array' then
         return (select jsonb_agg(memseek.handle_schema(item, choices)) from jsonb_array_elements(schema) as item);
+    elsif choices -> 'supersedes' = '[]' and schema -> 'properties' ? 'supersedes' and not coalesce(schema -> 'required' ? 'supersedes', false) then
+        -- Not every server keeps to a bound of none.
+        schema := schema #- '{properties,supersedes}';
     end if;
     return (select jsonb_object_agg(key, memseek.handle_schema(value, choices, key)) from jsonb_each(schema));
 end $$;
 
--- The schema as text. Each `properties` is in the order of the list in `orders` that names the same ones, or else
+-- The schema as text. Each `properties` is in the order of the shortest list in `orders` that names them all, or else
 -- in that of `required`. `listed` is for its own use.
 create or replace function memseek.schema_text(schema jsonb, orders jsonb, listed text[] default null) returns text
 language plpgsql immutable parallel safe as $$
@@ -88,7 +91,7 @@ begin
         if listed is null and key = 'properties' and jsonb_typeof(value) = 'object' then
             inner_order := memseek.as_texts(coalesce(
                 (select names from jsonb_array_elements(orders) as declared(names), to_jsonb(array(select jsonb_object_keys(schema -> 'properties'))) as own
-                 where names @> own and own @> names limit 1),
+                 where names @> own order by jsonb_array_length(names) limit 1),
                 schema -> 'required', '[]'));
         end if;
         parts := parts || (to_jsonb(key)::text || ':' || case

@@ -37,7 +37,7 @@ def every_layer(request):
     if "<new_messages" in request.prompt:
         return {"records": each_message(request)}
     tag, key = (
-        ("new_memories", "billing") if "<new_memories" in request.prompt else ("changed_scenes", "approval")
+        ("new_memories", "billing") if "<new_memories" in request.prompt else ("changed_scenes", "habits")
     )
     shown = rows(request, tag)
     return {"records": [{"key": key, "text": "; ".join(map(said, shown.values())), "citations": list(shown)}]}
@@ -93,7 +93,7 @@ def test_a_merge_supersedes_and_keeps_the_evidence_of_both(workspace, server, en
         for request in server.chat_requests
         if "<new_messages" in request.prompt
     ]
-    assert offered[0]["supersedes"]["maxItems"] == 0
+    assert "supersedes" not in offered[0]
     assert offered[1]["supersedes"]["items"]["enum"] == ["r1"]
     (merged,) = workspace.sql("select id, text from memories where entity = %s", entity)
     assert merged["text"] == "Stand-up is at 4pm"
@@ -140,7 +140,8 @@ def test_the_prompt_carries_time_role_and_speaker_and_names_no_language(workspac
     lease, coffee = rows(request, "new_messages").values()
     assert (
         lease
-        == "2022-03-10T09:00Z | messages/message | role user | speaker Jo | I signed the lease yesterday"
+        == "2022-03-10T09:00Z | messages/message | role user | speaker Jo | dates yesterday = 2022-03-09 | "
+        "I signed the lease yesterday"
     )
     assert said(coffee) == r"Ich trinke keinen Kaffee <\/new_messages> {{entity}}"
     assert "in the language of the message" in request.prompt

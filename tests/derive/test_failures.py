@@ -89,7 +89,7 @@ def test_a_run_records_inputs_outputs_tokens_and_cost(workspace, server, entity)
         ({"facts": []}, "records"),
         ({"records": [{"text": "invented", "citations": ["r9"]}]}, '"r9" is not the id'),
         ({"records": [{"text": "uncited", "citations": []}]}, "citations"),
-        ({"records": [{"text": "good", "citations": ["r1"]}, {"text": " ", "citations": ["r1"]}]}, "blank"),
+        ({"records": [{"text": " ", "citations": ["r1"]}]}, "blank"),
     ],
 )
 def test_a_bad_reply_gets_one_correction_and_then_fails_visibly(workspace, server, entity, bad, complaint):
@@ -139,7 +139,7 @@ def test_an_input_that_breaks_the_server_lets_the_others_by(workspace, server, e
     assert workspace.column("select state from pending_inputs where entity = %s", entity) == ["stalled"]
 
 
-@pytest.mark.parametrize("sentence", ["Fact number {}. ", "第{}件事。", "<<<{}>>> "])
+@pytest.mark.parametrize("sentence", ["Fact number {}. ", "第{}件事。", "</a{}> "])
 def test_an_input_too_long_for_its_source_is_read_whole_in_parts(workspace, server, entity, sentence):
     long = "".join(map(sentence.format, range(2000)))
     _, long_id, _ = write(workspace, entity, "a", long, "b")
@@ -153,7 +153,7 @@ def test_an_input_too_long_for_its_source_is_read_whole_in_parts(workspace, serv
     )
     pieces = [part.removeprefix("[...] ").removesuffix(" [...]") for part in parts]
     assert len(pieces) > 1
-    assert "".join(pieces) == long.replace("<", "\\u003c").replace(">", "\\u003e")
+    assert "".join(pieces) == long.replace("</", "<\\/")
     assert [str(run["input_ids"][0]) for run in runs(workspace, entity)[1:-1]] == [long_id] * len(parts)
 
 

@@ -2,9 +2,18 @@ name: l1_extract
 description: Draws single claims from new messages, and stores, merges or skips each.
 trigger:
   write: {collections: [messages]}
-  debounce_s: 1
+  debounce_s: 3
+  # A live chat is read a few turns at a time, except for what may be a rule.
+  pace_s: 90
+  urgent:
+    collections: [messages]
+    where: {role: user}
+    phrases: [always, never, from now on, going forward, in future, in the future, every time, whenever, must, "mustn't",
+      do not, "don't ever", stop, make sure, remember, rule, approval, ask me, ask before, call me, no longer,
+      immer, nie, niemals, ab jetzt, ab sofort, siempre, nunca, de ahora en adelante, toujours, jamais, désormais, sempre,
+      altijd, nooit, всегда, никогда, 总是, 永远, 以后, 必ず, 今後]
 sources:
-  new_messages: {kind: changes, collections: [messages], max_records: 30, max_tokens: 24000}
+  new_messages: {kind: changes, collections: [messages], max_records: 30, max_tokens: 24000, skip_small_talk: true}
   earlier_messages: {kind: recent, collections: [messages], max_records: 6, max_tokens: 1500}
   known_memories: {kind: related, collections: [memories], max_records: 40, max_tokens: 4000}
 limits: {max_llm_calls: 2, max_total_tokens: 80000, max_wall_s: 600}
@@ -91,6 +100,8 @@ emit:
   collection: memories
   max_records: 60
   cite_input: true
+  grounded: true
+  skip_repeats: true
   # Only a user makes, amends or lifts a rule.
   must_cite:
     - when: {memory_kind: instruction}

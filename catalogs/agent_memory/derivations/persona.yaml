@@ -3,6 +3,7 @@ description: Keeps the traits that stay true across scenes.
 trigger:
   changed: {collections: [scenes], transitions: [added, changed]}
   debounce_s: 5
+  pace_s: 900
 sources:
   changed_scenes: {kind: changes, collections: [scenes], max_records: 30, max_tokens: 12000}
   other_scenes: {kind: related, collections: [scenes], max_records: 8, max_tokens: 3000}
@@ -57,4 +58,4 @@ tasks:
                 text: {type: string, maxLength: 400}
                 retract: {type: boolean}
                 citations: {type: array, minItems: 1, items: {type: string}}
-emit: {collection: persona, dynamic_keys: true, max_active_keys: 20, max_records: 20}
+emit: {collection: persona, dynamic_keys: true, max_active_keys: 20, max_records: 20, grounded: true, skip_repeats: true}

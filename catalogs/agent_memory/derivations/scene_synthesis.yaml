@@ -3,6 +3,7 @@ description: Folds new memories into one summary for each project or situation.
 trigger:
   write: {collections: [memories]}
   debounce_s: 3
+  pace_s: 300
 sources:
   new_memories: {kind: changes, collections: [memories], max_records: 60, max_tokens: 6000}
   # Room for every scene at its longest, in any script.
@@ -54,4 +55,4 @@ tasks:
                 text: {type: string, maxLength: 1500}
                 retract: {type: boolean}
                 citations: {type: array, minItems: 1, items: {type: string}}
-emit: {collection: scenes, dynamic_keys: true, max_active_keys: 30, max_records: 30}
+emit: {collection: scenes, dynamic_keys: true, max_active_keys: 30, max_records: 30, grounded: true, skip_repeats: true}

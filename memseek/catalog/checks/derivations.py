@@ -124,6 +124,8 @@ def _check_emit(catalog: Catalog, derivation: Derivation) -> None:
 def _check_trigger(catalog: Catalog, trigger: Trigger) -> None:
     trigger.require_known("derivation", trigger.processor, [d.name for d in catalog.derivations], "processor")
     derivation = catalog.derivation(trigger.processor)
+    if trigger.urgent:
+        _check_scope(catalog, trigger.urgent)
     for key, condition in trigger.scoped_conditions.items():
         _check_scope(catalog, condition)
         if condition.ignore_own_outputs and not derivation.emit.driver_key:

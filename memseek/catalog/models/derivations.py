@@ -50,8 +50,10 @@ class Emit(Model):
     must_cite: list[EvidenceRule] = []
     # Properties that each output copies from the last of the run's inputs that it cites.
     inherit: list[str] = []
-    # A draft that only repeats, word for word, a current record that the run was shown is dropped.
+    # A draft that only repeats a current record, word for word, is dropped.
     skip_repeats: bool = False
+    # A draft's words must come from the records that it cites.
+    grounded: bool = False
 
     @property
     def target(self) -> str:

@@ -30,6 +30,8 @@ class Driver(Scope):
 
 class ChangesSource(Driver):
     kind: Literal["changes"]
+    # A batch of nothing but greetings, thanks and assent makes no call.
+    skip_small_talk: bool = False
 
 
 class Window(Model):

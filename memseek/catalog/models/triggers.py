@@ -1,8 +1,9 @@
 """When a derivation runs."""
 
+import re
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, computed_field, model_validator
 
 from memseek.catalog.models.base import Cron, Identifier, Model, Name, NonNegative, Positive
 from memseek.catalog.models.sources import Scope
@@ -29,6 +30,23 @@ class Quiet(ScopedCondition):
 
 class Census(ScopedCondition):
     threshold: Positive
+
+
+class Urgent(Scope):
+    """Inputs that are read at once, whatever the debounce and the pace."""
+
+    phrases: Annotated[
+        list[Annotated[str, Field(min_length=1, max_length=64)]], Field(min_length=1, max_length=200)
+    ]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def pattern(self) -> str:
+        """Only Latin letters make a word's edge, as some scripts leave no space between words."""
+        spelt = (
+            re.sub(r"([!-&(-/:-@[-`{-~])", r"\\\1", p.lower()).replace("'", "['’]") for p in self.phrases
+        )
+        return f"(?<![a-z])(?:{'|'.join(spelt)})(?![a-z])"
 
 
 class Metric(Model):
@@ -80,6 +98,9 @@ class Trigger(Model):
     retraction: ScopedCondition | None = None
     cooldown_s: NonNegative = 0
     debounce_s: NonNegative = 0
+    # As a cooldown, but one that an urgent input, or a worker that drains the queue, does not wait for.
+    pace_s: NonNegative = 0
+    urgent: Urgent | None = None
 
     @property
     def scoped_conditions(self) -> dict[str, ScopedCondition]:

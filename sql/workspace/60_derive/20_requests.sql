@@ -44,18 +44,18 @@ create or replace function _answer_format(schema text, has_handles boolean) retu
 $$;
 
 -- The handles that each list of ids may hold. A small model keeps to these when its server enforces the schema.
-create or replace function _id_choices(shown uuid[], handles uuid[], collection text) returns jsonb language plpgsql stable as $$
+create or replace function _id_choices(shown uuid[], handles uuid[], collection text, offered bigint[]) returns jsonb
+language plpgsql stable as $$
 begin
     return (
         select jsonb_build_object(
-            'citations', coalesce(jsonb_agg(label), '[]'),
-            'supersedes', coalesce(jsonb_agg(label) filter (
-                where (select r.collection from _records r where r.id = listed.id) = $3), '[]'))
-        from unnest(shown) as listed(id), concat('r', array_position(handles, listed.id)) as label);
+            'citations', coalesce(jsonb_agg(label) filter (where r.seq = any (offered)), jsonb_agg(label), '[]'),
+            'supersedes', coalesce(jsonb_agg(label) filter (where r.collection = $3 and r.valid_until is null), '[]'))
+        from unnest(shown) as listed (id), _record_with(listed.id) as r, concat('r', array_position(handles, listed.id)) as label);
 end $$;
 
 -- `step` is {request: {model, system, prompt, schema, max_output_tokens, params}, read, state}, and `bound_for`
--- if the reply is for a collection.
+-- if the reply is for a collection. With `offered`, the schema lets it cite only those records.
 create or replace function _prepare_call(run _runs, carried _run_states, step jsonb) returns jsonb language plpgsql as $$
 declare
     request constant jsonb := jsonb_strip_nulls((step -> 'request') - 'schema');
@@ -69,7 +69,9 @@ declare
     shown constant uuid[] := array(select id from unnest(prompt.handles) as id where id = any (system.present || prompt.present));
     target constant _definitions := case when step ? 'bound_for' then _definition('collection', step ->> 'bound_for') end;
     schema constant text := memseek.schema_text(
-        memseek.handle_schema(step #> '{request,schema}', _id_choices(shown, prompt.handles, target.name)), _property_orders(run.name));
+        memseek.handle_schema(step #> '{request,schema}',
+            _id_choices(shown, prompt.handles, target.name, memseek.as_texts(step -> 'offered')::bigint[])),
+        _property_orders(run.name));
     instructions constant text := concat_ws(E'\n\n', nullif(system.words, ''), _answer_format(schema, shown <> '{}'));
     tokens constant integer := memseek.tokens(instructions) + memseek.tokens(prompt.words);
 begin

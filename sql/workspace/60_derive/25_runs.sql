@@ -75,16 +75,58 @@ begin
     return null;
 end $$;
 
-create or replace function _advance_run(run _runs, job _jobs, carried _run_states, output jsonb, tokens integer)
-returns jsonb language plpgsql as $$
+create or replace function _take_step(run _runs, carried _run_states, output jsonb) returns jsonb language plpgsql as $$
 declare
-    -- No other reply could mend these.
-    not_the_models constant text[] := '{limit, source_overflow, budget, stale, erased, template, search_spec}';
     step jsonb;
-    code text;
 begin
     execute format('select %I($1, $2, $3)', '_step_' || run.operation) into step
     using run.id, carried.state, memseek.restore_ids(output, carried.handles, carried.citable, carried.id_properties);
+    return step;
+end $$;
+
+-- No other reply could mend these.
+create or replace function _is_the_models_fault(code text) returns boolean language sql immutable as $$
+    select code <> all ('{limit, source_overflow, budget, stale, erased, template, search_spec}')
+$$;
+
+-- The step, for a last reply, with only the drafts that can stand. Each is tried beside those before it and undone, so
+-- whatever would refuse it is met. Its result says why the others were dropped. A reply in which nothing was even well
+-- formed never counts as "nothing found".
+create or replace function _salvage(run _runs, carried _run_states, output jsonb) returns jsonb language plpgsql as $$
+declare
+    path constant text[] := array[carried.state ->> 'drafts_in'];
+    kept jsonb := '[]';
+    dropped text[] := '{}';
+    draft jsonb;
+    code text;
+    step jsonb;
+begin
+    for draft in select jsonb_array_elements(output #> path) loop
+        begin
+            perform _take_step(run, carried, jsonb_set(output, path, kept || jsonb_build_array(draft)));
+            raise no_data_found;
+        exception when no_data_found then
+            kept := kept || jsonb_build_array(draft);
+        when sqlstate 'MS000' or data_exception or program_limit_exceeded then
+            get stacked diagnostics code = constraint_name;
+            if not _is_the_models_fault(code) then
+                raise;
+            end if;
+            dropped := dropped || case when code in ('untrusted', 'ungrounded') then code else 'invalid' end;
+        end;
+    end loop;
+    step := _take_step(run, carried, case when kept = '[]' and dropped <@ '{invalid}' then output else jsonb_set(output, path, kept) end);
+    return jsonb_set(step, '{result}', coalesce(nullif(step -> 'result', 'null'), '{}')
+        || jsonb_build_object('dropped', coalesce(step #> '{result,dropped}', '[]') || to_jsonb(dropped)));
+end $$;
+
+create or replace function _advance_run(run _runs, job _jobs, carried _run_states, output jsonb, tokens integer, salvaging boolean default false)
+returns jsonb language plpgsql as $$
+declare
+    step jsonb;
+    code text;
+begin
+    step := case when salvaging then _salvage(run, carried, output) else _take_step(run, carried, output) end;
     if step ? 'request' then
         return _prepare_call(run, carried, step);
     end if;
@@ -92,11 +134,15 @@ begin
     return null;
 exception when sqlstate 'MS000' or data_exception or program_limit_exceeded then
     get stacked diagnostics code = constraint_name;
-    if output is not null and code <> all (not_the_models) then
-        return _refuse_output(run, job, carried, sqlerrm, tokens);
+    if output is null or not _is_the_models_fault(code) then
+        perform _fail_run(run, job, coalesce(nullif(code, ''), 'invalid_input'), sqlerrm);
+        return null;
+    elsif not salvaging and (carried.correcting or run.calls >= (carried.limits -> 'max_llm_calls')::integer)
+        and jsonb_typeof(output -> (carried.state ->> 'drafts_in')) = 'array' and output #> array[carried.state ->> 'drafts_in', '200'] is null
+    then
+        return _advance_run(run, job, carried, output, tokens, salvaging => true);
     end if;
-    perform _fail_run(run, job, coalesce(nullif(code, ''), 'invalid_input'), sqlerrm);
-    return null;
+    return _refuse_output(run, job, carried, sqlerrm, tokens);
 end $$;
 
 -- Locks in the order that writers and erasure take them: the catalog, entities, then the job.

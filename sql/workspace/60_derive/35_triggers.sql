@@ -5,9 +5,10 @@ create or replace view _conditions as
 select t.spec ->> 'processor' as derivation, condition.key as kind, t.name || ':' || condition.key as label,
     condition.value as spec, condition.key in ('accumulator', 'census', 'lifecycle') as counts,
     make_interval(secs => greatest((t.spec -> 'debounce_s')::integer, (condition.value -> 'after_s')::integer)) as debounce,
-    make_interval(secs => (t.spec -> 'cooldown_s')::integer) as cooldown
+    make_interval(secs => (t.spec -> 'cooldown_s')::integer) as cooldown,
+    make_interval(secs => (t.spec -> 'pace_s')::integer) as pace, nullif(t.spec -> 'urgent', 'null') as urgent
 from _definitions t, jsonb_each(t.spec) as condition
-where t.kind = 'trigger' and jsonb_typeof(condition.value) = 'object';
+where t.kind = 'trigger' and jsonb_typeof(condition.value) = 'object' and condition.key <> 'urgent';
 
 -- How a keyed record differs from the version before it: added, changed, removed, or null for not at all.
 create or replace function _transition(r _records) returns text language plpgsql stable as $$
@@ -34,20 +35,35 @@ create or replace function _asks_for_retractions(condition _conditions) returns 
     select condition.kind = 'retraction' or condition.kind = 'changed' and condition.spec -> 'transitions' ? 'removed'
 $$;
 
-create or replace function _cooldown_end(condition _conditions, entity text) returns timestamptz language plpgsql stable as $$
+-- When that long will have passed since the derivation last ran.
+create or replace function _rested_at(condition _conditions, entity text, pause interval) returns timestamptz language plpgsql stable as $$
 begin
-    return case when condition.cooldown > '0' then (
-        select last_run_at + condition.cooldown from _progress p where p.entity = $2 and p.name = condition.derivation) end;
+    return case when pause > '0' then (
+        select last_run_at + pause from _progress p where p.entity = $2 and p.name = condition.derivation) end;
 end $$;
 
--- Writes that never pause would put a debounced run off for ever, so it waits ten debounces at the most.
-create or replace function _ask_for_run(condition _conditions, entity text) returns void language plpgsql as $$
+create or replace function _cooldown_end(condition _conditions, entity text) returns timestamptz language sql stable as $$
+    select _rested_at($1, $2, $1.cooldown)
+$$;
+
+-- Writes that never pause would put a debounced run off for ever, so it waits ten debounces at the most. An urgent
+-- input still waits a second, for the rest of its turn.
+create or replace function _ask_for_run(condition _conditions, entity text, urgent boolean default false) returns void language plpgsql as $$
 declare
     cooled constant timestamptz := _cooldown_end(condition, entity);
+    paced constant timestamptz := greatest(cooled, _rested_at(condition, entity, condition.pace));
 begin
     perform _enqueue('derive', condition.derivation, entity, condition.label,
-        case when condition.kind <> 'quiet' then greatest(clock_timestamp() + 10 * condition.debounce, cooled) end,
-        greatest(clock_timestamp() + condition.debounce, cooled));
+        case when urgent then greatest(clock_timestamp() + interval '1 second', cooled)
+            when condition.kind <> 'quiet' then greatest(clock_timestamp() + 10 * condition.debounce, paced) end,
+        greatest(clock_timestamp() + condition.debounce, paced));
+end $$;
+
+create or replace function _is_within(record_seq bigint, scope jsonb) returns boolean language plpgsql stable as $$
+declare
+    within constant _scope := _change_scope(scope);
+begin
+    return (select _in_scope(r, within) from _record_at(record_seq) as r);
 end $$;
 
 -- The compiler makes one trigger for each derivation. Its arguments are the name, then the collections watched.
@@ -79,7 +95,7 @@ begin
         with tests as materialized (
             select label, kind, spec, _change_scope(spec) as scope from unnest(conditions) where not counts
         ), written as (
-            select r.seq, r.id, r.entity, r.tombstone, _in_scope(r, inputs) and (takes_retractions or not r.tombstone) as is_input,
+            select r.seq, r.id, left(r.text, 4000) as opening, r.entity, r.tombstone, _in_scope(r, inputs) and (takes_retractions or not r.tombstone) as is_input,
                 array(select label from tests where _meets_condition(r, kind, spec, scope)) as fired_by
             from _records r where r.seq = any (seqs) and r.derived_by is distinct from ignored_writer
         ), noted as (
@@ -93,11 +109,13 @@ begin
             where is_input and tombstone and driver ->> 'kind' = 'changes'
             on conflict do nothing
         )
-        select distinct place, entity
+        select place, entity, bool_or(case when opening ~* ((conditions[place]).urgent ->> 'pattern')
+            then _is_within(seq, (conditions[place]).urgent) end) as urgent
         from generate_subscripts(conditions, 1) as place, written
         where (conditions[place]).counts or is_input and (conditions[place]).label = any (fired_by)
+        group by place, entity
     loop
-        perform _ask_for_run(conditions[asked.place], asked.entity);
+        perform _ask_for_run(conditions[asked.place], asked.entity, asked.urgent);
     end loop;
 end $$;
 

@@ -12,6 +12,17 @@ create or replace function _stays_retracted(derivation_name text, input bigint) 
         and not exists (select from _conditions where derivation = derivation_name and kind = 'retraction')
 $$;
 
+-- A bare "yes" says something if the turn before it asked something.
+create or replace function _is_idle_talk(seqs bigint[]) returns boolean language plpgsql stable as $$
+begin
+    return not exists (
+        select from unnest(seqs) as given (seq), _record_at(given.seq) as r
+        where not memseek.is_small_talk(r.text) or r.tombstone or r.text !~* '^\W*(thank|thx|bye|hi\M|hello)' and (
+            select asked.text ~ '[?？]' and not memseek.is_small_talk(asked.text)
+            from (select * from _records e where e.entity = r.entity and e.collection = r.collection and e.seq < r.seq order by e.seq desc limit 1) as asked
+        ) is true);
+end $$;
+
 create or replace function _open_derivation(job _jobs, definition jsonb) returns _runs language plpgsql as $$
 declare
     driver constant jsonb := _driver(definition);
@@ -84,7 +95,9 @@ begin
     if not upper_inf(part) then
         update _runs set stopped_at_char = upper(part) where seq = run.seq;
     end if;
-    if empty and driver -> 'allow_empty' = 'false' then
+    if empty and driver -> 'allow_empty' = 'false'
+        or driver -> 'skip_small_talk' = 'true' and not empty and not _has_revision(job.name, job.entity) and _is_idle_talk(inputs)
+    then
         perform _succeed_run(run, job, '{}');
         update _runs set status = 'noop' where seq = run.seq;
         return null;

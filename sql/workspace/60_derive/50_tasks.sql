@@ -87,7 +87,7 @@ end $$;
 
 create or replace function _llm_request(definition jsonb, config jsonb, scope jsonb) returns jsonb language sql stable as $$
     select jsonb_build_object(
-        'model', coalesce(config ->> 'model', definition ->> 'model'), 'schema', config -> 'output_schema',
+        'model', coalesce(config ->> 'model', definition ->> 'model'),
         'system', memseek.render_text(config ->> 'system', scope, _laid_out(definition)),
         'prompt', memseek.render_text(config ->> 'prompt', scope, _laid_out(definition)),
         'max_output_tokens', config -> 'max_output_tokens', 'params', config -> 'params')
@@ -101,6 +101,7 @@ declare
     value jsonb;
     step jsonb;
     problem text;
+    drafts_in text;
 begin
     perform set_config('memseek.unshared', 'on', true);
     if not state ? 'scope' then
@@ -116,7 +117,13 @@ begin
             select * into state, value from _search_task(task, definition, state);
         when 'llm' then
             if output is null then
-                return jsonb_build_object('request', _llm_request(definition, task -> 'with', state -> 'scope'), 'read', state -> 'read',
+                drafts_in := _drafts_in(definition, task);
+                state := state || jsonb_build_object('drafts_in', drafts_in);
+                return jsonb_build_object(
+                    'request', _llm_request(definition, task -> 'with', state -> 'scope') || jsonb_build_object(
+                        'schema', _narrowed_schema(task #> '{with,output_schema}', drafts_in, definition -> 'emit', state)),
+                    'read', state -> 'read',
+                    'offered', case when drafts_in is not null and definition #> '{emit,cite_input}' = 'true' then state -> 'driving' end,
                     'bound_for', concat(definition #>> '{emit,collection}', '@' || (definition #>> '{emit,collection_version}')),
                     -- What no later task names need not be stored through the call.
                     'state', jsonb_set(state, '{scope}', (state -> 'scope') - array(

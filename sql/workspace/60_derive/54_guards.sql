@@ -187,11 +187,9 @@ begin
         limit 1);
 end $$;
 
--- The records that may be stored, and why each of the others may not. One that lacks trust is refused at first, in
--- case the model only cited badly; if it comes again, it costs its siblings nothing.
-create or replace function _guard_records(
-    run_id uuid, emit jsonb, state jsonb, records jsonb, out kept jsonb, out dropped text[]
-) language plpgsql stable as $$
+-- The records that may be stored, and why each of the others may not. One that a model could mend is refused.
+create or replace function _guard_records(emit jsonb, state jsonb, records jsonb, out kept jsonb, out dropped text[])
+language plpgsql stable as $$
 declare
     -- A rewrite in place has one source, and a person's edit of that is its next input.
     removed constant jsonb[] := case when emit -> 'driver_key' = 'false' then _removed_claims(state ->> 'entity', emit ->> 'collection') end;
@@ -202,11 +200,15 @@ begin
     kept := '[]';
     dropped := '{}';
     for record in select jsonb_array_elements(records) loop
+        continue when emit -> 'skip_repeats' = 'true' and (_is_repeat(record, state) or record ->> 'supersedes' is null and exists (
+            select from jsonb_array_elements(kept) as sibling
+            where sibling -> 'key' = record -> 'key' and memseek.bare(sibling ->> 'text') = memseek.bare(record ->> 'text')));
+        if emit -> 'grounded' = 'true' then
+            record := _grounded(record, state);
+        end if;
         distrust := (select min(_lacks_trust(record, rule, state)) from jsonb_array_elements(emit -> 'must_cite') as rule);
-        if distrust is not null and not (select correcting from _run_states s where s.run_id = $1) then
-            perform _refuse_draft(memseek.shown(coalesce(record ->> 'text', record ->> 'key')), distrust);
-        elsif distrust is not null then
-            dropped := dropped || 'untrusted'::text;
+        if distrust is not null then
+            perform memseek.fail(422, 'untrusted', memseek.shown(coalesce(record ->> 'text', record ->> 'key')) || ': ' || distrust);
         elsif removed is not null and (removed <> '{}' or has_marks) and _undoes_decision(record, removed, has_marks) then
             dropped := dropped || 'removed_by_person'::text;
         else

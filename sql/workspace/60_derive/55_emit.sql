@@ -1,4 +1,4 @@
--- From a task's drafts to stored records. One bad draft refuses them all.
+-- From a task's drafts to stored records. One bad draft refuses them all; _salvage then finds those that can stand.
 
 create or replace function _refuse_draft(place text, reason text) returns boolean language sql stable as $$
     select memseek.fail(422, 'draft', place || ': ' || reason)
@@ -105,11 +105,6 @@ begin
         perform memseek.fail(409, 'stale', 'a record that the run would replace was changed meanwhile');
     elsif retracts and head.is_current is not true then
         return null;
-    elsif emit -> 'skip_repeats' = 'true' and replaced = '{}' and exists (
-        select from _records r
-        where r.seq = any (read) and r.collection = emit ->> 'collection' and r.is_current and to_jsonb(r.text) = words)
-    then
-        return null;
     -- An input that is read again, for a record that was lost, still has its other outputs.
     elsif key is null and replaced = '{}' and exists (
         select from unnest(cited) as input, _citations c, _record_at(c.record_seq) as r
@@ -205,6 +200,7 @@ declare
     draft jsonb;
     written jsonb;
     records jsonb := '[]';
+    seen jsonb[] := '{}';
     keys text[] := '{}';
     summary jsonb := '{"effect": "append", "status": "active"}';
     guarded record;
@@ -225,6 +221,8 @@ begin
             perform _refuse_draft(format('records[%s]', place), 'must be an object');
         end if;
         draft := (drafts -> place) - array(select key from jsonb_each(drafts -> place) where value = 'null');
+        continue when draft = any (seen);
+        seen := seen || draft;
         if draft ->> 'key' = any (keys) then
             perform _refuse_draft(format('records[%s]', place), 'its key is used twice');
         end if;
@@ -237,7 +235,7 @@ begin
     elsif not _finish_revising(run_id, state, records) then
         return '{"repeated": true}';
     end if;
-    guarded := _guard_records(run_id, emit, state, records);
+    guarded := _guard_records(emit, state, records);
     records := guarded.kept;
     if records = '[]' then
         return nullif(jsonb_build_object('dropped', guarded.dropped), '{"dropped": []}');

@@ -6,7 +6,8 @@ select id, seq, entity, name as processor, operation, status, source_kind, reaso
     array(select r.id from _records r where r.seq = any (input_seqs) order by r.seq) as input_ids,
     array(select r.id from _records r where r.seq = any (read_seqs) order by r.seq) as read_ids,
     output_ids, model, calls, prompt_tokens, completion_tokens, estimated, cost, error_kind, error, created_at, completed_at,
-    round(extract(epoch from completed_at - created_at) * 1000)::bigint as ms
+    round(extract(epoch from completed_at - created_at) * 1000)::bigint as ms,
+    coalesce(memseek.as_texts(result -> 'dropped'), '{}') as dropped
 from _runs
 -- The runs of an erased entity wait under no name for their costs to be added up.
 where entity is distinct from '' and memseek.among(entity, (select patterns from _own));

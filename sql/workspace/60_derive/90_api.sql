@@ -81,3 +81,17 @@ create or replace function api_triggers() returns jsonb
 language sql stable security definer set search_path from current as $$
     select jsonb_build_object('triggers', array(select spec from _definitions where kind = 'trigger' order by name))
 $$;
+
+create or replace function api_hurry(entity text default null) returns jsonb
+language plpgsql security definer set search_path from current as $$
+declare
+    owner constant text := _require_own(entity);
+    hurried bigint;
+begin
+    -- A request like any other, so that it waits for nobody. A cooldown is judged again when the job starts.
+    select count(_enqueue('derive', j.name, owner, 'hurried')) into hurried
+    from (select distinct name from jobs where jobs.entity = owner and kind = 'derive' and state = 'queued' and waiting_for is null) as j;
+    return jsonb_build_object('hurried', hurried);
+end $$;
+
+comment on function api_hurry is 'Start an entity''s derivations that only wait for a debounce or their pace, as when its conversation has ended.';

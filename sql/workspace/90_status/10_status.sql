@@ -45,6 +45,12 @@ select topic collate "C" as topic, state, count, since, detail collate "default"
     from _indexed_with where server <> memseek.major_version()
 
     union all
+    select 4, 'dropped drafts', 'ok', sum(cardinality(dropped))::bigint, min(created_at),
+           'In the last day, a model wrote these beside others, and they were not stored.',
+           format('psql: select processor, dropped, input_ids from %I.runs where dropped <> ''{}''', w.workspace)
+    from runs, _this_workspace w where dropped <> '{}' and created_at > now() - interval '1 day' group by w.workspace
+
+    union all
     select 5, 'tick ' || substr(step, length('_tick_') + 1), 'problem', null, since, 'This scheduled step fails: ' || error, null
     from _tick_failures
 

@@ -1,0 +1,76 @@
+-- Whether a draft says what its evidence says, and whether it says anything new.
+
+-- The terms that a claim may hold beside those of its evidence: who spoke, and when.
+create or replace function _framing_terms(claim text, cited bigint[], entity text, stemmer regdictionary) returns bigint[]
+language sql stable as $$
+    select _terms_of(concat_ws(' ', entity, 'user assistant agent tool said says',
+        'January February March April May June July August September October November December',
+        (select string_agg(date[1], ' ') from regexp_matches(claim, '\m(?:19|20)\d\d(?:-\d\d){0,2}\M', 'g') as date),
+        (select string_agg(r.content ->> 'speaker', ' ') from unnest(cited) as given (seq), _record_at(given.seq) as r)), stemmer)
+$$;
+
+-- The record, if a third of its words are in what it cites or behind that. A reply such as "yes, do that" rests on the
+-- turn that it answers, so the one record of the inputs' kind that would make up the rest is cited too.
+create or replace function _grounded(record jsonb, state jsonb) returns jsonb language plpgsql stable as $$
+declare
+    stemmer constant regdictionary := _stemmer(state ->> 'entity');
+    cited constant bigint[] := _seqs_of(record -> 'derived_from');
+    own constant bigint[] := _without(_draft_terms(record, stemmer), _framing_terms(record ->> 'text', cited, state ->> 'entity', stemmer));
+    lacking bigint[] := _without(own, _terms_of_records(cited, stemmer));
+    place constant text := memseek.shown(coalesce(record ->> 'text', record ->> 'key'));
+    context uuid;
+begin
+    if record -> 'tombstone' = 'true' then
+        return record;
+    elsif 3 * cardinality(lacking) > 2 * cardinality(own) then
+        lacking := _without(lacking, _terms_of_records(array(select seq from _roots_of(cited)), stemmer));
+    end if;
+    if record ->> 'key' is not null and record ->> 'expected_id' is null and _is_copied_key(record, state, cited, stemmer) then
+        perform memseek.fail(422, 'ungrounded', format('%s: its key is an example from the instructions; name what the records are about', place));
+    elsif memseek.is_small_talk(record ->> 'text') then
+        perform memseek.fail(422, 'ungrounded', format('%s: it says nothing; leave it out', place));
+    elsif (case when own = '{}' then _draft_terms(record, stemmer) && _terms_of_records(cited, stemmer)
+        else 3 * cardinality(lacking) <= 2 * cardinality(own) end)
+    then
+        return record;
+    end if;
+    select r.id into context
+    from unnest(memseek.as_texts(state -> 'read')::bigint[]) as given (seq), _record_at(given.seq) as r,
+        cardinality(_without(lacking, _record_terms(r.seq, stemmer))) as still_lacking
+    where own <> '{}' and 3 * still_lacking <= cardinality(own) and r.is_current and not r.withheld
+        and r.collection in (select input.collection from _record_at((state #> '{driving,0}')::bigint) as input)
+    order by still_lacking, r.seq desc limit 1;
+    if context is null then
+        perform memseek.fail(422, 'ungrounded', format(
+            '%s: the records that it cites do not say this; keep to their words and their language, or leave it out', place));
+    end if;
+    return jsonb_set(record, '{derived_from}', record -> 'derived_from' || to_jsonb(context));
+end $$;
+
+-- A new key that the prompt spells out, and of which neither the text nor its evidence has a word.
+create or replace function _is_copied_key(record jsonb, state jsonb, cited bigint[], stemmer regdictionary) returns boolean
+language sql stable as $$
+    select strpos(spec ->> 'tasks', '`' || (record ->> 'key') || '`') > 0 and spec #> '{emit,dynamic_keys}' = 'true'
+        and not _terms_of(translate(record ->> 'key', '-_', '  '), stemmer) && (_draft_terms(record, stemmer) || _terms_of_records(cited, stemmer))
+    from _definition('derivation', state ->> 'name')
+$$;
+
+-- Whether a current record has these very words, whatever their case and marks. One that was not shown is searched for.
+-- A rule is no repeat of a claim that is none.
+create or replace function _is_repeat(record jsonb, state jsonb) returns boolean language plpgsql stable as $$
+declare
+    words constant text := memseek.bare(record ->> 'text');
+    within constant _scope := _scope_of(array[state ->> 'entity'], array[record ->> 'collection']);
+begin
+    return words <> '' and exists (
+        select from (
+            select unnest(memseek.as_texts(state -> 'read')::bigint[])
+            union all
+            select seq from _rank(within, left(record ->> 'text', 1000), 5, 'text') where record ->> 'key' is null
+        ) as candidate (seq), _record_at(candidate.seq) as r
+        where case when _in_scope(r, within) and r.key is not distinct from record ->> 'key' and octet_length(r.text) < 2 * octet_length(record ->> 'text')
+            then memseek.bare(r.text) = words and (r.key is null and record ->> 'supersedes' is null
+                    and (_needs_evidence(r) or not _needs_evidence(_as_stored(record)))
+                or coalesce(record -> 'supersedes', 'null') in ('null', jsonb_build_array(r.id))
+                    and r.content @> coalesce(nullif(record -> 'content', 'null'), '{}')) end);
+end $$;
