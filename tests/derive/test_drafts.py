@@ -6,6 +6,7 @@ import jsonschema
 import pytest
 
 from tests.support.chat import rows, said, think
+from tests.support.worker import drain
 
 NOTHING = {"records": []}
 CATALOG = """
@@ -105,6 +106,17 @@ def test_bad_drafts_are_dropped_in_sight_and_their_siblings_kept(workspace, serv
     dropped = ["ungrounded", "ungrounded", "invalid", "invalid"]
     assert last_run(workspace, entity) == {"status": "ok", "calls": 2, "dropped": dropped}
     assert workspace.value("select count from status where topic = 'dropped drafts'") >= 4
+
+
+def test_a_claim_may_put_its_evidence_in_other_words(workspace, server, entity):
+    # So that these words have vectors.
+    workspace.ingest({"collection": "topics", "entity": entity, "key": "k", "text": "physician puppy violin"})
+    say(workspace, entity, "I am a doctor, I keep bees and I have a dog")
+    drain(workspace)
+    workspace.sql("select _resume_jobs()")
+    server.chat = writing("Is a physician", "Owns a puppy", "Is a beekeeper", "Plays the violin daily")
+    think(workspace, server)
+    assert stored(workspace, entity) == ["Is a beekeeper", "Is a physician", "Owns a puppy"]
 
 
 def test_an_answer_also_cites_the_question_that_gave_it_its_words(workspace, server, entity):

@@ -29,7 +29,7 @@ async def test_both_clients_give_the_same_results(ws):
     ("call", "code", "words"),
     [
         (lambda client: client.call("recrod"), "not_found", "no operation is named 'recrod'"),
-        (lambda client: client.record("12"), "invalid_id", "UUID"),
+        (lambda client: client.record("12"), "invalid_id", "first 8"),
         (lambda client: client.timeline(entity="ana", limits=3), "request_schema", "did you mean limit"),
         (lambda client: client.timeline(entity=None), "request_schema", "entity: is required"),
         (lambda client: client.timeline(entity="ana", limit=10**12), "request_schema", "out of range"),

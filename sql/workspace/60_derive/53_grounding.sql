@@ -9,6 +9,33 @@ language sql stable as $$
         (select string_agg(r.content ->> 'speaker', ' ') from unnest(cited) as given (seq), _record_at(given.seq) as r)), stemmer)
 $$;
 
+-- Those of a claim's `lacking` terms that put a word of the evidence differently: they hold it or begin like it, as
+-- "beekeeper" and "allergy" do, or their vector is near its own.
+create or replace function _reworded_terms(claim text, lacking bigint[], cited bigint[], entity text, stemmer regdictionary) returns bigint[]
+language sql stable as $$
+    with said as materialized (
+        select distinct word, term from unnest(cited) as given (seq), _record_at(given.seq) as r,
+            unnest(memseek.words(left(r.text, 2000), false)) as word, memseek.term(word, stemmer) as term
+        where term is not null limit 300
+    ), vectors as materialized (
+        select v.term, v.embedding, v.term = any (lacking) as is_claimed
+        from unnest(lacking[:50] || array(select term from said)) as wanted (term), _spaces s, lateral (
+            select * from _word_vectors v
+            where v.entity_id in (0, (select entity_id from _entities where entity = $4)) and v.space_id = s.space_id and v.term = wanted.term
+            limit 1) as v
+        where s.active
+    ), cosines as materialized (
+        select own.term, -(own.embedding <#> other.embedding) as cosine from vectors own, vectors other where own.is_claimed and not other.is_claimed
+    )
+    select array(
+        select memseek.term(own, stemmer) from unnest(memseek.words(claim, false)) as own, said
+        where length(said.word) >= 4 and strpos(own, left(said.word, 5)) > 0
+        union
+        -- Against the usual cosine, which is near 1 for some models.
+        select term from cosines, (select percentile_disc(0.25) within group (order by cosine) from cosines) as usual (cosine)
+        where cosines.cosine > greatest(0.55, usual.cosine + 0.35 * (1 - usual.cosine)))
+$$;
+
 -- The record, if a third of its words are in what it cites or behind that. A reply such as "yes, do that" rests on the
 -- turn that it answers, so the one record of the inputs' kind that would make up the rest is cited too.
 create or replace function _grounded(record jsonb, state jsonb) returns jsonb language plpgsql stable as $$
@@ -24,6 +51,7 @@ begin
         return record;
     elsif 3 * cardinality(lacking) > 2 * cardinality(own) then
         lacking := _without(lacking, _terms_of_records(array(select seq from _roots_of(cited)), stemmer));
+        lacking := _without(lacking, _reworded_terms(record ->> 'text', lacking, cited, state ->> 'entity', stemmer));
     end if;
     if record ->> 'key' is not null and record ->> 'expected_id' is null and _is_copied_key(record, state, cited, stemmer) then
         perform memseek.fail(422, 'ungrounded', format('%s: its key is an example from the instructions; name what the records are about', place));
