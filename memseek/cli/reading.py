@@ -19,6 +19,7 @@ def search(
     collection: Annotated[list[str] | None, typer.Option(help="Only this collection; repeatable.")] = None,
     k: Annotated[int, typer.Option("-k", "--k", help="How many results.")] = 10,
     mode: Annotated[str, typer.Option(help="hybrid, text, vector or recent.")] = "hybrid",
+    min_relevance: Annotated[float, typer.Option(help="From 0 to 1; 0.1 leaves out what is unrelated.")] = 0,
     workspace: Workspace = "main",
     as_json: AsJson = False,
 ) -> None:
@@ -32,6 +33,7 @@ def search(
             collections=collection,
             k=k,
             mode=mode,
+            min_relevance=min_relevance,
             include=include,
             render=False,
         )["hits"]
@@ -40,7 +42,8 @@ def search(
         say_json(hits)
         return
     for hit, slot in zip(hits, whereabouts(hits, entity if prefix is None else prefix), strict=True):
-        say(f"{hit['rank']:>2}. {one_line(hit['excerpt'], 500)}\n    {hit['id']}  {slot}")
+        relevance = "" if hit["relevance"] is None else f"  relevance {hit['relevance']:.2f}"
+        say(f"{hit['rank']:>2}. {one_line(hit['excerpt'], 500)}\n    {hit['id']}  {slot}{relevance}")
     if is_unknown:
         say(f"Nothing found: workspace {workspace} has no records of the entity {entity}.", error=True)
     elif not hits:

@@ -12,7 +12,7 @@ from memseek.compiler.structured import StructuredQuery
 
 _TIMES = ("as_of", "occurred_after", "occurred_before")
 # The keys whose parameters become SQL. The others, if they hold any, make the shape vary.
-_OPERAND_KEYS = ("q", "k", "scope", "where", "order_by", "sources", "graph_boost")
+_OPERAND_KEYS = ("q", "k", "min_relevance", "scope", "where", "order_by", "sources", "graph_boost")
 
 
 def _call(function: str, *given: str, **named: str | None) -> str:
@@ -70,6 +70,14 @@ class Search:
             self._operands.assume(f"{k} between 1 and {MAX_HITS}")
         return f"coalesce({k}, 20)" if self._operands.is_optional(written) else k
 
+    def _floor(self) -> str | None:
+        if (written := self._query.get("min_relevance")) is None:
+            return None
+        floor = self._operands.scalar(written, "number")
+        if not is_constant(written):
+            self._operands.assume(f"{floor} between 0 and 1")
+        return floor
+
     def _selected(self, catalog: Catalog) -> list[str] | None:
         """A structured view whose filter can be plain SQL."""
         if self._mode(self._query) != "structured" or self._query.get("graph_boost"):
@@ -108,6 +116,7 @@ class Search:
             bonus=self._bonus() if with_bonus else None,
             order_by=order_by,
             explained="true" if "signals" in (self._query.get("include") or ()) else None,
+            min_relevance=self._floor(),
         )
 
     def _fused(self, parts: list[dict[str, Any]]) -> str:

@@ -104,6 +104,7 @@ def _columns(catalog: Catalog, view: View) -> dict[str, Typed]:
     columns.setdefault("entity", Typed("text", "r.entity"))
     if "q" in query:
         columns.setdefault("passage", Typed("text", "memseek.passage(r.text, hits.spots -> r.seq::text)"))
+        columns.setdefault("relevance", Typed("double precision", "(hit.signals -> 'relevance')::float8"))
     return columns
 
 
@@ -112,7 +113,8 @@ def _public_function(catalog: Catalog, view: View) -> SqlObject:
     query = (
         f"select {', '.join(value for _, value in columns.values())}\n"
         f"from {identifier(str(view.hits_function))}({given_or_default(view.parameters)}) as hits,\n"
-        "    unnest(hits.seqs, hits.scores) with ordinality as hit (seq, score, place), _record_at(hit.seq) as r\n"
+        "    unnest(hits.seqs, hits.scores, hits.signals) with ordinality as hit (seq, score, signals, place),\n"
+        "    _record_at(hit.seq) as r\n"
         "order by hit.place"
     )
     returns = ", ".join(f"{identifier(name)} {sql_type}" for name, (sql_type, _) in columns.items())

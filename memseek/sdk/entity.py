@@ -66,7 +66,7 @@ class Entity:
         found = await self._client.query_view(
             "memory_recall", **await self._asking(query, vector_wait, limit=limit)
         )
-        return [Hit.of(hit, score=hit["score"]) for hit in found["hits"]]
+        return [Hit.of(hit, score=hit["score"], relevance=hit["relevance"]) for hit in found["hits"]]
 
     async def recall(self, query: str, *, limit: int = 10, vector_wait: float = _VECTOR_WAIT_SECONDS) -> str:
         """The same search, as a tool's reply to a model."""

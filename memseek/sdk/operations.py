@@ -77,7 +77,7 @@ _TABLE = (
 
     Operation("search", "POST", "/search", "Run a search spec", rest="spec"),
     Operation("quick_search", "GET", "/search", "Run a hybrid search",
-              {"q": TEXT}, {**_ENTITY, "prefix": TEXT, "collection": TEXT, "k": INTEGER}),
+              {"q": TEXT}, {**_ENTITY, "prefix": TEXT, "collection": TEXT, "k": INTEGER, "min_relevance": NUMBER}),
     Operation("rank_schema", "GET", "/rank/schema", "Read the form of a search spec, and the catalog's ranking"),
     Operation("views", "GET", "/views", "List the views"),
     Operation("query_view", "POST", "/views/{name}/query", "Run a view", _NAME, rest="parameters"),

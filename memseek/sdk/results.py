@@ -30,9 +30,10 @@ class Record:
 
 @dataclass(frozen=True)
 class Hit(Record):
-    """`score` is scaled so that the best of a search is 1."""
+    """`score` is scaled so that the best of a search is 1. `relevance` is not: under 0.1, the record is unrelated."""
 
     score: float
+    relevance: float
 
 
 @dataclass(frozen=True)

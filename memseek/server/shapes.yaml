@@ -90,7 +90,7 @@ shapes:
     ...: Included
     id: id
     rank: int
-    score rank_score: number | null
+    score rank_score relevance: number | null
   Edge:
     id: id
     text subject object: text
@@ -366,7 +366,7 @@ replies:
       - ...: Included
         id: id
         rank?: int
-        score? rank_score?: number | null
+        score? rank_score? relevance?: number | null
         subject? object? predicate?: text | null
     input_record_ids: id[]
     truncated: bool

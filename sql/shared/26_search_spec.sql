@@ -35,6 +35,7 @@ begin
     return closed || jsonb_build_object('properties', selection || jsonb_build_object(
         'q', '{"type": "string", "maxLength": 8192}'::jsonb,
         'embedding', '{"anyOf": [{"type": "array", "items": {"type": "number"}}, {"type": "string"}]}'::jsonb,
+        'min_relevance', '{"type": "number", "minimum": 0, "maximum": 1}'::jsonb,
         'sources', jsonb_build_object('type', 'array', 'minItems', 1, 'maxItems', 8, 'items', closed || jsonb_build_object(
             'required', array['name'], 'properties', selection || jsonb_build_object('name', names -> 'items', 'weight', weight))),
         'fuse', closed || jsonb_build_object('properties', jsonb_build_object(

@@ -52,7 +52,7 @@ def first_words(found):
 def test_hits_have_ranks_scores_and_what_was_asked_for(workspace):
     found = search(workspace, q="bees", mode="text", include=["text", "entity"], fields=["stars"])
     best, second = found["hits"]
-    assert set(best) == {"id", "rank", "score", "rank_score", "text", "entity", "fields"}
+    assert set(best) == {"id", "rank", "score", "rank_score", "relevance", "text", "entity", "fields"}
     assert (best["rank"], best["score"], best["fields"]) == (1, 1, {"stars": 2})
     assert 0 < second["score"] < 1
     assert (found["rendered"], found["truncated"]) == (None, False)

@@ -32,6 +32,7 @@ artifacts:
           entity: "{{entity}}"
           task: "{{task}}"
           limit: 80
+          min_relevance: 0.1
           exclude_session: "{{exclude_session}}"
           exclude_from: "{{exclude_from}}"
         distinct: true

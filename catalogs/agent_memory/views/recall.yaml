@@ -7,6 +7,7 @@ views:
       limit: {type: integer, default: 20, minimum: 1, maximum: 100}
       exclude_session: {type: string, description: "A conversation to leave out, such as this one"}
       exclude_from: {type: integer, minimum: 0, maximum: 1000000000, description: Leave it out only from this ordinal on}
+      min_relevance: {type: number, default: 0, minimum: 0, maximum: 1, description: 0.1 leaves out what is unrelated}
     query:
       q: "{{task}}"
       scope:
@@ -14,6 +15,7 @@ views:
         collections: [messages, memories, scenes, persona]
         exclude_thread: "{{exclude_session}}"
         exclude_from: "{{exclude_from}}"
+      min_relevance: "{{min_relevance}}"
       k: "{{limit}}"
       include: [text, collection, type, key, occurred_at]
       render: true

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from memseek.catalog.models.base import Identifier, Model, Name, Positive
+from memseek.catalog.models.search_spec import Relevance
 
 
 class Answers(Model):
@@ -13,6 +14,7 @@ class Answers(Model):
     type: Name = "synthesis"
     model: Identifier | None = None
     k: Annotated[int, Field(ge=1, le=100)] = 40
+    min_relevance: Relevance = 0.1
     max_tokens: Positive = 6000
 
 

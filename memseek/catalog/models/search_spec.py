@@ -14,6 +14,7 @@ MAX_QUERY_CHARS = 8192
 
 Mode = Literal["hybrid", "vector", "text", "recent", "structured"]
 Count = Annotated[int, Field(ge=1, le=MAX_HITS)]
+Relevance = Annotated[float, Field(ge=0, le=1)]
 Names = Annotated[list[str], Field(max_length=16)]
 Includable = Literal[
     "text", "content", "passage", "excerpt", "signals", "scores", "collection", "collection_version", "entity",
@@ -116,6 +117,7 @@ class SearchSpec(Selection):
     q: Annotated[str, Field(max_length=MAX_QUERY_CHARS)] | None = None
     # The query's vector: numbers, or the same as text, which PostgreSQL reads faster.
     embedding: list[float] | str | None = None
+    min_relevance: Relevance = 0
     sources: Annotated[list[SearchSource], Field(min_length=1, max_length=8)] | None = None
     fuse: Fuse | None = None
     boost: RankExpression | None = None

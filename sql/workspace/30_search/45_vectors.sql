@@ -4,30 +4,54 @@
 create or replace function _scaled(direction vector, factor double precision, dimensions integer) returns vector
 language sql immutable as $$ select $1 * array_fill($2::real, array[$3])::vector $$;
 
+-- A query's direction without what all of the model's vectors share, and lengthened by as much as that takes of
+-- theirs. Its product with an unrelated text is then near 0, and with a fitting one near 0.5, whatever the model.
+create or replace function _calibrated(direction vector, space _spaces, factor double precision default 1) returns halfvec
+language plpgsql immutable as $$
+declare
+    shared constant double precision := vector_norm(space.word_mean) ^ 2;
+begin
+    if direction is null then
+        return null;
+    elsif shared between 0.001 and 0.999 then
+        direction := direction + _scaled(space.word_mean, (direction <#> space.word_mean) / shared, space.dimensions);
+        factor := factor / sqrt(1 - shared);
+    end if;
+    return _scaled(l2_normalize(direction), factor, space.dimensions);
+end $$;
+
 -- A query's vector, with no model: its words' vectors, the rarer counting more, drawn towards the records that
--- the words match best. Single words miss what a phrase means; those records supply it.
+-- the words match best. Single words miss what a phrase means; those records supply it. That also draws it near
+-- records that have nothing to do with the query, so `subject` is calibrated from the words alone, and is shorter
+-- where some have no vector.
 create or replace function _query_vector(
     words _query_word[], entity_ids integer[], space _spaces, matches bigint[], match_scores double precision[],
-    vocabulary_stemmer regdictionary
-) returns halfvec
+    vocabulary_stemmer regdictionary, out drawn halfvec, out subject halfvec
+)
 language plpgsql stable as $$
 declare
     from_words vector;
+    from_subject vector;
     from_matches vector;
     total_weight double precision;
+    known_share double precision;
 begin
-    select sum(_scaled(known.embedding::vector, sqrt(w.weight), space.dimensions)), sum(sqrt(w.weight))
-    into from_words, total_weight
-    from unnest(words) as w, lateral (
-        -- The word itself, or else another form of it.
-        select v.embedding from _word_vectors v
-        where v.entity_id = any (entity_ids || 0) and v.space_id = space.space_id
-            and v.term in (w.term, memseek.term(w.word, vocabulary_stemmer))
-        order by v.word <> memseek.word_hash(w.word), v.word limit 1
+    select sum(weighed), sum(sqrt(weight)) filter (where weighed is not null), sum(weighed) filter (where telling),
+        sum(weight) filter (where telling and weighed is not null) / sum(weight) filter (where telling)
+    into from_words, total_weight, from_subject, known_share
+    from (
+        select w.weight, not memseek.is_plain_word(w.word) as telling, _scaled((
+            -- The word itself, or else another form of it.
+            select v.embedding from _word_vectors v
+            where v.entity_id = any (entity_ids || 0) and v.space_id = space.space_id
+                and v.term in (w.term, memseek.term(w.word, vocabulary_stemmer))
+            order by v.word <> memseek.word_hash(w.word), v.word limit 1)::vector, sqrt(w.weight), space.dimensions) as weighed
+        from unnest(words) as w offset 0
     ) as known;
     if from_words is null then
-        return null;
+        return;
     end if;
+    subject := _calibrated(from_subject, space, sqrt(known_share));
     from_words := l2_normalize(coalesce(from_words - _scaled(space.word_mean, total_weight, space.dimensions), from_words));
 
     select _scaled(sum(_scaled(chunk.embedding::vector, m.score ^ 2, space.dimensions)), 0.8 / sum(m.score ^ 2), space.dimensions)
@@ -37,7 +61,7 @@ begin
         order by v.start limit 1
     ) as chunk
     having count(*) > 0;
-    return l2_normalize(coalesce(from_words + from_matches, from_words));
+    drawn := l2_normalize(coalesce(from_words + from_matches, from_words));
 end $$;
 
 create or replace function _vector_index_name(space_id integer, entity_id integer) returns text

@@ -59,28 +59,54 @@ begin
     return (select _bonus_of(key, entity, boost) from _records where seq = record_seq);
 end $$;
 
+-- The newest k. A `phrase` of stop words or signs alone ("The Who", "->") is looked for as it is written.
+create or replace function _top_by_time(scope _scope, phrase text, k integer, firsts jsonb, min_relevance double precision)
+returns table (
+    seq bigint, score double precision, similarity double precision, text_match double precision,
+    signals jsonb, spots jsonb
+)
+language plpgsql stable as $$
+declare
+    relevance constant integer := (not memseek.is_small_talk(phrase))::integer;
+begin
+    return query
+    select key::bigint, 1 + (value -> 'strength')::float8, null::float8, null::float8, (value - 'strength') || '{"relevance": 1}', null::jsonb
+    from (select * from jsonb_each(firsts) order by value -> 'strength' desc) as named
+    union all
+    select n.seq, 1 / (1 + greatest(date_part('epoch', coalesce(scope.as_of, now()) - n.occurred_at), 0) / 86400),
+        null, null, jsonb_strip_nulls(jsonb_build_object('relevance', relevance)), null
+    from _newest(scope, k, null, '(?<!\w)' || regexp_replace(left(btrim(phrase), 200), '([!-/:-@[-`{-~])', '\\\1', 'g') || '(?!\w)') as n
+    where (relevance < min_relevance or firsts ? n.seq::text) is not true
+    limit k;
+end $$;
+
 -- The best k of `seeds` by cosine alone.
 create or replace function _top_by_cosine(
-    seeds bigint[], space integer, embedding halfvec, boost jsonb, k integer, spots_beyond integer
+    seeds bigint[], space integer, embedding halfvec, boost jsonb, k integer, spots_beyond integer,
+    fit double precision, min_relevance double precision
 ) returns table (
     seq bigint, score double precision, similarity double precision, text_match double precision,
     signals jsonb, spots jsonb
 )
 language sql stable as $$
-    select m.seq, m.similarity + near.amount, m.similarity, null::float8,
-        jsonb_build_object('similarity', m.similarity::real, 'anchor', near.amount::real),
+    select m.seq, m.similarity + m.nearness, m.similarity, null::float8,
+        jsonb_build_object('relevance', m.relevance::real, 'similarity', m.similarity::real, 'anchor', m.nearness::real),
         case when spots_beyond is not null then _spots(m.seq, space, embedding, '{}', spots_beyond) end
-    from _measured(seeds, '{}', 0, space, embedding) as m,
-        lateral (select case when boost is null then 0 else _nearness(m.seq, boost) end as amount offset 0) as near
-    where m.similarity is not null
+    from (
+        select *, case when boost is null then 0 else _nearness(seq, boost) end as nearness,
+            fit * (greatest(similarity, 0) / greatest(max(similarity) over (), 0.01)) ^ 2 as relevance
+        from _measured(seeds, '{}', 0, space, embedding) where similarity is not null
+    ) as m
+    where m.relevance >= min_relevance
     order by 2 desc, m.occurred_at desc, 1 desc limit k
 $$;
 
 -- The best k of `seeds`, of the turns around them, and of the records of a date that the query names.
--- `words` are the query's, and `held` those of them that some record has.
+-- `words` are the query's, `held` those of them that some record has, and `firsts` the pages that it asks for outright.
 create or replace function _top_by_all_signals(
     seeds bigint[], scope _scope, query text, words _query_word[], held _query_word[], damping double precision,
-    space integer, embedding halfvec, boost jsonb, k integer, explained boolean, spots_beyond integer
+    space integer, embedding halfvec, boost jsonb, k integer, explained boolean, spots_beyond integer,
+    firsts jsonb, fit double precision, min_relevance double precision
 ) returns table (
     seq bigint, score double precision, similarity double precision, text_match double precision,
     signals jsonb, spots jsonb
@@ -89,11 +115,11 @@ language plpgsql stable as $$
 #variable_conflict use_column
 declare
     periods constant tstzrange[] := _query_periods(query, scope);
-    speaks_of_self constant boolean := query ~* '\m(?:i|me|my|mine|myself)\M'
-        and query !~* '\m(?:(?:did|have) you|you (?:said|told|gave|wrote|\w+ed))\M';
+    speaks_of_self constant boolean := _speaks_of_self(query);
     named tstzmultirange;
     named_days tstzmultirange;
     soon_after tstzmultirange;
+    dated bigint[];
     names bigint[] := '{}';
     word _query_word;
 begin
@@ -102,11 +128,21 @@ begin
         select range_agg(period), range_agg(period) filter (where upper(period) - lower(period) < '8 days'),
             range_agg(tstzrange(upper(period), upper(period) + interval '168 hours'))
         into named, named_days, soon_after from unnest(periods) as period;
-        seeds := seeds || _best_in_periods(scope, named, held, damping, k) || array(
+        dated := _best_in_periods(scope, named, held, damping, k) || array(
             select n.seq
             from unnest(case when seeds is null then named else named_days end) as period,
                 _newest(scope, greatest(k, 30), period, null) as n
             limit greatest(k, 30));
+        seeds := seeds || dated;
+        -- A day or a month that has records says what is wanted. A year is in any question of history.
+        if dated <> '{}' and upper(periods[1]) - lower(periods[1]) < '32 days' then
+            fit := greatest(fit, 0.5);
+        end if;
+    end if;
+    if firsts is not null then
+        seeds := seeds || array(select jsonb_object_keys(firsts)::bigint);
+    elsif fit < min_relevance then
+        return;
     end if;
     foreach word in array words loop
         names := names || word.term;
@@ -149,7 +185,7 @@ begin
             ) as neighbours, _measured(neighbours.seqs, held, damping, space, embedding) as m
         ) as m
         left join lent using (seq), best
-        where m.text_match is not null or m.similarity is not null or named @> m.wall_time
+        where m.text_match is not null or m.similarity is not null or named @> m.wall_time or firsts ? m.seq::text
     ), weighed as (
         select *,
             case when thread is null then own else max(own) over (partition by thread) end as thread_match,
@@ -158,14 +194,25 @@ begin
             case when boost is null then 0 else _nearness(seq, boost) end as nearness
         from pool
     )
-    select top.seq, top.score, top.similarity, top.text_match,
+    select seq, score, similarity, text_match,
         case when explained then jsonb_build_object(
-            'text_match', top.text_match::real, 'similarity', top.similarity::real, 'own', own::real, 'context', context::real,
-            'thread', thread_match::real, 'author', author_factor::real, 'date', date_factor::real, 'anchor', nearness::real) end,
+            'relevance', relevance::real, 'text_match', text_match::real, 'similarity', similarity::real, 'own', own::real,
+            'context', context::real, 'thread', thread_match::real, 'author', author_factor::real, 'date', date_factor::real,
+            'anchor', nearness::real) || coalesce(first - '{strength,spot}'::text[], '{}')
+        else jsonb_build_object('relevance', relevance::real) end,
         -- So few words make no long text, which spares a look at it.
-        case when top.length > spots_beyond / 50 then _spots(top.seq, space, embedding, held, spots_beyond) end
+        case when first ? 'spot' and spots_beyond is not null
+            then jsonb_build_array(first -> 'spot') || coalesce(_spots(seq, space, embedding, held, spots_beyond), '[]')
+            when length > spots_beyond / 50 then _spots(seq, space, embedding, held, spots_beyond) end
     from (
-        select *, (own + (1 - own) * context + 0.5 * thread_match) / 1.5 * author_factor * date_factor + nearness as score
-        from weighed order by score desc, occurred_at desc, seq desc limit k
-    ) as top;
+        select *, case when first is null then fit * matched / greatest(max(matched) over (), 0.01) else 1 end as relevance from (
+            select *, coalesce(1 + (first -> 'strength')::float8 + matched / 1000, matched) as score from (
+                select *, firsts -> seq::text as first,
+                    (own + (1 - own) * context + 0.5 * thread_match) / 1.5 * author_factor * date_factor + nearness as matched
+                from weighed
+            ) as scored
+            order by score desc, occurred_at desc, seq desc limit k
+        ) as top
+    ) as judged
+    where relevance >= min_relevance;
 end $$;

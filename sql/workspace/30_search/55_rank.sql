@@ -16,11 +16,11 @@ end $$;
 
 -- The one ranking function: the best k records in `scope`, which names its entities. `boost` maps keys or entities
 -- to an amount added to their records' scores. `exhaustive` turns off the vector index and the pruning of common
--- words. `signals` may be null unless `explained`. Texts longer than `spots_beyond` get their `spots`.
+-- words. Unless `explained`, `signals` may hold only the `relevance`. Texts longer than `spots_beyond` get their `spots`.
 create or replace function _rank(
     scope _scope, query text, k integer, mode text default 'hybrid', embedding halfvec default null,
     boost jsonb default null, exhaustive boolean default false, explained boolean default false,
-    spots_beyond integer default null
+    spots_beyond integer default null, min_relevance double precision default null
 ) returns table (
     seq bigint, score double precision, similarity double precision, text_match double precision,
     signals jsonb, spots jsonb
@@ -46,6 +46,11 @@ declare
     by_words record;
     likely bigint[];
     seeds bigint[];
+    subject halfvec;
+    made record;
+    has_pages boolean;
+    firsts jsonb;
+    fit double precision;
 begin
     select * into space from _spaces where active;
     if embedding is not null then
@@ -54,6 +59,7 @@ begin
     if length(query) > 100000 then
         perform memseek.fail(422, 'search_spec', 'the query is longer than 100,000 characters');
     end if;
+    min_relevance := coalesce(min_relevance, 0);
 
     with searched as (
         select e.entity_id, e.language, p.records, p.total_length
@@ -67,8 +73,8 @@ begin
         not narrowed and not bool_or(
             exists (select from _records r where r.entity_id = searched.entity_id and not r.is_current offset 0)
             or not scope.with_withheld and exists (select from _records r where r.entity_id = searched.entity_id and r.withheld offset 0)),
-        array_agg(distinct coalesce(_stemmer_named(language), usual_stemmer))
-    into scope.entity_ids, unposted, record_count, length_sum, scope.whole, stemmers from searched;
+        array_agg(distinct coalesce(_stemmer_named(language), usual_stemmer)), exists (select page_seq from _page_names)
+    into scope.entity_ids, unposted, record_count, length_sum, scope.whole, stemmers, has_pages from searched;
     record_count := record_count + cardinality(unposted);
     if coalesce(record_count, 0) = 0 then
         return;
@@ -89,13 +95,11 @@ begin
                 from unnest(words) as w);
         end if;
     end if;
-    -- A query of stop words or signs alone ("The Who", "->") is looked for as it is written.
+    if has_pages and mode in ('hybrid', 'text') and length(query) <= 500 then
+        firsts := _firsts(scope, query);
+    end if;
     if mode = 'recent' or words = '{}' and embedding is null and query ~ '\S' then
-        return query
-        select n.seq, 1 / (1 + greatest(date_part('epoch', coalesce(scope.as_of, now()) - n.occurred_at), 0) / 86400),
-            null::float8, null::float8, '{}'::jsonb, null::jsonb
-        from _newest(scope, k, null, case when mode <> 'recent' then
-            '(?<!\w)' || regexp_replace(left(btrim(query), 200), '([!-/:-@[-`{-~])', '\\\1', 'g') || '(?!\w)' end) as n;
+        return query select * from _top_by_time(scope, case when mode <> 'recent' then query end, k, firsts, min_relevance);
         return;
     end if;
     foreach word in array words loop
@@ -104,14 +108,19 @@ begin
     end loop;
 
     by_words := _best_by_words(scope, held, damping, k + 10, exhaustive);
-    if mode <> 'text' and embedding is null then
+    if embedding is not null then
+        subject := _calibrated(embedding, space);
+    elsif mode <> 'text' then
         likely := by_words.leaders;
-        embedding := _query_vector(words, scope.entity_ids, space, by_words.seqs, by_words.scores, usual_stemmer);
+        made := _query_vector(words, scope.entity_ids, space, by_words.seqs, by_words.scores, usual_stemmer);
+        embedding := made.drawn;
+        subject := made.subject;
     end if;
     if embedding is not null then
         -- With no words to make up for what an index misses, vectors must offer more.
         seeds := _best_by_vector(scope, space, embedding, k + case mode when 'vector' then 70 else 10 end, exhaustive, likely);
     end if;
+    fit := _fit(query, words, scope.entities, by_words.seqs[:5] || seeds[:5], damping, space.space_id, subject, length_sum);
     if boost is not null then
         seeds := seeds || array(
             select r.seq
@@ -129,9 +138,10 @@ begin
     end if;
 
     if mode = 'vector' and embedding is not null then
-        return query select * from _top_by_cosine(seeds, space.space_id, embedding, boost, k, spots_beyond);
+        return query select * from _top_by_cosine(seeds, space.space_id, embedding, boost, k, spots_beyond, fit, min_relevance);
     else
         return query select * from _top_by_all_signals(
-            seeds || by_words.seqs, scope, query, words, held, damping, space.space_id, embedding, boost, k, explained, spots_beyond);
+            seeds || by_words.seqs, scope, query, words, held, damping, space.space_id, embedding, boost, k, explained, spots_beyond,
+            firsts, fit, min_relevance);
     end if;
 end $$;

@@ -176,8 +176,8 @@ begin
         weights := (select jsonb_object_agg(term, weight) from unnest(by_words.words));
         seqs := by_words.seqs || _wide_by_respelling(scope, prefix, readable, by_words.words);
         if mode <> 'text' and embedding is null then
-            embedding := _query_vector(
-                by_words.words, array(select entity_id from _owners_of(seqs)), space, by_words.seqs, by_words.scores, _stemmer());
+            embedding := (_query_vector(
+                by_words.words, array(select entity_id from _owners_of(seqs)), space, by_words.seqs, by_words.scores, _stemmer())).drawn;
         end if;
     end if;
     if embedding is not null then

@@ -29,7 +29,8 @@ end $$;
 -- `bonus` is that of _near, and `order_by` rearranges the k.
 create or replace function _ranked(
     scope _scope, mode text, k bigint, query text default null, embedding halfvec default null, rank jsonb default null,
-    candidates integer default null, bonus jsonb default null, order_by jsonb default null, explained boolean default false
+    candidates integer default null, bonus jsonb default null, order_by jsonb default null, explained boolean default false,
+    min_relevance double precision default null
 ) returns _hits language plpgsql stable as $$
 declare
     expression constant jsonb := coalesce(rank, (
@@ -54,7 +55,7 @@ begin
             jsonb_object_agg(hit.seq, hit.spots) filter (where hit.spots is not null)
         into hits.seqs, hits.scores, hits.signals, hits.spots
         from _rank(scope, query, wanted, mode, embedding, boost => case when expression is null then bonus end,
-            explained => explained or expression is not null, spots_beyond => 500) as hit;
+            explained => explained or expression is not null, spots_beyond => 500, min_relevance => min_relevance) as hit;
     end if;
     if expression is not null then
         hits := _rescored(hits, expression, bonus);
@@ -73,7 +74,8 @@ begin
             ), array_agg(made), array_agg(ranks), bool_or(truncated))::_hits
         from (
             select hit.seq, sum(weights[source.ordinality] / (rank_constant + hit.place)) as score,
-                (array_agg(hit.made order by hit.place))[1] as made, bool_or(source.truncated) as truncated,
+                (array_agg(hit.made order by hit.made -> 'relevance' desc nulls last, hit.place))[1] as made,
+                bool_or(source.truncated) as truncated,
                 jsonb_object_agg(names[source.ordinality], hit.place) as ranks
             from unnest(sources) with ordinality as source,
                 unnest(source.seqs, source.signals) with ordinality as hit (seq, made, place)

@@ -80,7 +80,8 @@ begin
     if mode <> 'structured' then
         return _ranked(
             scope, mode, k, spec ->> 'q', (spec ->> 'embedding')::halfvec, source -> 'rank', (source #> '{params,candidates}')::integer,
-            bonus, source -> 'order_by', explained => coalesce(spec -> 'include' ? 'signals', false));
+            bonus, source -> 'order_by', explained => coalesce(spec -> 'include' ? 'signals', false),
+            min_relevance => (spec -> 'min_relevance')::float8);
     elsif source ? 'rank' then
         perform memseek.fail(422, 'search_spec', 'a structured search has `order_by`, not `rank`');
     end if;

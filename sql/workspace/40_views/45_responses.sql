@@ -96,7 +96,8 @@ begin
         order by rank
     loop
         shown := jsonb_build_object('id', (hit.stored).id, 'rank', hit.rank, 'rank_score', hit.score, 'score',
-            case when hit.best = hit.floor then 1 else (hit.score - hit.floor) / (hit.best - hit.floor) end);
+            case when hit.best = hit.floor then 1 else (hit.score - hit.floor) / (hit.best - hit.floor) end,
+            'relevance', hit.signals -> 'relevance');
         if hit.needs_entity then
             shown := jsonb_set(shown, '{entity}', to_jsonb((hit.stored).entity));
         end if;
@@ -136,11 +137,13 @@ begin
 end $$;
 
 create or replace function api_quick_search(
-    q text, entity text default null, collection text default null, k integer default 20, prefix text default null
+    q text, entity text default null, collection text default null, k integer default 20, prefix text default null,
+    min_relevance double precision default null
 ) returns jsonb language plpgsql stable security definer set search_path from current as $$
 begin
     return _search_response(jsonb_build_object(
-        'q', q, 'mode', 'hybrid', 'k', k, 'render', true, 'include', '["text", "collection", "entity"]'::jsonb,
+        'q', q, 'mode', 'hybrid', 'k', k, 'min_relevance', min_relevance, 'render', true,
+        'include', '["text", "collection", "entity"]'::jsonb,
         'scope', jsonb_build_object(
             'entities', array_remove(array[entity], null), 'entity_prefix', prefix, 'collections', string_to_array(collection, ','))));
 end $$;

@@ -24,6 +24,8 @@ declare
     scope constant _scope := _scope_of(entities, _answerable_collections(),
         occurred_after => since - interval '1 microsecond', occurred_before => until + interval '1 microsecond');
     bonus constant jsonb := _near(entities, anchor, request ->> 'graph');
+    -- An anchor or a span of time says what to read, whatever the question's words.
+    min_relevance constant float8 := case when not request ?| '{anchor,since,until}' then setting ->> 'min_relevance' end;
     wanted integer := k;
     found _hits;
     matches _hits;
@@ -32,7 +34,7 @@ declare
     fitted_links record;
 begin
     while wanted is not null loop
-        found := _ranked(scope, 'hybrid', wanted, query, bonus => bonus);
+        found := _ranked(scope, 'hybrid', wanted, query, bonus => bonus, min_relevance => min_relevance);
         matches := _folded(found, k);
         wanted := _deeper(k, wanted, found, matches);
     end loop;

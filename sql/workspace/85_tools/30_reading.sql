@@ -34,7 +34,7 @@ begin
         response := (_run_view(reference, arguments)).response;
         return _terse(jsonb_build_object('truncated', nullif(response -> 'truncated', 'false'), 'rows', coalesce(
             response -> 'rows', to_jsonb(array(
-                select hit - '{rank,score,rank_score,source_ranks}'::text[] from jsonb_array_elements(response -> 'hits') as hit)))));
+                select hit - '{rank,score,rank_score,relevance,source_ranks}'::text[] from jsonb_array_elements(response -> 'hits') as hit)))));
     end if;
     hits := _prompt_hits(view, arguments);
     if coalesce(hits.seqs, '{}') = '{}' then

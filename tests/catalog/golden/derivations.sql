@@ -117,11 +117,12 @@ $body$;
 
 -- function promised, from derivations.yaml
 create or replace function "promised"("about" text, "entity" text default null)
-returns table ("id" uuid, "collection" text, "key" text, "text" text, "content" jsonb, "occurred_at" timestamptz, "score" double precision, "entity" text, "passage" text)
+returns table ("id" uuid, "collection" text, "key" text, "text" text, "content" jsonb, "occurred_at" timestamptz, "score" double precision, "entity" text, "passage" text, "relevance" double precision)
 language sql stable security definer set search_path from current as $body$
-select r.id, r.collection, r.key, r.text, memseek.with_text(r.content, r.text), r.occurred_at, hit.score, r.entity, memseek.passage(r.text, hits.spots -> r.seq::text)
+select r.id, r.collection, r.key, r.text, memseek.with_text(r.content, r.text), r.occurred_at, hit.score, r.entity, memseek.passage(r.text, hits.spots -> r.seq::text), (hit.signals -> 'relevance')::float8
 from "_hits_promised_c1b721ce"($1, coalesce($2, _sole_entity())) as hits,
-    unnest(hits.seqs, hits.scores) with ordinality as hit (seq, score, place), _record_at(hit.seq) as r
+    unnest(hits.seqs, hits.scores, hits.signals) with ordinality as hit (seq, score, signals, place),
+    _record_at(hit.seq) as r
 order by hit.place
 $body$;
 comment on function "promised"(text, text) is 'entity: Whose memory to read';

@@ -82,11 +82,12 @@ $body$;
 
 -- function about, from views.yaml
 create or replace function "about"("topic" text, "entity" text default null)
-returns table ("id" uuid, "collection" text, "key" text, "text" text, "content" jsonb, "occurred_at" timestamptz, "score" double precision, "entity" text, "passage" text)
+returns table ("id" uuid, "collection" text, "key" text, "text" text, "content" jsonb, "occurred_at" timestamptz, "score" double precision, "entity" text, "passage" text, "relevance" double precision)
 language sql stable security definer set search_path from current as $body$
-select r.id, r.collection, r.key, r.text, memseek.with_text(r.content, r.text), r.occurred_at, hit.score, r.entity, memseek.passage(r.text, hits.spots -> r.seq::text)
+select r.id, r.collection, r.key, r.text, memseek.with_text(r.content, r.text), r.occurred_at, hit.score, r.entity, memseek.passage(r.text, hits.spots -> r.seq::text), (hit.signals -> 'relevance')::float8
 from "_hits_about_c4aa5187"($1, coalesce($2, _sole_entity())) as hits,
-    unnest(hits.seqs, hits.scores) with ordinality as hit (seq, score, place), _record_at(hit.seq) as r
+    unnest(hits.seqs, hits.scores, hits.signals) with ordinality as hit (seq, score, signals, place),
+    _record_at(hit.seq) as r
 order by hit.place
 $body$;
 comment on function "about"(text, text) is 'entity: Whose memory to read';
@@ -140,7 +141,8 @@ returns table ("id" uuid, "collection" text, "key" text, "text" text, "content" 
 language sql stable security definer set search_path from current as $body$
 select r.id, r.collection, r.key, r.text, memseek.with_text(r.content, r.text), r.occurred_at, hit.score, memseek.as_bigint(r.content -> 'priority'), memseek.as_time(r.content ->> 'due'), r.entity
 from "_hits_overdue_76c9f6e8"($1, coalesce($2, '5'), coalesce($3, _sole_entity())) as hits,
-    unnest(hits.seqs, hits.scores) with ordinality as hit (seq, score, place), _record_at(hit.seq) as r
+    unnest(hits.seqs, hits.scores, hits.signals) with ordinality as hit (seq, score, signals, place),
+    _record_at(hit.seq) as r
 order by hit.place
 $body$;
 comment on function "overdue"(timestamptz, bigint, text) is 'What''s late, most urgent first.
