@@ -2,7 +2,7 @@
 
 -- The tags in one line, by Obsidian's rule: after a space, of anything but punctuation, and not only of digits.
 create or replace function memseek.inline_tags(line text) returns text[]
-language plpgsql immutable parallel safe as $$
+language plpgsql immutable parallel safe set plan_cache_mode = force_generic_plan as $$
 begin
     return array(
         select btrim(tag, '[]')
@@ -55,21 +55,33 @@ language plpgsql stable parallel safe as $$
 declare
     page constant text := memseek.with_plain_spacing(body);
     prose constant text := memseek.page_prose(page);
-    lines_before constant integer := cardinality(string_to_array(left(page, length(page) - length(prose)) || '.', E'\n')) - 1;
+    n integer := cardinality(string_to_array(left(page, length(page) - length(prose)) || '.', E'\n')) - 1;
+    line text collate "C";
+    rest text collate "C";
+    tag text;
+    found_tasks jsonb[] := '{}';
+    entries jsonb[] := '{}';
 begin
-    with lines as materialized (
-        select jsonb_build_object('line', lines_before + n) as place,
-            case when strpos(ltrim(line, '#'), '#') > 0 or starts_with(line, '#') and not starts_with(ltrim(line, '#'), ' ')
-                then memseek.inline_tags(line) end as tags,
-            case when left(rest, 2) in ('- ', '* ', '+ ') and (strpos(left(rest, 9), ']') > 0 or substr(rest, 4, 1) collate "C" between 'A' and 'Z')
-                or ascii(rest) between ascii('0') and ascii('9') then memseek.task_of(line) end as task,
-            case when ltrim(rest, E' \t>-*+#|[_') like '____-__-__%' then memseek.dated_entry_of(line) end as entry
-        from string_to_table(memseek.without_code_blocks(prose), E'\n') with ordinality as split (line, n), ltrim(line, E' \t>') as rest
-        where line <> ''
-    )
-    select array(select unnest(l.tags) from lines l),
-        jsonb_agg(task || place) filter (where task is not null), jsonb_agg(entry || place) filter (where entry is not null)
-    into tags, tasks, timeline from lines;
+    tags := '{}';
+    foreach line in array string_to_array(memseek.without_code_blocks(prose), E'\n') loop
+        n := n + 1;
+        -- Most lines are plain prose, and meet no pattern.
+        continue when line = '' or ascii(line) >= ascii('A') and left(line, 1) not in ('[', '_', '|') and strpos(line, '#') = 0;
+        if strpos(ltrim(line, '#'), '#') > 0 or starts_with(line, '#') and not starts_with(ltrim(line, '#'), ' ') then
+            foreach tag in array memseek.inline_tags(line) loop
+                tags := array_append(tags, tag);
+            end loop;
+        end if;
+        rest := ltrim(line, E' \t>-*+0123456789.)');
+        if rest <> line and (rest like '[_]%' or substr(rest, 2, 1) between 'A' and 'Z') then
+            found_tasks := array_append(found_tasks, memseek.task_of(line) || jsonb_build_object('line', n));
+        end if;
+        if ltrim(line, E' \t>-*+#|[_') like '____-__-__%' then
+            entries := array_append(entries, memseek.dated_entry_of(line) || jsonb_build_object('line', n));
+        end if;
+    end loop;
+    tasks := nullif(to_jsonb(array_remove(found_tasks, null)), '[]');
+    timeline := nullif(to_jsonb(array_remove(entries, null)), '[]');
 end $$;
 
 create or replace function memseek.fold_tag(written text) returns text
@@ -78,7 +90,7 @@ return normalize(lower(btrim(written, '#/ ') collate memseek.unicode)) collate "
 
 -- Each tag once, folded. A nested tag brings those above it, so that asking for a finds a/b.
 create or replace function memseek.with_parent_tags(written text[]) returns jsonb
-language plpgsql stable parallel safe as $$
+language plpgsql stable parallel safe set plan_cache_mode = force_generic_plan as $$
 begin
     return (
         select jsonb_agg(tag order by first, depth) from (

@@ -88,19 +88,29 @@ end $$;
 -- The scalars of a list, or the parts of `a, b`, without the brackets of a link.
 create or replace function memseek.listed_names(value jsonb) returns text[]
 language plpgsql immutable parallel safe as $$
+declare
+    written text[] := case jsonb_typeof(value) when 'array' then '{}' when 'object' then '{}' else string_to_array(value #>> '{}', ',') end;
+    name text;
+    names text[] := '{}';
 begin
-    return case when value is null then '{}' else array(
-        select name from (
-            select string_to_table(value #>> '{}', ',') where jsonb_typeof(value) not in ('array', 'object')
-            union all
-            select item #>> '{}' from jsonb_path_query(value, 'lax $[*][*] ? (@.type() != "object")') as item where jsonb_typeof(value) = 'array'
-        ) as listed (written), btrim(written, E' \t\n') as trimmed,
-            lateral (select case when ltrim(trimmed, '#') like '[[%]]' then btrim(trimmed, '#[]') else trimmed end) as bare (name)
-        where name <> '' and not memseek.is_placeholder(name)) end;
+    if jsonb_typeof(value) = 'array' then
+        value := jsonb_path_query_array(value, 'lax $[*][*] ? (@.type() != "object")');
+        for i in 0 .. jsonb_array_length(value) - 1 loop
+            written := array_append(written, value ->> i);
+        end loop;
+    end if;
+    foreach name in array coalesce(written, '{}') loop
+        name := btrim(name, E' \t\n');
+        if name <> '' and not memseek.is_placeholder(name) then
+            names := array_append(names, case when ltrim(name, '#') like '[[%]]' then btrim(name, '#[]') else name end);
+        end if;
+    end loop;
+    return names;
 end $$;
 
 -- The title and aliases that a page gives itself: in its properties, or failing those in a heading that opens it.
-create or replace function memseek.markdown_names(body text, out title text, out aliases text[])
+-- A caller that has its `properties` spares it the reading.
+create or replace function memseek.markdown_names(body text, properties jsonb default null, out title text, out aliases text[])
 language plpgsql stable parallel safe as $$
 declare
     page constant text collate "C" := memseek.with_plain_spacing(left(body, 52000));
@@ -108,8 +118,11 @@ declare
     heading text collate "C" := split_part(opening, E'\n', 1);
     stated jsonb;
 begin
-    if lower(page) like any ('{%title%, %alias%}') then
-        stated := memseek.stated_properties(memseek.page_properties(page));
+    if jsonb_typeof(properties) is distinct from 'object' then
+        properties := case when left(page, 3) in ('---', '+++') or strpos(heading, ':: ') > 0 then memseek.page_properties(page) end;
+    end if;
+    if properties <> '{}' then
+        stated := memseek.stated_properties(properties);
         title := case when jsonb_typeof(stated -> 'title') not in ('array', 'object') then btrim(stated ->> 'title', E' \t\n') end;
         aliases := memseek.listed_names(stated -> 'aliases') || memseek.listed_names(stated -> 'alias');
     end if;

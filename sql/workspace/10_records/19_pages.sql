@@ -28,65 +28,90 @@ begin
         else memseek.yaml_plain(written) end, value);
 end $$;
 
--- `said` is the content that a body gives, as far as it fits the schema. `faults` has {name: why} for the rest.
--- Without `in_full`, only the front matter is read.
-create or replace function _read_page(schema jsonb, body text, in_full boolean default true, out said jsonb, out faults jsonb)
+-- Whether it plainly takes any property that it does not declare.
+create or replace function _is_open(schema jsonb) returns boolean
+language sql immutable as $$
+    select schema - '{type, properties, required, description, title, $defs}'::text[] <@ '{"additionalProperties": true}'
+$$;
+
+-- One sentence for each of `faults`, which is {property: why}.
+create or replace function _as_warnings(faults jsonb) returns jsonb
 language plpgsql stable as $$
+begin
+    return jsonb_agg(case when key = '' then 'its front matter ' else format('the property %s ', key) end || value) from jsonb_each_text(faults);
+end $$;
+
+-- `said` is the content that a body gives, as far as it fits the schema. `warnings` tell of the rest, and are part of it too.
+create or replace function _read_page(schema jsonb, body text, out said jsonb, out warnings jsonb)
+language plpgsql stable set plan_cache_mode = force_generic_plan as $$
 declare
     front constant record := memseek.read_properties(body);
+    outline constant record := memseek.markdown_outline(body);
     declared constant jsonb := schema -> 'properties';
-    stated jsonb := '{}';
-    outline record;
-    tags text[];
+    is_open constant boolean := _is_open(schema);
+    faults jsonb := front.faults;
+    stated jsonb;
+    tags text[] := outline.tags;
     name text;
     value jsonb;
     misfit text;
 begin
     said := '{}';
-    faults := front.faults;
     if front.properties <> '{}' then
         stated := memseek.stated_properties(front.properties);
         select coalesce(jsonb_object_agg(key, _as_property_type(stated -> memseek.property_name(key), wanted.value)), '{}') into said
         from jsonb_each('{"title": {"type": "string"}, "type": {"type": "string"}}' || declared) as wanted
         where stated ? memseek.property_name(key) and key not in ('text', 'body', 'file', 'tags', 'aliases', 'tasks', 'timeline');
-        said := said || jsonb_build_object('properties', front.properties,
-            'aliases', nullif(memseek.listed_names(stated -> 'aliases') || memseek.listed_names(stated -> 'alias'), '{}'));
+        said := said || jsonb_build_object('properties', front.properties);
+        if stated ?| '{aliases, alias}' then
+            said := said || jsonb_build_object('aliases', memseek.listed_names(stated -> 'aliases') || memseek.listed_names(stated -> 'alias'));
+        end if;
         -- Logseq's is a link.
         if said ->> 'type' like '[[%]]' then
             said := jsonb_set(said, '{type}', to_jsonb(btrim(said ->> 'type', '[]')));
         end if;
         value := coalesce(stated -> 'tags', stated -> 'tag');
         tags := memseek.listed_names(case when jsonb_typeof(value) = 'string' and value #>> '{}' not like all ('{"%,%", %[[%}')
-            then to_jsonb(replace(value #>> '{}', ' ', ',')) else value end);
+            then to_jsonb(replace(value #>> '{}', ' ', ',')) else value end) || tags;
+        if stated ?| memseek.time_properties() and memseek.page_time('', stated) is null then
+            -- `published` may well be true or false.
+            faults := faults || coalesce((
+                select jsonb_build_object(property, 'is not a date, or could be two; write it as 2024-09-02')
+                from unnest(memseek.time_properties()) as property where jsonb_typeof(stated -> property) <> 'boolean' limit 1), '{}');
+        end if;
     end if;
-    if in_full then
-        outline := memseek.markdown_outline(body);
-        tags := tags || outline.tags;
-        said := said || jsonb_build_object('tasks', outline.tasks, 'timeline', outline.timeline);
-    end if;
-    if tags <> '{}' then
-        said := said || jsonb_build_object('tags', memseek.with_parent_tags(tags));
+    said := said || jsonb_strip_nulls(jsonb_build_object(
+        'tasks', outline.tasks, 'timeline', outline.timeline, 'tags', case when tags <> '{}' then memseek.with_parent_tags(tags) end));
+    if said = '{}' and faults = '{}' then
+        return;
     end if;
 
     for name, value in select * from jsonb_each(said) loop
-        misfit := case
-            when value = 'null' then ''
-            when name in ('title', 'type') and not declared ? name and jsonb_typeof(value) <> 'string' then ''
-            when memseek.plainly_fits(declared -> name, value) then null
-            else memseek.member_violation(schema, name, value, '', _schema_spellings() || jsonb_build_object('root', schema)) end;
-        if misfit is not null then
+        if name in ('title', 'type') and not declared ? name and jsonb_typeof(value) <> 'string' then
             said := said - name;
-        end if;
-        if misfit <> '' and declared ? name then
-            faults := faults || jsonb_build_object(name, misfit || ', so its column is left empty');
+        elsif (is_open and not declared ? name or (declared -> name) - 'description' = jsonb_build_object('type', jsonb_typeof(value))
+            or memseek.plainly_fits(declared -> name, value)) is not true
+        then
+            misfit := memseek.member_violation(schema, name, value, '', _schema_spellings() || jsonb_build_object('root', schema));
+            continue when misfit is null;
+            said := said - name;
+            faults := faults || case when declared ? name then jsonb_build_object(name, misfit || ', so its column is left empty') else '{}' end;
         end if;
     end loop;
+    if faults <> '{}' then
+        warnings := _as_warnings(faults);
+        said := said || case when is_open then jsonb_build_object('front_matter_warnings', warnings) else '{}' end;
+    end if;
 end $$;
 
 -- What the writer gave stands. Tags and properties are added to theirs.
 create or replace function _with_said(content jsonb, said jsonb) returns jsonb
 language plpgsql stable as $$
 begin
+    content := content - 'front_matter_warnings';
+    if said = '{}' or content - '{body, file}'::text[] = '{}' then
+        return content || said;
+    end if;
     if jsonb_typeof(content -> 'tags') = 'array' and jsonb_typeof(said -> 'tags') = 'array' then
         content := jsonb_set(content, '{tags}', (content -> 'tags') || (said -> 'tags') - memseek.as_texts(content -> 'tags'));
     end if;
@@ -148,17 +173,9 @@ language sql stable as $$
         case jsonb_typeof(content -> 'properties') when 'object' then content -> 'properties' else memseek.page_properties(content ->> 'body') end))
 $$;
 
-create or replace function _page_faults(schema jsonb, body text) returns table (property text, problem text)
-language plpgsql stable as $$
-declare
-    read constant record := _read_page(schema, body, in_full => false);
-    stated constant jsonb := memseek.stated_properties(coalesce(read.said -> 'properties', memseek.page_properties(body)));
-begin
-    return query
-    select nullif(key, ''), value from jsonb_each_text(read.faults)
-    union all (
-        select name, 'is not a date, or could be two; write it as 2024-09-02'
-        from unnest(memseek.time_properties()) as name
-        -- `published` may well be true or false.
-        where jsonb_typeof(stated -> name) <> 'boolean' and not read.faults ? name and memseek.page_time('', stated) is null limit 1);
-end $$;
+-- Only a schema that is not open leaves them out of the content.
+create or replace function _warnings_of_page(collection _definitions, content jsonb) returns jsonb
+language sql stable as $$
+    select case when _is_open(collection.spec -> 'schema') then content -> 'front_matter_warnings'
+        else (_read_page(collection.spec -> 'schema', content ->> 'body')).warnings end
+$$;

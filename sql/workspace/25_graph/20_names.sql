@@ -74,7 +74,7 @@ declare
     last constant integer := cardinality(steps);
     -- Hugo's is _index.
     index_rank constant integer := case ltrim(steps[last]) when 'index' then 2 when 'readme' then 3 end;
-    own constant record := memseek.markdown_names(body);
+    own constant record := memseek.markdown_names(body, content -> 'properties');
     -- A title that only repeats the key is a default, and hides nothing.
     title constant text := coalesce(nullif(content ->> 'title', key), own.title);
     aliases text[] := own.aliases;

@@ -39,10 +39,10 @@ comment on view page_timeline is 'The lines of current pages that start with a d
 -- For an import, about the pages that it has just written.
 create or replace function _page_warnings(entity text, collection text, keys text[]) returns table (key text, message text)
 language sql stable set search_path from current as $$
-    select r.key, concat_ws(' ', coalesce('the property ' || fault.property, 'its front matter'), fault.problem)
+    select r.key, warning
     from unnest($3) as wanted (key), _head_of($1, $2, wanted.key, 'active') as r
     join _definitions d on (d.kind, d.name, d.version) = ('collection', r.collection, r.collection_version),
-        _page_faults(d.spec -> 'schema', r.content ->> 'body') as fault
+        jsonb_array_elements_text(_warnings_of_page(d, r.content)) as warning
     where _is_page(d, r.key, r.content)
 $$;
 
