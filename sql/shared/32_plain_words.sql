@@ -1,7 +1,7 @@
 -- Words that name no subject. Searches still look for them, but they do not show that anything relevant was found.
 
--- A message that only greets, thanks, agrees or refuses.
-create or replace function memseek.is_small_talk(message text) returns boolean
+-- A query that only greets, thanks, agrees or refuses. Narrower than is_small_talk, which takes "what do I need today".
+create or replace function memseek.asks_nothing(message text) returns boolean
 language plpgsql immutable parallel safe as $$
 begin
     return length(message) <= 60 and lower(message collate memseek.unicode) ~ (

@@ -23,7 +23,7 @@ declare
     evidence double precision;
     has_all boolean;
 begin
-    if memseek.is_small_talk(query) then
+    if memseek.asks_nothing(query) then
         return 0;
     end if;
     foreach word in array words loop

@@ -67,7 +67,7 @@ returns table (
 )
 language plpgsql stable as $$
 declare
-    relevance constant integer := (not memseek.is_small_talk(phrase))::integer;
+    relevance constant integer := (not memseek.asks_nothing(phrase))::integer;
 begin
     return query
     select key::bigint, 1 + (value -> 'strength')::float8, null::float8, null::float8, (value - 'strength') || '{"relevance": 1}', null::jsonb
