@@ -92,6 +92,13 @@ def _say_outcome(result: dict[str, Any], dry_run: bool) -> None:
 def migrate_command() -> None:
     """Bring the database and every workspace up to this release."""
     from memseek.database.upgrade import migrate
+    from memseek.importers.databases import programs_in
 
-    migrated = migrate(database_to_install(), lambda workspace: say(f"Migrating {workspace}", error=True))
+    url = database_to_install()
+    migrated = migrate(url, lambda workspace: say(f"Migrating {workspace}", error=True))
     say(f"Migrated {', '.join(migrated)}" if migrated else "The database is up to date")
+    for program in programs_in(url):
+        say(
+            f"This database also has tables of {program}, which were left as they are and are not read. "
+            "To bring their memories in, run `memseek import` with this database's URL."
+        )

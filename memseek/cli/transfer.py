@@ -3,11 +3,11 @@
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
@@ -29,10 +29,18 @@ Collection = Annotated[
 
 @app.command("import")
 def import_command(
-    path: Annotated[
-        Path, typer.Argument(exists=True, allow_dash=True, help="A folder, a file, or - for a pipe.")
+    given: Annotated[
+        str, typer.Argument(metavar="PATH", help="A folder, a file, - for a pipe, or a postgresql:// URL.")
     ],
-    workspace: Workspace = "main",
+    workspace: Annotated[
+        str | None,
+        typer.Option(
+            "--workspace",
+            "-w",
+            envvar="MEMSEEK_WORKSPACE",
+            help="The workspace. [default: main; for Engram, task_memory]",
+        ),
+    ] = None,
     entity: Annotated[
         str | None,
         typer.Option("--entity", "-e", help="Whose memory, for records that do not say. [default: me]"),
@@ -54,32 +62,59 @@ def import_command(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")
     ] = False,
+    part: Annotated[
+        str | None,
+        typer.Option("--from", help="Which of a database's workspaces or tables, if it has several."),
+    ] = None,
+    history: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="mem0's history.db, for its earlier texts."),
+    ] = None,
 ) -> None:
-    """Import markdown, documents, JSON Lines, a chat export or an exported workspace.
+    """Import markdown, documents, JSON Lines, a chat export, an exported workspace or another memory's database.
 
     Documents are .pdf, .docx, .pptx, .html, .txt, .csv, .tsv, .eml, .msg, .srt and .vtt files. Chats are ChatGPT's,
-    Claude's, Claude Code's and Slack's.
+    Claude's, Claude Code's and Slack's. Databases are the original Memseek's, Engram's and mem0's, and are only read.
 
     Importing twice adds nothing. What cannot be read is named and skipped, and the exit status is then 1.
     """
     from memseek.importers.folder_import import FolderOptions
     from memseek.importers.importing import import_path, json_files_of
-    from memseek.importers.workspace import open_workspace
+    from memseek.settings import without_driver
 
+    if (source_url := without_driver(given)).startswith(("postgresql://", "postgres://")):
+        if entity or collection or prune or exclude or overwrite or watch:
+            raise typer.BadParameter("a database takes only --workspace, --from, --history and --dry-run")
+        from memseek.importers.databases import find_source, import_database
+
+        source = find_source(source_url, part)
+        move_in = partial(import_database, url=source_url, source=source, history=history)
+        _import(database_to_install(), workspace or source.usual_workspace, move_in, dry_run=dry_run)
+    path, workspace = Path(given), workspace or "main"
+    if part or history:
+        raise typer.BadParameter("--from and --history are for a postgresql:// URL")
+    if given != "-" and not path.exists():
+        raise typer.BadParameter(f"Path {given!r} does not exist.", param_hint="'PATH'")
     if watch and (dry_run or json_files_of(path)):
         raise typer.BadParameter("it is for markdown and documents, without --dry-run", param_hint="--watch")
     options = FolderOptions(prune, overwrite, exclude or ())
     url = database_to_install()
-    named = name_models(url, workspace)
     if watch:
+        name_models(url, workspace)
         _watch(url, workspace, path, entity, collection, options)
         return
+    read = partial(import_path, path=path, entity=entity, collection=collection, **options._asdict())
+    _import(url, workspace, read, dry_run=dry_run)
+
+
+def _import(url: str, workspace: str, work: Callable[..., None], *, dry_run: bool) -> NoReturn:
+    from memseek.importers.workspace import open_workspace
+
+    named = name_models(url, workspace)
     with open_workspace(url, workspace) as target, reporting("Importing") as report:
         if dry_run:
             report.note_change = lambda verb, name: say(f"would {verb} {name}")
-        import_path(
-            target, path, report, entity=entity, collection=collection, dry_run=dry_run, **options._asdict()
-        )
+        work(target, report=report, dry_run=dry_run)
         status = target.client.status()["status"] if report.written and not dry_run else []
     # An archive brings its own catalog.
     name_models(url, workspace, unless=named)

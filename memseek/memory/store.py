@@ -1,6 +1,7 @@
 """Calling the workspace's `memory_*` and `task_*` functions."""
 
 import logging
+import re
 from functools import lru_cache
 from typing import Any
 from uuid import UUID
@@ -72,6 +73,7 @@ def _as_text(name: str, value: Any) -> str | list[str | None] | None:
         for given in value if isinstance(value, list) else [value]:
             if not is_id(given):
                 raise MemseekError(f"{noun}_not_found", f"there is no {noun} {given!r:.80}", 404)
+        value = list(map(_bare, value)) if isinstance(value, list) else _bare(value)
     if isinstance(value, list) and name not in _JSON:
         return [None if item is None else _text(item) for item in value]
     return exact_json.write(value).decode() if name in _JSON else _text(value)
@@ -81,9 +83,14 @@ def _text(value: Any) -> str:
     return value if isinstance(value, str) else exact_json.write(value).decode()
 
 
+def _bare(id_: Any) -> str:
+    """A record that was imported from Engram is still known by its id there, such as mem_0f3..."""
+    return re.sub("^(mem|task|evt)_", "", str(id_))
+
+
 def is_id(value: Any) -> bool:
     try:
-        UUID(str(value))
+        UUID(_bare(value))
     except ValueError:
         return False
     return True

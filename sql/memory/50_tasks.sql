@@ -40,7 +40,7 @@ begin
     return _task(task_run_id, agent_id, user_id, include_deleted);
 end $$;
 
--- A finished task's only later version is the one that deletes it, which says when it had ended.
+-- A version that is written after a task's end, as by deleting it, says when that was.
 create or replace function _task_json(task _records) returns jsonb
 language sql stable as $$
     select (_scope_json(task) - 'created_at') || jsonb_build_object(

@@ -1,6 +1,7 @@
 -- Reading events back.
 
--- A task's id, or a session's, says whose records are meant. Otherwise the agent and the user do.
+-- A task's id, or a session's, says whose records are meant. Otherwise the agent and the user do. A session that was
+-- imported from Engram keeps its prefix.
 create or replace function _meant_entities(task_run_id uuid, session_id text, agent_id text, user_id text, all_users boolean)
 returns text[] language plpgsql stable as $$
 begin
@@ -8,7 +9,7 @@ begin
         return array[(_task(task_run_id, agent_id, user_id, include_deleted => true)).entity];
     end if;
     return coalesce((
-        select array[r.entity] from _record_with(memseek.as_uuid(session_id)) as r
+        select array[r.entity] from _record_with(memseek.as_uuid(regexp_replace(session_id, '^sess_', ''))) as r
         where r.collection = 'sessions' and all_users is not true and _is_within(r.entity, agent_id, user_id) and _may_read(r.entity)
     ), _listed_entities(_memory_entities(agent_id, user_id, all_users)));
 end $$;

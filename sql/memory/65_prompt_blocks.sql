@@ -78,7 +78,7 @@ language sql stable as $$
         select r, bool_or(r.withheld) over (partition by r.created_at) as is_withheld
         from _newest_of_task(task, 'events', most + 50) as r
     ) as newest
-    where not is_withheld order by (r).seq desc limit most
+    where not is_withheld and not ((r).content ? 'wordless' and (r).text = (r).content ->> 'event_type') order by (r).seq desc limit most
 $$;
 
 create or replace function _query_or_goal(query text, task _records) returns text

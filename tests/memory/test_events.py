@@ -45,7 +45,9 @@ async def test_an_event_may_have_a_payload_and_no_words(memory, agent):
     )
     assert texts(await memory.list_events(task_run_id=task)) == ["Run it", "", ""]
     assert await memory.search_events("quokka", task_run_id=task) == [result]
-    assert "quokka" in (await memory.build_context(task)).text
+    assert (await memory.build_context(task)).sections[
+        "recent_events"
+    ] == '- [user] Run it\n- [tool] {"suite": "quokka"}'
 
 
 async def test_a_deleted_task_hides_its_events_and_no_others(memory, agent):
