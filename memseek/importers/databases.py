@@ -40,7 +40,7 @@ class Source(NamedTuple):
         """The one that `Memory` opens, or the one that everything else does."""
         return _BUNDLED["engram"] if self.program == "engram" else "main"
 
-    def query(self, job: str) -> sql.Composable:
+    def query(self, job: str) -> sql.SQL | sql.Composed:
         text = _script(f"{self.program}_{job}")
         return text.format(part=sql.Identifier(self.part)) if self.program == "mem0" else text
 

@@ -125,7 +125,7 @@ class Events(Session):
         mode: str = "hybrid",
         all_users: bool = False,
     ) -> list[AgentEvent]:
-        whose = self._scope(agent_id, user_id) | {"session_id": session_id, "all_users": all_users}
+        whose: Json = self._scope(agent_id, user_id) | {"session_id": session_id, "all_users": all_users}
         await self._settle(whose, "events", task_run_id=task_run_id)
         rows = await self._store.rows(
             "task_search_events",

@@ -384,8 +384,10 @@ class LongInputIngestionReport(BaseModel):
             "extracted_counts": {chunk_id: drawn[chunk_id] for chunk_id in ids},
             "time_notes": row["time_notes"],
         }
-        report = cls(
-            **row | {"memory_ids": [fact["memory_id"] for fact in facts]}, trace=trace, metadata=metadata
+        report = cls.model_validate(
+            row
+            | {"memory_ids": [fact["memory_id"] for fact in facts]}
+            | {"trace": trace, "metadata": metadata}
         )
         report.manifest |= {
             "source_event_id": report.source_event_id,
