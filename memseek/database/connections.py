@@ -1,5 +1,6 @@
 """Opening a connection, and turning PostgreSQL's errors into Memseek's."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -17,6 +18,7 @@ CONNECTION_OPTIONS: dict[str, Any] = {
     "prepare_threshold": None,
     "client_encoding": "utf8",
 }
+_ENGINE_CALL = re.compile(r"\.(api)?_")
 RETRYABLE = (errors.SerializationFailure, errors.DeadlockDetected)
 
 
@@ -57,7 +59,11 @@ def _explain(error: psycopg.Error) -> MemseekError | None:
         return MemseekError(error.diag.constraint_name or "refused", message, int(state[2:]))
     if isinstance(error, errors.InvalidSchemaName):
         return MemseekError("workspace_not_found", f"{message}; create it with `memseek publish`", 404)
-    if isinstance(error, errors.UndefinedFunction) and not error.diag.context and ".api_" in message:
+    if (
+        isinstance(error, errors.UndefinedFunction)
+        and not error.diag.context
+        and _ENGINE_CALL.search(message)
+    ):
         detail = f"{message}: the database is of another release than this program; run `memseek migrate`"
         return MemseekError("migration_needed", detail, 409)
     if isinstance(error, errors.InsufficientPrivilege):

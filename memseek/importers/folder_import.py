@@ -269,8 +269,7 @@ class FolderImport:
             self.report.warn(
                 ", ".join(page.file for page in gone[:3])
                 + (f" and {len(gone) - 3:,} more" if gone[3:] else ""),
-                "not pruned, because an earlier release imported them, perhaps from another folder; "
-                "add --overwrite to prune them",
+                "not pruned, as it is not known which folder they came from; add --overwrite to prune them",
             )
 
     def _ingest(self, records: list[Spec]) -> Spec:
