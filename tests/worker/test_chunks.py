@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 from memseek.worker.embedding.chunks import chunk_spans
 
 texts = st.lists(
-    st.sampled_from(["a", "word", " ", ". ", "\n", "\r\n", "\n\n", "予算。", "🐝"]), max_size=80
+    st.sampled_from(["a", "word", " ", ". ", "\n", "\r\n", "\n\n", "予算。", "🐝", "## Page 2\n"]),
+    max_size=80,
 ).map("".join)
 
 
@@ -30,3 +31,9 @@ def test_a_paragraph_break_is_preferred_to_a_later_space():
         "One two three.\n\n",
         "Four five six seven",
     ]
+
+
+def test_no_chunk_runs_into_a_documents_next_page():
+    pages = ["a.pdf\n\n## Page 1\n\nOne\n\n", "## Page 2\n\nTwo\n\n", "## Page 10\n\nTen"]
+    text = "".join(pages)
+    assert [text[start:end] for start, end in chunk_spans(text, 1000)] == pages

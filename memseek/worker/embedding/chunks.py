@@ -1,10 +1,13 @@
 """Cuts text into pieces that an embedding model reads whole."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 Span = tuple[int, int]
 CHUNK_CHARS = 1000
 _BREAKS = ("\n\n", "\n\r\n", "\n", ". ", "。", " ")
+# A converted document's piece is cited by the page on which it starts. The first page stays with the title.
+_NEXT_PAGE = re.compile(r"\n\n(?=## (?:Page|Slide) (?!1\n)\d+\n)")
 
 
 def chunk_spans(text: str, size: int, *, is_end: bool = True) -> Iterator[Span]:
@@ -13,16 +16,19 @@ def chunk_spans(text: str, size: int, *, is_end: bool = True) -> Iterator[Span]:
     If more text follows, the last piece is left out. It opens the next slice, so slicing changes no cut.
     """
     start = 0
-    while len(text) - start > size:
+    while len(text) - start > (0 if is_end else size):
         limit = start + size
-        found = (
-            at + len(mark) for mark in _BREAKS if (at := text.rfind(mark, start + size // 2, limit)) >= 0
-        )
-        end = next(found, limit)
+        if page := _NEXT_PAGE.search(text, start, limit):
+            end = page.end()
+        elif limit >= len(text):
+            end = len(text)
+        else:
+            found = (
+                at + len(mark) for mark in _BREAKS if (at := text.rfind(mark, start + size // 2, limit)) >= 0
+            )
+            end = next(found, limit)
         yield start, end
         start = end
-    if is_end and start < len(text):
-        yield start, len(text)
 
 
 def missing_spans(text: str, size: int, covered: Iterable[Span], *, is_end: bool) -> Iterator[Span]:
