@@ -45,13 +45,34 @@ begin
     settled := coalesce(settled, newest);
 end $$;
 
+create or replace function _seqs_between(after bigint, through bigint, entity text, collections text[], status text, most integer)
+returns bigint[] language plpgsql stable set plan_cache_mode = force_custom_plan as $$
+begin
+    if entity = '*' and _held_to() is null then
+        return array(
+            select r.seq from _records r
+            where r.seq > after and r.seq <= through and (collections is null or r.collection = any (collections)) and $5 in (r.status, 'all')
+            order by r.seq limit most);
+    end if;
+    collections := coalesce(collections, array(select distinct name from _definitions where kind = 'collection'));
+    -- Collection by collection, because that is the order of the index.
+    return array(
+        select next.seq
+        from (select _read_entity($3) where $3 <> '*' union select e.entity from _own_entities e where $3 = '*') as owner (name),
+            unnest(collections) as listed (name), lateral (
+                select r.seq from _records r
+                where r.entity = owner.name and r.collection = listed.name and r.seq > after and r.seq <= through and $5 in (r.status, 'all')
+                order by r.seq limit most) as next
+        order by next.seq limit most);
+end $$;
+
 -- Volatile, though it writes nothing, so that it sees what was committed while it waited.
 create or replace function _delta(consumer text, entity text, collections text[], status text, size integer, after bigint, scope_hash text)
-returns jsonb language plpgsql volatile set plan_cache_mode = force_custom_plan as $$
+returns jsonb language plpgsql volatile as $$
 declare
-    stored constant _cursors := (select c from _cursors c where (c.consumer, c.entity, c.holder) = ($1, $2, _cursor_holder()));
+    holder_now constant text := _cursor_holder();
+    stored constant _cursors := (select c from _cursors c where (c.consumer, c.entity, c.holder) = ($1, $2, holder_now));
     start constant bigint := coalesce(after, stored.position, 0);
-    names constant text[] := coalesce(collections, array(select distinct name from _definitions where kind = 'collection'));
     horizon record;
     seqs bigint[];
 begin
@@ -60,22 +81,10 @@ begin
             'the cursor of %s is for other collections or another status; use another consumer, or set it with force', memseek.shown(consumer)));
     end if;
     horizon := _settled_through(start);
-    seqs := case when entity = '*' and _held_to() is null then array(
-        select r.seq from _records r
-        where r.seq > start and r.seq <= horizon.settled and r.collection = any (names) and $4 in (r.status, 'all')
-        order by r.seq limit _page_size(size))
-    -- Collection by collection, because that is the order of the index.
-    else array(
-        select next.seq
-        from (select _read_entity($2) where $2 <> '*' union select e.entity from _own_entities e where $2 = '*') as owner (name),
-            unnest(names) as listed (name), lateral (
-                select r.seq from _records r
-                where r.entity = owner.name and r.collection = listed.name and r.seq > start and r.seq <= horizon.settled
-                    and $4 in (r.status, 'all')
-                order by r.seq limit _page_size(size)) as next
-        order by next.seq limit _page_size(size)) end;
+    seqs := _seqs_between(start, horizon.settled, entity, collections, status, _page_size(size));
     return jsonb_build_object(
-        'records', array(select _record_json(r) from _listed_records r where r.seq = any (seqs[:size]) order by r.seq),
+        'records', array(
+            select _record_json(r) from unnest(seqs[:size]) as wanted, lateral (select * from _listed_records where seq = wanted offset 0) as r),
         'next_cursor', coalesce(seqs[least(size, cardinality(seqs))], start), 'scope_hash', scope_hash,
         'truncated', cardinality(seqs) > size or horizon.held_back);
 end $$;
