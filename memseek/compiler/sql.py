@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal
 
 from sqlglot import exp
@@ -30,10 +31,12 @@ class SqlObject:
         return f"-- {header}\n" + "".join(f"{statement};\n" for statement in self.statements)
 
 
+@lru_cache(maxsize=4096)
 def identifier(name: str) -> str:
     return exp.to_identifier(name, quoted=True).sql(DIALECT)
 
 
+@lru_cache(maxsize=4096)
 def literal(text: str) -> str:
     return exp.Literal.string(text).sql(DIALECT)
 
