@@ -63,6 +63,10 @@ def test_a_search_reply_is_little_more_than_its_texts(ws, entity):
     assert all(reply.count(text) == 1 for text in texts)
     assert len(reply) < 1.4 * sum(map(len, texts))
     assert read(ws, "recall", entity=entity, task="Mongolia")["text"] == "Nothing found."
+    weak = read(ws, "recall", entity=entity, task="Mongol empire: capital city, founder, founding day")[
+        "text"
+    ]
+    assert weak.startswith("Nothing seems to be about this.") and reply.startswith("[id=")
     assert read(ws, "recall", entity="nobody", task="billing")["text"].endswith('"nobody" has no records.')
 
 

@@ -11,14 +11,15 @@ $$;
 create or replace function _folded(hits _hits, k integer) returns _hits
 language plpgsql stable set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
 begin
-    select array_agg(copies[1]), array_agg(score), array_agg(case when cardinality(copies) > 1 then jsonb_build_object('copies', copies) end)
+    select array_agg(copies[1]), array_agg(score), array_agg(
+        case when cardinality(copies) > 1 then coalesce(hits.signals[best], '{}') || jsonb_build_object('copies', copies) else hits.signals[best] end)
     into hits.seqs, hits.scores, hits.signals from (
-        select array_agg(seq) as copies, max(score) as score from (
+        select array_agg(seq) as copies, max(score) as score, min(place) as best from (
             select hit.*, _copy_mark(r) as mark
             from unnest(hits.seqs, hits.scores) with ordinality as hit (seq, score, place), _record_at(hit.seq) as r
             order by mark, r.occurred_at desc, r.seq desc offset 0
         ) as marked
-        group by mark order by min(place) limit k
+        group by mark order by best limit k
     ) as different;
     return hits;
 end $$;

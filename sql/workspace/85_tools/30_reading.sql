@@ -46,6 +46,8 @@ begin
             select jsonb_agg(jsonb_build_object('name', key, 'path', substr(value, length('content.') + 1)))
             from jsonb_each_text(_projected_paths(view.spec -> 'query')) where value not in ('content.role', 'content.speaker')));
     return concat_ws(E'\n',
+        case when (hits.signals[1] -> 'relevance')::float8 < ((_definition('conf', 'answers')).spec -> 'min_relevance')::float8
+            then 'Nothing seems to be about this. These are only the nearest records.' end,
         _sharing_note(arguments ->> 'entity', fitted.shown), _fenced(fitted.rendered, view.spec #> '{query,fence}'),
         case when fitted.shortened <> '{}' then 'Long texts are cut at [...].' end,
         case when hits.truncated or fitted.shown <> hits.seqs then 'There are more records than these.' end);
