@@ -8,9 +8,12 @@ from langchain_core.messages import HumanMessage
 from langchain_core.tools import StructuredTool
 from langgraph.runtime import Runtime, get_runtime
 
-from memseek.integrations.guard import Guard
+from memseek.integrations.guard import Guard, Outcome
 from memseek.integrations.turns import TIMEOUT_SECONDS, TOOLS, MemoryTool, Turns, with_brief
 from memseek.sdk import SyncMemseekClient
+
+_TURNS_RESENT = 20
+_MOST_SENT_THREADS = 10_000
 
 
 class MemseekMiddleware(AgentMiddleware[AgentState[Any], Any]):
@@ -25,6 +28,7 @@ class MemseekMiddleware(AgentMiddleware[AgentState[Any], Any]):
     ) -> None:
         self._guard = Guard(client, timeout)
         self._entity = entity
+        self._sent: set[tuple[str, str | None]] = set()
         self.tools = [self._tool(tool) for tool in TOOLS]
 
     def wrap_model_call(
@@ -38,10 +42,22 @@ class MemseekMiddleware(AgentMiddleware[AgentState[Any], Any]):
         return await handler(_briefed(request, await self._turns(request.runtime).brief(_task(request))))
 
     def after_agent(self, state: AgentState[Any], runtime: Runtime[Any]) -> None:
-        self._turns(runtime).capture(state["messages"], all_new=False).result()
+        self._capture(state, runtime).result()
 
     async def aafter_agent(self, state: AgentState[Any], runtime: Runtime[Any]) -> None:
-        await self._turns(runtime).capture(state["messages"], all_new=False)
+        await self._capture(state, runtime)
+
+    def _capture(self, state: AgentState[Any], runtime: Runtime[Any]) -> Outcome[None]:
+        """The state does not say which messages are this run's. Once a thread has been sent, its end is enough."""
+        turns, messages = self._turns(runtime), state["messages"]
+        thread = turns.entity, turns.session_id
+        asked = [place for place, message in enumerate(messages) if isinstance(message, HumanMessage)]
+        if turns.session_id and thread in self._sent and len(asked) > _TURNS_RESENT:
+            messages = messages[asked[-_TURNS_RESENT] :]
+        if len(self._sent) > _MOST_SENT_THREADS:
+            self._sent.clear()
+        self._sent.add(thread)
+        return turns.capture(messages, all_new=False)
 
     def _turns(self, runtime: Runtime[Any]) -> Turns:
         thread = runtime.execution_info and runtime.execution_info.thread_id

@@ -11,7 +11,7 @@ from agents import FunctionTool, RunConfig, Session, SessionABC, Tool, TResponse
 from agents.run_config import CallModelData, CallModelInputFilter, ModelInputData
 from agents.tool_context import ToolContext
 
-from memseek.integrations.guard import Guard
+from memseek.integrations.guard import Guard, Outcome
 from memseek.integrations.items import find_items, item_record
 from memseek.integrations.turns import TIMEOUT_SECONDS, TOOLS, MemoryTool, Turns, with_brief
 from memseek.sdk import Message, SyncMemseekClient
@@ -42,10 +42,12 @@ class MemseekSession(SessionABC):
         self._turns = Turns(_shared_guard(client, timeout), entity, self._stored_session_id)
         self._history = history
         self._items: list[TResponseInputItem] | None = None
+        self._briefs = False
+        self._ahead: dict[str, Outcome[str]] = {}
 
     def run_config(self, base: RunConfig | None = None) -> RunConfig:
         """`base`, with this user's brief for each call of the model, and this user behind `memory_tools()`."""
-        base = base or RunConfig()
+        base, self._briefs = base or RunConfig(), True
         return replace(base, call_model_input_filter=_Briefing(self, base.call_model_input_filter))
 
     async def get_items(self, limit: int | None = None) -> list[TResponseInputItem]:
@@ -59,7 +61,11 @@ class MemseekSession(SessionABC):
             await self._history.add_items(items)
         else:
             (await self._own_items()).extend(items)
+        self._ahead = {}
         if items:
+            if self._briefs and (last := cast(Json, items[-1])).get("role") == "user":
+                # The model is called next, so its brief can be made while this is stored.
+                self._ahead = {_text(last): self._turns.brief(_text(last))}
             await self._turns.capture(items, all_new=True)
 
     async def pop_item(self) -> TResponseInputItem | None:
@@ -88,6 +94,9 @@ class MemseekSession(SessionABC):
         self._turns = Turns(guard, entity, f"{self.session_id}#{secrets.token_hex(4)}")
         note = item_record(entity, _CLEARED, self.session_id, {"session_id": self._turns.session})
         await guard.write(lambda again: guard.client.records.ingest(**note))
+
+    def _brief(self, task: str) -> Outcome[str]:
+        return self._ahead.pop(task, None) or self._turns.brief(task)
 
     def _stored_session_id(self) -> str:
         turns = self._turns
@@ -118,7 +127,7 @@ class _Briefing:
         sent = await filtered if inspect.isawaitable(filtered) else filtered
         items: list[Any] = list(sent.input)
         place = max((place for place, item in enumerate(items) if item.get("role") == "user"), default=None)
-        if place is not None and (brief := await self.session._turns.brief(_text(items[place]))):
+        if place is not None and (brief := await self.session._brief(_text(items[place]))):
             content = with_brief(
                 brief, items[place]["content"], lambda text: {"type": "input_text", "text": text}
             )

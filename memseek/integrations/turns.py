@@ -11,6 +11,8 @@ from memseek.sdk.messages import plain_messages
 from memseek.sdk.operation import Json
 
 TIMEOUT_SECONDS = 2.0
+# Fewer than a brief's usual, since the model pays for them on every call and can recall more.
+_BRIEF_RECORDS = 10
 _UNAVAILABLE = "The memory did not answer. Go on without it."
 _ID = "The id of a row in a brief or in what recall found."
 
@@ -76,7 +78,10 @@ class Turns:
         """Made afresh for each call of the model, so that it lacks what a tool has just forgotten."""
         return self.guard.read(
             lambda: self.memory.context(
-                task.strip() or "?", session_id=self.session_id, vector_wait=self._vector_wait
+                task.strip() or "?",
+                session_id=self.session_id,
+                limit=_BRIEF_RECORDS,
+                vector_wait=self._vector_wait,
             ),
             "",
         )

@@ -52,11 +52,14 @@ class Entity:
         task: str,
         *,
         session_id: str | None = None,
+        limit: int | None = None,
         max_tokens: int | None = None,
         vector_wait: float = _VECTOR_WAIT_SECONDS,
     ) -> Brief:
         """A brief for a model. `session_id` names the conversation that the model can see anyway, to leave it out."""
-        asked = await self._asking(task, vector_wait, exclude_session=session_id, max_tokens=max_tokens)
+        asked = await self._asking(
+            task, vector_wait, exclude_session=session_id, limit=limit, max_tokens=max_tokens
+        )
         return Brief.of(await self._client.render_artifact("agent_context", **asked))
 
     async def search(

@@ -13,10 +13,12 @@ import openai
 import pydantic_ai
 import pytest
 from langchain.agents import create_agent
+from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.store.memory import InMemoryStore
+from pydantic_ai.models.function import FunctionModel
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
 
@@ -231,6 +233,39 @@ async def test_the_agent_goes_on_through_an_outage_and_its_turns_are_stored_afte
             "What do I keep?",
             "No idea.",
         ]
+
+
+def test_a_long_thread_is_stored_whole_though_only_its_end_is_resent(ws, entity):
+    model = GenericFakeChatModel(messages=iter(f"Reply {turn}" for turn in range(3)))
+    memory = MemseekMiddleware(ws.client, entity=entity, timeout=60)
+    memory.tools = []
+    agent = create_agent(model, middleware=[memory], checkpointer=InMemorySaver())
+    earlier = [("user", "yes"), ("assistant", "Ok")] * 30
+    for given in (earlier, [], []):
+        list(
+            agent.stream(
+                {"messages": [*given, ("user", "yes")]},
+                {"configurable": {"thread_id": 7}},
+                stream_mode="messages",
+            )
+        )
+    later = [message for turn in range(3) for message in (("user", "yes"), ("assistant", f"Reply {turn}"))]
+    assert stored(ws, entity, "7") == earlier + later
+
+
+async def test_a_streamed_run_with_an_image_is_briefed_and_stored(ws, entity):
+    async def stream(messages, info):
+        brief, *_ = messages[-1].parts[-1].content
+        yield "Your "
+        yield "bees." if "I keep bees" in brief else "wasps."
+
+    ws.client.entity(entity).add("I keep bees")
+    memory = MemseekMemory(ws.client, entity=entity, timeout=60)
+    agent = pydantic_ai.Agent(FunctionModel(stream_function=stream), capabilities=[memory])
+    prompt = ["Are these bees?", pydantic_ai.BinaryContent(b"\x89PNG", media_type="image/png")]
+    async with agent.run_stream(prompt, conversation_id="s") as result:
+        await result.get_output()
+    assert stored(ws, entity, "s") == [("user", "Are these bees?"), ("assistant", "Your bees.")]
 
 
 def test_an_async_client_is_refused_with_the_way_out(ws):

@@ -7,6 +7,7 @@ artifacts:
       skill: {type: string, default: "", description: The entity that holds a procedure to follow}
       exclude_session: {type: string, default: "", description: "A conversation to leave out, such as this one"}
       exclude_from: {type: integer, default: 0, minimum: 0, maximum: 1000000000, description: Leave it out only from this ordinal on}
+      limit: {type: integer, default: 80, minimum: 1, maximum: 100, description: The most relevant records to show}
       max_tokens: {type: integer, minimum: 200, maximum: 100000, description: The size of the brief; 2300 if left out}
     # 9,200 bytes, which leaves a host that takes 10,000 characters room for a line of its own.
     max_tokens: 2300
@@ -31,8 +32,8 @@ artifacts:
         args:
           entity: "{{entity}}"
           task: "{{task}}"
-          limit: 80
           min_relevance: 0.1
+          limit: "{{limit}}"
           exclude_session: "{{exclude_session}}"
           exclude_from: "{{exclude_from}}"
         distinct: true

@@ -107,11 +107,13 @@ end $$;
 
 -- Matches what the catalog's artifacts render, by the words that their templates begin and end with. Rows are escaped, so
 -- none can end one early. A bare tag is not enough to go by, since a user may well type it.
-create or replace function _rendered_pattern() returns text
+create or replace function _rendered_pattern(out pattern text, out hints text[])
 language sql stable as $$
     -- Without {1,1}? a pattern with alternatives is greedy, and would take the words between two briefs.
     select '(?:' || string_agg(format('%s.*?%s', variadic array(
-        select regexp_replace(literal, '[!-/:-@[-`{-~]', '\\\&', 'g') from unnest(array[left(opening, 40), closing]) as literal)), '|') || '){1,1}?'
+        select regexp_replace(literal, '[!-/:-@[-`{-~]', '\\\&', 'g') from unnest(array[left(opening, 40), closing]) as literal)), '|') || '){1,1}?',
+        -- For LIKE, which rules most messages out far sooner.
+        array_agg('%' || (memseek.patterns(array[closing], exactly => true))[1] || '%')
     from _definitions, btrim(split_part(spec ->> 'template', '{{', 1), E' \n') as opening,
         btrim(split_part(spec ->> 'template', '}}', -1), E' \n') as closing
     where kind = 'artifact' and length(opening) >= 24 and closing <> ''
@@ -123,7 +125,7 @@ create or replace function _messages_said(messages jsonb)
 returns table (index integer, role text, speaker text, words text, tool text)
 language plpgsql stable as $$
 declare
-    rendered constant text := _rendered_pattern();
+    rendered constant record := _rendered_pattern();
     own_tools constant text := (
         select format('(^|__)(%s)$', string_agg(listed #>> '{}', '|'))
         from _definitions, jsonb_path_query(spec, '$.tools[*].name') as listed where kind = 'mcp' and active having count(*) > 0);
@@ -142,7 +144,9 @@ begin
         select said.index, part, said.role, said.speaker, said.words, null from said where said.role <> 'tool'
     )
     select n.index, n.role, n.speaker, kept, n.tool
-    from named n, lateral (select btrim(coalesce(regexp_replace(n.words, rendered, '', 'g'), n.words), E' \t\r\n') offset 0) as k (kept)
+    from named n, lateral (
+        select btrim(case when n.words like any (rendered.hints) then regexp_replace(n.words, rendered.pattern, '', 'g') else n.words end, E' \t\r\n')
+        offset 0) as k (kept)
     where kept <> '' and (n.tool ~ own_tools) is not true
     order by n.index, part;
 end $$;

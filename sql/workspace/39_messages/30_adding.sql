@@ -70,6 +70,7 @@ declare
     owner constant text := _admit_name(jsonb_build_object('entity', _require_own(entity)), 'entity', 255, 'add_messages');
     target _definitions;
     context jsonb;
+    masks boolean;
     c _conversations;
     sent record;
     retold integer := 0;
@@ -80,6 +81,7 @@ begin
     lock table _catalog in row share mode;
     target := _conversation_collection(collection);
     context := target.spec -> 'context';
+    masks := target.spec -> 'mask_secrets' = 'true';
     if messages is null or jsonb_typeof(messages) not in ('array', 'object') then
         perform _refuse('messages', null, 'must be a list of messages');
     elsif jsonb_typeof(messages) = 'object' then
@@ -94,8 +96,8 @@ begin
         from _messages_said(messages) with ordinality as s (index, role, speaker, words, tool, place)
     ), masked as materialized (
         -- Only masked text is fingerprinted. So one that is known as it stands has no secret, and most of a history is spared the search.
-        select read.*, heard, _as_kept(read.role,
-            case when heard is null and target.spec -> 'mask_secrets' = 'true' then _mask_text(words) else words end) as kept
+        select read.*, heard, case when heard is null and masks then _as_kept(read.role, _mask_text(words))
+            else _as_kept(read.role, words) end as kept
         from read, lateral (select (select times from _heard where conversation = c.conversation and fingerprint = unmasked) offset 0) as h (heard)
     ), counted as (
         select masked.*, its_fingerprint, row_number() over (partition by its_fingerprint order by place) <= coalesce(
