@@ -9,6 +9,7 @@ from memseek.errors import MemseekError
 _MEDIA = frozenset(
     ("image", "image_url", "input_image", "audio", "input_audio", "video", "file", "input_file", "document")
 )
+_PAYLOADS = frozenset(("source", "data", "base64", "image_url", "input_audio", "file", "file_data"))
 
 
 def plain_messages(messages: Any) -> list[Any]:
@@ -36,8 +37,8 @@ def _plain(value: Any) -> Any:
         # What a LangChain tool keeps beside its result can be any object.
         value = value.model_dump(exclude={"artifact", "response_metadata", "usage_metadata"}, warnings=False)
     if isinstance(value, Mapping):
-        if isinstance(kind := value.get("type"), str) and kind in _MEDIA:
-            return {"type": kind}
+        if isinstance(kind := value.get("type"), str) and kind in _MEDIA and not _PAYLOADS.isdisjoint(value):
+            return {"type": kind, "data": None}
         return {name: item if name in ("args", "input") else _plain(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]

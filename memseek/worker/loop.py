@@ -118,8 +118,9 @@ class _Worker:
                 lane.close()
             with suppress(TimeoutError):
                 async with asyncio.timeout(grace_seconds):
-                    await asyncio.gather(*lanes)
-                    await asyncio.gather(*self._running())
+                    # Not gather, whose cancellation and the one below would together break a job's connection.
+                    while going := [task for task in (*lanes, *self._running()) if not task.done()]:
+                        await asyncio.wait(going)
         finally:
             await _cancel(tasks)
             await _cancel(self._running())

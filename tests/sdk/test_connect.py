@@ -1,9 +1,8 @@
 """connect() and client.entity(), as a first program uses them."""
 
-import os
 import subprocess
 import sys
-import time
+from contextlib import closing
 
 import pytest
 
@@ -14,6 +13,7 @@ from tests.support.chat import rows, said
 from tests.support.databases import Workspace, database_on
 from tests.support.model_server import Reply
 from tests.support.server import running_server
+from tests.support.worker import wait_until
 
 
 @pytest.fixture(scope="module")
@@ -88,16 +88,20 @@ def test_over_http_too_another_entitys_record_does_not_exist(url, entity):
             client.entity(None)
 
 
-def test_a_script_ends_at_once_in_the_middle_of_a_model_call_and_loses_nothing(url, model, entity):
+def test_a_script_that_closes_nothing_ends_quietly_and_loses_nothing(url, entity):
+    script = f"import memseek; memseek.connect().entity({entity!r}).add('I keep bees')"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, "")
+    with memseek.connect() as client:
+        assert [hit.text for hit in client.entity(entity).search("bees")] == ["I keep bees"]
+
+
+def test_closing_hands_back_a_job_that_waits_for_a_model(url, model, entity):
     model.chat = lambda request: Reply("late", delay=300)
-    script = f"import memseek; memseek.connect().entity({entity!r}).add('I keep bees'); input()"
-    pipes = dict.fromkeys(("stdin", "stderr"), subprocess.PIPE)
-    with subprocess.Popen([sys.executable, "-c", script], env=os.environ, text=True, **pipes) as process:
-        while not any("bees" in request.prompt for request in model.chat_requests):
-            assert process.poll() is None
-            time.sleep(0.05)
-        assert process.communicate("\n", timeout=30)[1] == ""
-    assert process.returncode == 0
-    ws = Workspace(url, "main")
-    assert ws.column("select state from jobs where entity = %s and kind = 'derive'", entity) == ["enqueued"]
-    ws.close()
+    with memseek.connect() as client:
+        client.entity(entity).add("I keep wasps")
+        wait_until(lambda: any("wasps" in request.prompt for request in model.chat_requests))
+    with closing(Workspace(url, "main")) as ws:
+        assert ws.column("select state from jobs where entity = %s and kind = 'derive'", entity) == [
+            "enqueued"
+        ]

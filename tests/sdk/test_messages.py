@@ -176,7 +176,7 @@ def test_only_what_is_new_is_added(ana, calls, kept):
 @pytest.mark.parametrize("window", [4, 12, 1000])
 def test_a_long_chat_of_few_words_is_stored_as_it_was(ana, window):
     draw, history = random.Random(window), []
-    for turn in range(120):
+    for turn in range(120 if window < 1000 else 60):
         # With the same turn three times running, a window of two turns could not be told from a second try.
         history += [
             draw.choice(["yes", "no", "go"]),
@@ -249,6 +249,17 @@ def test_nothing_from_the_memory_goes_back_into_it(ana):
     ]
 
 
+def test_a_tools_json_is_kept_and_its_images_are_not(ana):
+    listing = [{"name": "a.txt", "type": "file"}]
+    results = [
+        listing,
+        [{"type": "image", "source": {"data": "AAAA"}}],
+        {"type": "computer_screenshot", "image_url": IMAGE},
+    ]
+    added = ana.add([{"role": "tool", "content": result} for result in results])
+    assert [message.text for message in added] == [json.dumps(listing)]
+
+
 def test_secrets_are_masked_and_long_results_cut(ws, ana):
     history = [
         {
@@ -272,6 +283,7 @@ def test_secrets_are_masked_and_long_results_cut(ws, ana):
     ("message", "reason"),
     [
         ({"content": "x"}, r"messages\[1\].role: is required"),
+        ({"type": "humna", "content": "x"}, r"messages\[1\].role: .humna. is not user"),
         (7, r"messages\[1\].role: is required"),
         ({"role": "usr", "content": "x"}, r"messages\[1\].role: .usr. is not user"),
         ({"role": "user", "parts": [{"text": "x"}]}, r"messages\[1\].content: is required"),

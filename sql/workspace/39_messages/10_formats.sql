@@ -7,12 +7,15 @@ begin
     if jsonb_typeof(content) in ('string', 'null') then
         return content #>> '{}';
     -- A tool may return any JSON.
-    elsif of_tool and not content @? 'lax $[*] ? (@.type like_regex "(text|image|image_url|file|audio|document|screenshot)$")' then
-        return content::text;
+    elsif of_tool and not content @? 'lax $[*] ? (@.type like_regex "text$" && exists(@.text)
+        || @.type like_regex "(image|image_url|file|audio|video|document|screenshot)$"
+            && @.keyvalue().key like_regex "^(source|data|base64|image_url|file|file_(id|data|url))$")'
+    then
+        return regexp_replace(content::text, ', "encrypted_content": "[^"]*"', '', 'g');
     end if;
     return (
         select string_agg(case when jsonb_typeof(part) = 'string' then part #>> '{}'
-            when part ->> 'type' in ('text', 'input_text', 'output_text', 'refusal') then coalesce(part ->> 'text', part ->> 'refusal') end,
+            when coalesce(part ->> 'type', 'text') in ('text', 'input_text', 'output_text', 'refusal') then coalesce(part ->> 'text', part ->> 'refusal') end,
             E'\n' order by place)
         from jsonb_path_query(content, 'lax $[*]') with ordinality as listed (part, place));
 end $$;
@@ -65,11 +68,13 @@ begin
         when 'user' then 'user' when 'human' then 'user' when 'assistant' then 'assistant' when 'ai' then 'assistant'
         when 'tool' then 'tool' when 'function' then 'tool' when 'system' then 'system' when 'developer' then 'system' end;
 
-    if role is null and kind is not null and not message ? 'role' and kind <> 'text' then
+    if role is null and kind is not null and not message ? 'role' and kind <> 'text'
+        and (jsonb_typeof(content) is distinct from 'string' or kind ~ '_result$|compaction')
+    then
         return query select 'tool', null, t.words, t.tool, t.call_id from _tool_traffic(jsonb_build_array(message)) as t;
         return;
     elsif role is null then
-        perform _refuse(format('messages[%s]', index), 'role', case when message ->> 'role' is null then 'is required'
+        perform _refuse(format('messages[%s]', index), 'role', case when kind is null then 'is required'
             else memseek.shown(kind) || ' is not user, assistant, tool, system or developer; a name goes in `name`' end);
     -- LangChain's summary of the turns that it dropped comes as a human's message.
     elsif role = 'system' or message #> '{additional_kwargs,lc_source}' is not null then
