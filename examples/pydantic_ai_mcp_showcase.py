@@ -29,9 +29,8 @@ with memseek.connect(workspace=WORKSPACE, catalog="gbrain") as client:
         for key, (title, body) in PAGES.items()
     )
     command = ["-m", "memseek", "mcp", "--workspace", WORKSPACE, "--entity", entity]
-    notes = MCPToolset(
-        StdioTransport(sys.executable, command, env={"MEMSEEK_URL": database_url()}, keep_alive=False)
-    )
+    server = StdioTransport(sys.executable, command, env={"MEMSEEK_URL": database_url()}, keep_alive=False)
+    notes = MCPToolset(server, init_timeout=60)
     agent = Agent(
         "openai:gpt-6-luna", instructions="Answer from the notes, and cite their ids.", toolsets=[notes]
     )

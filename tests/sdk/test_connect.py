@@ -54,6 +54,7 @@ def test_an_empty_database_is_set_up_and_searched_by_meaning_with_no_other_proce
         ana.add(["My puppy is called Rex", "The invoice is overdue"], session_id="s")
         ana.add("dog", session_id="t")
         assert [hit.text for hit in ana.search("dog")][:2] == ["dog", "My puppy is called Rex"]
+        assert ana.search("invoice")[0].relevance > 0.1
         brief = ana.context("the invoice " * 5000)
         assert "overdue" in brief and ana.messages("s")[1].id in brief.ids
         assert (ana.wait(), ana.memories()) == (False, [])

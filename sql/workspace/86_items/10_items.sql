@@ -77,10 +77,10 @@ begin
             where r.entity = any (owners) and r.collection = $1 and r.key = under || '.' || $5 collate "C" and r.is_current);
     else
         if query ~ '\S' and wanted > 0 then
-            select coalesce(array_agg(r.seq order by hit.place), '{}'), coalesce(array_agg(hit.score order by hit.place), '{}') into seqs, scores
+            select coalesce(array_agg(r.seq order by hit.ordinality), '{}'), coalesce(array_agg(hit.score order by hit.ordinality), '{}') into seqs, scores
             from search(query, case when prefix is null then $2 end, case when filter = '{}' then least(wanted, 1000)::integer else 1000 end,
                     array[$1], jsonb_build_object('key', jsonb_build_object('gte', under, 'lt', under || chr(1114111))), prefix => prefix)
-                with ordinality as hit (id, collection, key, text, content, occurred_at, score, passage, signals, entity, place),
+                with ordinality as hit,
                 _record_with(hit.id) as r
             where r.entity = any (owners) and r.text <> '-' and starts_with(r.key, under) and _value_matches(r.content -> 'value', filter);
         end if;
