@@ -163,13 +163,17 @@ def only_note_ending(tail, notes):
     return matches[0] if len(matches) == 1 else None
 
 
-def compare(url, folder):
-    notes = {
+def read_notes(folder):
+    return {
         unicodedata.normalize("NFC", path.relative_to(folder).with_suffix("").as_posix()): path.read_text(
             "utf-8-sig"
         )
         for path in sorted(folder.rglob("*.md"))
     }
+
+
+def compare(url, folder):
+    notes = read_notes(folder)
     expected = {(key, target) for key, target in reference_links(notes) if target in notes and target != key}
     with published(url, "gbrain") as workspace:
         workspace.ingest(*(page(key, body) for key, body in notes.items()))
