@@ -33,12 +33,13 @@ predicates:
       - took/takes part in * round/seed/pre-seed/series/financing
       - put/puts money/capital into/in
       - wrote/writes * check/cheque
-    hints: [participating]
-    roles: [investor, backer, funder, shareholder, board observer, observer at]
+    hints: [participating/participated]
+    roles: [investor, angel, backer, funder, shareholder, board observer, observer at]
     inverse_roles: [portfolio, portfolio company/companies]
     deeds:
       - investment
       - stake in
+      - funding/backing/capital * provided by
       - board/observer seat
       - board observer seat/role
       - round/seed/pre-seed/series/financing * led by
@@ -56,10 +57,10 @@ predicates:
     between: [[person, company]]
     verbs: [works/worked/working at/for, works/worked/working as/in/on * at, employed/interned/interning at]
     inverse_verbs: [employs/employed, hired/hires]
-    hints: [joined/joins/rejoined, to join, runs/heads, job/role/position/tenure at, spent * years/months at]
+    hints: [joined/joins/rejoined, to join, runs/run/heads/headed, job/role/position/tenure at, spent * years/months at]
     roles: [ceo, cto, cfo, coo, cio, cmo, cpo, cro, ciso, vp, svp, evp, president, officer, executive, director, head of,
       lead at, team/tech lead, manager, engineer, developer, architect, designer, scientist, researcher, analyst, counsel,
-      accountant, recruiter, professor, lecturer, partner at, principal at, employee, staff, intern,
+      accountant, recruiter, professor, lecturer, partner at, principal at, employee, staff, team, intern,
       head/director/vp/svp/evp/president of engineering/product/design/sales/marketing/research/operations/finance/growth]
     inverse_roles: [employer, workplace]
     bare_verbs: [work at/for]

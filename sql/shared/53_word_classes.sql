@@ -8,6 +8,7 @@
 --   O  anyone else                p  at, in, to, for               =  as                   r  who
 --   s  the page's                 g  of        y  by               i  including, like      q  which, that, where
 --   o  anyone else's              m  with, on  f  from             !  not, or not yet      '  a link's 's
+--   W  whose
 --
 -- Words are looked up, not matched: PostgreSQL's patterns cost in proportion to their size, and it keeps only 32 compiled.
 
@@ -33,9 +34,10 @@ begin
                 'passed rejected instead rather failed if whether unless might may could would should will ''ll wants wanted hopes '
                 'hoped hoping plans planned planning intends considered considering considers seeks seeking looking applied '
                 'interviewed interviewing potential prospective possible candidate almost nearly'),
-            ('O', 'he she they it i we you me us him them someone somebody everyone anyone'), ('o', 'his her their its my our your whose'),
+            ('O', 'he she they it i we you me us him them someone somebody everyone anyone'), ('o', 'his her their its my our your'), ('W', 'whose'),
+            ('w', 'such key notable current former main major new past senior chief strategic technical'),
             ('', 'also now then later still already again just ever first soon today yesterday here there together too very '
-                'well even yet long often always afterwards meanwhile however therefore thus earlier such more most herself himself '
+                'well even yet long often always afterwards meanwhile however therefore thus earlier more most herself himself '
                 'itself themselves longer ago million billion inc ltd llc gmbh corp dr mr mrs ms prof co '
                 'january february march april june july august september october november december '
                 'jan feb mar apr jun jul aug sep sept oct nov dec q1 q2 q3 q4 early late mid')
@@ -164,6 +166,8 @@ begin
                 cue := options -> choice;
                 -- In prose, the bare form of a verb states something only after its subject: "they advise", "did not attend".
                 continue when not asking and (cue ? 'asks' or cue ? 'bare' and last not in ('L', 'P', 'A', '!'));
+                -- A word for the page is a role only over a list: "advised the team", but "Team:".
+                continue when own ->> word = 'T' and cue -> 'rest' = '[]' and coalesce(known ->> words[n + 1], '') not in (':', 'i');
                 places := memseek.cue_places(words, n, cue -> 'rest');
                 continue when places is null or cue ->> 'class' = 'V' and (words[n + 1] = 'up' and cardinality(places) = 1 or last in ('a', 's', 'o', 'D') and word not like '%ed' or last = 'a');
                 class := cue ->> 'class';
@@ -209,8 +213,8 @@ begin
         -- "Series A" has no article, "not only" no denial, and "as well as" is "and".
         elsif word = 'a' and words[n - 1] = 'series' or word = 'not' and words[n + 1] = 'only' then
             taken := n + (word = 'not')::integer;
-        elsif word = 'as' and words[n + 1] = 'as' then
-            class := '&';
+        elsif word || ' ' || words[n + 1] in ('as as', 'such as', 'among them') then
+            class := case word when 'as' then '&' else 'i' end;
             taken := n + 1;
         elsif known ? word then
             class := known ->> word;

@@ -14,35 +14,38 @@ declare
     rest text collate "C" := substr(classes, start);
     lead_in text collate "C" := case when rest like 'L%' then 'L' else
         substring(rest from '^:?(?:t[wO]*g|[atsowRDT]*,?q?i[p:]?|[tso][wRT]+,|[atw]+:)?(?:w*Dp)?[atsowRD]*L') end;
+    follows_verb constant boolean := strpos(translate(left(classes, start), 'Vb', 'vv'), 'v') > 0;
     between text collate "C";
     links integer[] := '{}';
 begin
     if lead_in is null then
         lead_in := ltrim(rest, ':t');
         return case when left(lead_in, 1) in ('S', 'T', 'P', 'A', 'O', 'a', 's', 'o', 'w', 'R', 'D')
-            then memseek.party_of_class(case when lead_in like '_w%' or lead_in like 's%' then 'O' else left(lead_in, 1) end, 0) end;
+            then memseek.party_of_class(case when lead_in like 'Sw%' or lead_in like 's%' then 'O' else left(lead_in, 1) end, 0) end;
     end if;
     loop
         start := start + length(lead_in);
         rest := substr(rest, length(lead_in) + 1);
         -- "[[Maya]]'s idea" is not Maya, and in "and [[Omar]] left" another clause has begun.
         exit when rest like '''%' and ltrim(rest, '''wO') not like 'e%'
-            or links <> '{}' and (left(rest, 1) in ('v', 'V', 'b') or rest like 'w%' and between = ',');
+            or links <> '{}' and follows_verb and (left(rest, 1) in ('v', 'V', 'b') or rest like 'w%' and between = ',');
         links := links || start - 1;
         between := split_part(rest, 'L', 1);
-        exit when between = rest or between !~ '^p?(?:,[^vVb|,&/][^|]*,)?[,&/]*[tpyf]?$' or translate(between, ',&/', '') = between;
+        exit when between = rest or rest !~ '^(?:p?(?:,[^vVb|,&/L][^|L]*,)?[,&/]*[tpyf]?L|mw+,?&Lm)' or translate(between, ',&/', '') = between;
         lead_in := between || 'L';
     end loop;
     return coalesce(nullif(links, '{}'), '{-2}');
 end $$;
 
--- The links of the list that ends `before`, if the list opens its clause; else the last alone.
-create or replace function memseek.links_ending(before text) returns integer[]
+-- The links of the list that ends `before`, if the list opens its clause or may stand `anywhere`; else the last alone.
+create or replace function memseek.links_ending(before text, anywhere boolean default false) returns integer[]
 language plpgsql immutable parallel safe as $$
 declare
     start integer := length(rtrim(before, 'L,&/'));
 begin
-    if substr(before, start, 1) not in ('|', ':', 'q') and substr(before, start + 1, 1) <> ',' or right(before, 2) = ',L' then
+    if before like any ('{%|P&L,%|S&L,%|pP&L,%\,P&L,%\,S&L}') then
+        return array[-1, length(before)];
+    elsif not anywhere and substr(before, start, 1) not in ('|', ':', 'q') and substr(before, start + 1, 1) <> ',' or right(before, 2) = ',L' then
         return array[length(before)];
     end if;
     return array(select place from generate_series(start + 1, length(before)) as place where substr(before, place, 1) = 'L');
@@ -77,10 +80,17 @@ declare
     opener text collate "C";
     start integer;
 begin
+    -- What is said has a subject of its own: "Maya says Omar works at".
+    head := rtrim(before, 'vb');
+    if right(head, 2) in ('vO', 'vL') then
+        return memseek.party_of_class(right(head, 1), length(head));
+    end if;
     -- An aside between a subject and its verb is blanked: "[[Maya]], a chemist, founded".
     before := before || 'V';
-    head := case when before like '%,%,%' then substring(before from ',(?:[rq][^,]*|[atsoRwO=][^,vVb|]*),[vVb]') end;
-    if head is not null then
+    head := case when before like '%,%,%' then substring(before from ',(?:[rq][^,]*|[atsoRwO=][^,vVb|]*|L),[vVb]') end;
+    if head like ',L,_' then
+        before := replace(before, 'w' || head, 'w_L_' || right(head, 1));
+    elsif head is not null then
         before := replace(before, head, repeat('_', length(head) - 1) || right(head, 1));
     end if;
     marks := translate(before, ',&/:qrVb!', '||||||vvv');
@@ -97,7 +107,9 @@ begin
         end if;
         -- Without a verb that is known, only the start of a sentence shows a subject.
         continue when head = '' or head = clause and (opener <> '|' or left(head, 1) not in ('L', 'S', 'T', 'O', 't', 's', 'o'));
-        if head = clause and left(head, 1) in ('L', 'S', 'T') then
+        if head like 'tT%' then
+            head := 'T';
+        elsif head = clause and left(head, 1) in ('L', 'S', 'T') then
             head := left(head, 1);
         elsif left(head, 1) in ('p', 'm', 'f', 'y', '=') then
             continue when right(head, 1) not in ('L', 'S', 'O', 'T') or length(head) = 2 and head not like 'mL';
@@ -125,6 +137,7 @@ declare
 begin
     return case
         when bare like '%L''' or before like '%L' then array[length(rtrim(bare, ''''))]
+        when bare like '%W' then memseek.antecedent(left(bare, -1))
         when right(bare, 1) in ('s', 'o') or right(before, 1) in ('S', 'O') then memseek.party_of_class(right(bare, 1), 0) end;
 end $$;
 
@@ -165,10 +178,11 @@ begin
         elsif object is null and rtrim(before, 'vb') like any ('{%qP,%qS,%qT,%qL}') then
             object := memseek.antecedent(left(rtrim(before, 'vb'), -2));
         end if;
-        subject := case when before like '%mL' then array[place - 1] else memseek.subject_before(before) end;
+        subject := case when before like '%mL' then array[place - 1]
+            else memseek.subject_before(before || case cue ->> 'word' when 'to' then 'p' else '' end) end;
         -- "Joined [[Acme]] as an advisor" and "joined the [[Acme]] board" say more than the verb.
         skipped := split_part(translate(after, ',&', '||'), '|', 1);
-        if cue ?| '{certainty,inverse}' and skipped like '%=%R%' or cue ? 'certainty' and (skipped like any ('{%R%,%D%}') or ltrim(after, 't') like any ('{Lw%,w%}')) then
+        if cue ?| '{certainty,inverse}' and skipped like '%=%R%' or cue ? 'certainty' and (skipped like any ('{%R%,%D%}') or ltrim(after, 'pt') like any ('{Lw%,w%,a%,O%}')) then
             return;
         end if;
     end if;
@@ -189,7 +203,7 @@ begin
 end $$;
 
 create or replace function memseek.parties_of_role(
-    classes text, place integer, joins boolean, out doer integer[], out object integer[], out certainty text
+    classes text, place integer, joins boolean, is_job boolean, out doer integer[], out object integer[], out certainty text
 ) language plpgsql immutable parallel safe as $$
 declare
     before text collate "C" := left(classes, place - 1);
@@ -202,7 +216,11 @@ begin
     while rtrim(before, 'wa') like any ('{%R&,%R/,%Rp&,%R}') or rtrim(before, 'w') like '%R,' and after like any ('{&%,\,&%}') loop
         before := left(rtrim(rtrim(rtrim(before, 'wa'), '&/,'), 'p'), -1);
     end loop;
-    skipped := substring(after from '^(?:p?[,&/]+a?w*R|[,&/]+w*(?=[pg]L)|R)*(?:g[wOR&]{1,3}(?=pt?[LST])|gw{1,3}(?=[p,:Lb|]|$))?');
+    skipped := substring(after from '^(?:p?[,&/]+a?w*R|[,&/]+w*(?=[pg]L)|R)*(?:g[wOR&]{1,3}(?=pt?[LST])|gw{1,3}(?=[p,:b|]|$))?');
+    -- Only a job is held past a description of it: "an engineer on the billing team at".
+    if is_job and after not like '_L%' then
+        skipped := coalesce(substring(after from '^w?[mp][tawOTR]{1,4}(?=pL)'), skipped);
+    end if;
     place := place + length(skipped) + 1;
     after := substr(classes, place);
     if left(after, 1) in ('p', 'g') and after not like 'p,%' and after <> 'p' then
@@ -217,11 +235,13 @@ begin
     end if;
     stated := object is not null;
     object := coalesce(object, memseek.possessor(before));
-    lead_in := rtrim(case when object[1] between 1 and length(before) then left(before, object[1] - 1) else rtrim(before, 'wOD') end, 'atsoS');
+    lead_in := rtrim(case when object[1] between 1 and length(before) then left(before, object[1] - 1) else rtrim(before, 'wOD') end, 'atsoSW');
 
-    if lead_in like any ('{%L=,%S=,%O=}') and not joins or lead_in like '%mLv=' then
-        lead_in := rtrim(lead_in, 'v=');
-        doer := case when lead_in like '%L' then memseek.links_ending(lead_in) else memseek.party_of_class(right(lead_in, 1), 0) end;
+    if lead_in like any ('{%L=,%S=,%O=}') and not joins and lead_in not like all ('{%bm_=,%wp_=}') or lead_in like any ('{%L&Lm,%wLm}') and before like '%s' and not stated
+        or lead_in like '%mLv='
+    then
+        lead_in := rtrim(lead_in, 'v=m');
+        doer := case when lead_in like '%L' then memseek.links_ending(lead_in, anywhere => true) else memseek.party_of_class(right(lead_in, 1), 0) end;
         object := coalesce(object, memseek.topic(rtrim(lead_in, 'LSO&,')));
     elsif after not like all ('{iL%,wiL%,%qiL%,%riL%}') and (right(lead_in, 1) in ('b', '=') and lead_in <> '|=' or right(lead_in, 2) in ('bp', 'bm')
         or lead_in like any ('{%btg,%bwg,%bawg}') or joins and lead_in like '%V')
@@ -326,8 +346,9 @@ declare
     cues jsonb[];
     cue jsonb;
     place integer;
-    -- In "joined [[Acme]] as CTO" the link is the place, and in "hired [[Omar]] as CTO" the holder.
-    joins constant boolean := strpos(lower(sentence), 'join') > 0;
+    -- In "joined [[Acme]] as CTO" and "works at [[Acme]] as CTO" the link is the place,
+    -- and in "hired [[Omar]] as CTO" the holder.
+    joins boolean := strpos(lower(sentence), 'join') > 0;
     parties record;
     doers integer[];
     objects integer[];
@@ -348,8 +369,9 @@ begin
         else
             parties := case cue ->> 'class'
                 when 'V' then memseek.parties_of_verb(classes, place, cue)
-                when 'R' then memseek.parties_of_role(classes, place, joins)
+                when 'R' then memseek.parties_of_role(classes, place, joins, cue ? 'personal')
                 else memseek.parties_of_deed(classes, place) end;
+            joins := joins or cue ->> 'class' = 'V' and not cue ? 'inverse' and ltrim(substr(classes, place + 1), 'etw') like '_=%';
             doers := case when cue ? 'inverse' then parties.object else parties.doer end;
             objects := case when cue ? 'inverse' then parties.doer else parties.object end;
             certainty := case when cue ? 'certainty' then cue ->> 'certainty' else parties.certainty end;

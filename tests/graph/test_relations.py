@@ -1,5 +1,6 @@
 """Who does what to whom: the edges that prose, properties and the pages' types give."""
 
+import random
 from pathlib import Path
 
 import pytest
@@ -29,21 +30,44 @@ def cases():
             yield page, text.replace("\\n", "\n"), [edge.strip() for edge in edges.split(";") if edge]
 
 
-def typed(brain):
+def in_short(subject, predicate, target):
     short = {key: name for name, key in KEYS.items()}
-    return sorted(f"{short[s]} {p} {short[o]}" for s, p, o in brain.edges() if p != "mentions")
+    return f"{short[subject]} {predicate} {short[target]}"
 
 
-def test_an_edge_runs_from_whoever_does_it(brain):
-    brain.save(PAGES)
-    wrong = []
-    for page, text, expected in cases():
-        key = KEYS[page]
-        brain.save({key: text})
-        if (found := typed(brain)) != expected:
-            wrong.append(f"{page}: {text} gave {found}")
-        brain.save({key: PAGES[key]})
-    assert not wrong, "\n".join(wrong)
+def typed(brain):
+    return sorted(in_short(*edge) for edge in brain.edges() if edge[1] != "mentions")
+
+
+def test_an_edge_runs_from_whoever_does_it(gbrain):
+    """Each text is in an entity of its own, with the pages that it links to, and all are written at once."""
+    listed = list(cases())
+    gbrain.ingest(
+        *(
+            {
+                "collection": "pages",
+                "entity": f"prose-{n}",
+                "key": key,
+                "content": {"body": text if name == page else "x"},
+            }
+            for n, (page, text, _) in enumerate(listed)
+            for name, key in KEYS.items()
+            if name == page or f"[[{name}]]" in text
+        )
+    )
+    found = [[] for _ in listed]
+    for edge in gbrain.sql(
+        "select * from edges where starts_with(entity, 'prose-') and predicate <> 'mentions'"
+    ):
+        found[int(edge["entity"].removeprefix("prose-"))].append(
+            in_short(edge["subject"], edge["predicate"], edge["object"])
+        )
+    wrong = {
+        text: sorted(edges)
+        for (_, text, expected), edges in zip(listed, found, strict=True)
+        if sorted(edges) != expected
+    }
+    assert wrong == {}
 
 
 def test_a_turned_edge_cites_the_page_that_says_it_and_keeps_its_backlink(brain):
@@ -109,3 +133,44 @@ def test_an_edge_between_two_other_pages_follows_both(brain):
 def test_a_property_that_holds_a_link_names_its_predicate(brain, body, edges):
     brain.save(PAGES | {"companies/acme": body})
     assert typed(brain) == edges
+
+
+def test_any_words_in_any_order_can_be_saved_and_asked(brain):
+    rng = random.Random(7)
+    words = [word for _, text, _ in cases() for word in text.split()] + 60 * [
+        ",",
+        "and",
+        "[[omar]]",
+        "[[beta]]",
+        "'s",
+        "%",
+        "\\",
+    ]
+    salads = [" ".join(rng.choices(words, k=rng.randint(1, 14))) for _ in range(1500)]
+    brain.save(
+        PAGES
+        | {key: "\n\n".join(salads[n::3]) for n, key in enumerate([KEYS["maya"], KEYS["acme"], "guide"])}
+    )
+    assert typed(brain)
+    assert not [
+        edge for edge in brain.edges() if edge[1] in ("founded", "works_at") and edge[2].startswith("people/")
+    ]
+    asking = (
+        "select count(*) from (select %s) e (name), unnest(%s::text[]) query, search(query, name, k => 1)"
+    )
+    found = brain.rows(asking, salads[:100])
+    assert found[0][0] > 0
+
+
+@pytest.mark.parametrize(
+    "repeated", ["[[omar]] and [[zoe]] founded [[beta]], ", "its CTO, who ", "[[omar]], "]
+)
+def test_an_endless_sentence_is_read_in_bounded_time(brain, repeated):
+    with brain.workspace.connect() as connection:
+        connection.execute("set statement_timeout = '20s'")
+        body = f"Advisors: [[zoe]], {repeated * 2000} [[graz]]"
+        connection.execute(
+            "insert into pages (entity, key, body) values (%s, 'guide', %s)", [brain.entity, body]
+        )
+    brain.save(zoe="x", graz="x")
+    assert {("zoe", "advises", "guide"), ("guide", "mentions", "graz")} <= set(brain.edges())
