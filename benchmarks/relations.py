@@ -4,7 +4,8 @@ python -m benchmarks.relations DATA [--notes FOLDER]
 
 DATA holds brainbench.json.gz: {records: [{id, title, type, text}], questions: [{question, category, evidence}]}, where
 a category is "relation|page". The questions go to search() as they are. An edge answers a question if it has the
-relation's predicate and leads to the page, or for "attended" touches it. As in BrainBench, founders work at their companies.
+relation's predicate and leads to the page, or for "attended" touches it.
+In these labels, founders work at their companies.
 """
 
 import argparse

@@ -56,7 +56,7 @@ predicates:
   works_at:
     between: [[person, company]]
     verbs: [works/worked/working at/for, works/worked/working as/in/on * at, employed/interned/interning at]
-    inverse_verbs: [employs/employed, hired/hires]
+    inverse_verbs: [employ/employs/employed, hire/hires/hired]
     hints: [joined/joins/rejoined, to join, runs/run/heads/headed, job/role/position/tenure at, spent * years/months at]
     roles: [ceo, cto, cfo, coo, cio, cmo, cpo, cro, ciso, vp, svp, evp, president, officer, executive, director, head of,
       lead at, team/tech lead, manager, engineer, developer, architect, designer, scientist, researcher, analyst, counsel,
@@ -64,7 +64,7 @@ predicates:
       head/director/vp/svp/evp/president of engineering/product/design/sales/marketing/research/operations/finance/growth]
     inverse_roles: [employer, workplace]
     bare_verbs: [work at/for]
-    asks: [work/works/worked/working, employ/hire, run/lead/leads, team/people at]
+    asks: [work/works/worked/working, run/lead/leads, team/people at]
   attended:
     verbs: [attended/attends/attending, present at]
     roles: [attendee, participant]

@@ -5,7 +5,8 @@ import pytest
 from tests.graph.conftest import Brain
 
 PAGES = {
-    "companies/acme": "# Acme\n\nAnvils. Founded by [[Maya Chen]]. Its CTO, [[Omar]], left school early. Backers include [[Fund]].",
+    "companies/acme": "# Acme\n\nAnvils. Founded by [[Maya Chen]]. Its CTO, [[Omar]], left school early. "
+    "Backers include [[Fund]].",
     "companies/acme-labs": "# Acme Labs\n\nTongs. [[Omar]] advises the company.",
     "companies/beta": "# Beta, Inc.\n\nRopes. Acme is its rival. Backed by [[Fund]] and [[Zoe]].",
     "companies/fund": "# Founders Fund II\n\nMoney. It is backed by [[Ines]].",
@@ -115,8 +116,11 @@ def test_the_edge_is_the_reason_everywhere(known):
     assert (view["hits"][0]["key"], view["hits"][0]["edge"]) == ("people/maya-chen", in_words)
     assert f"edge {in_words}" in view["rendered"]
     assert known.rows("select edge from gbrain_search('Who founded Acme?', entity => %s)")[0] == (in_words,)
-    evidence = "select rendered from _answer_evidence(jsonb_build_object('entities', array[%s], 'own', '[\"*\"]'::jsonb, 'seen', '[\"*\"]'::jsonb), %s)"
-    assert f"edge {in_words}" in known.rows(evidence, "Who founded Acme?")[0][0]
+    request = {"entities": [known.entity], "own": ["*"], "seen": ["*"]}
+    evidence = known.workspace.value(
+        "select rendered from _answer_evidence(%s, 'Who founded Acme?')", request
+    )
+    assert f"edge {in_words}" in evidence
 
 
 def test_a_long_page_is_shown_where_it_says_so(known):

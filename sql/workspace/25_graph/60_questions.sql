@@ -1,5 +1,12 @@
 -- Questions that the graph answers: a query that names a page, and has a predicate's cue.
 
+create or replace function _bare_name(written text) returns text
+language plpgsql immutable as $$
+begin
+    written := btrim(written, '?!.,;:"“”‘’''()[]*`');
+    return case when written like any ('{%''s,%’s}') then left(written, -2) else written end;
+end $$;
+
 -- The runs of a query's words that are pages' names: the longest, with none inside another. Failing any, and only if
 -- `or_openings`, those that open a few pages' names, as "Maya" does Maya Chen's. `rest` is what clung to the last word.
 create or replace function _named_pages(derivation integer, in_entity integer, words text[], grammar jsonb, or_openings boolean)
@@ -7,7 +14,7 @@ returns table (first integer, last integer, rest text, keys text[])
 language plpgsql stable rows 1 as $$
 declare
     known constant jsonb := memseek.function_words();
-    marks constant text := '?!.,;:"“”‘’''()[]*`';
+    longest integer;
     most_pages constant integer := 5;
     written text;
     bare text;
@@ -16,11 +23,17 @@ declare
 begin
     first := 1;
     while first <= cardinality(words) loop
-        for length in reverse least(cardinality(words) - first + 1, case when or_openings then 3 else 16 end) .. 1 loop
+        -- As many words as open some name, in any entity: most open none, and cost one look at the index.
+        longest := 0;
+        while first + longest <= cardinality(words) loop
+            wanted := memseek.fold_name(_bare_name(array_to_string(words[first : first + longest], ' ')));
+            exit when starts_with((select name from _page_names where name >= wanted order by name limit 1), wanted) is not true;
+            longest := longest + 1;
+        end loop;
+        for length in reverse longest .. 1 loop
             last := first + length - 1;
             written := array_to_string(words[first : last], ' ');
-            bare := btrim(written, marks);
-            bare := case when bare like any ('{%''s,%’s}') then left(bare, -2) else bare end;
+            bare := _bare_name(written);
             wanted := memseek.fold_name(bare);
             continue when wanted = '' or length = 1 and (known ? wanted or grammar -> 'cues' ? wanted or wanted = 'what') and (first = 1 or wanted = bare);
             if or_openings then
@@ -45,7 +58,7 @@ begin
             continue when keys = '{}' or cardinality(keys) > most_pages and not or_openings;
             rest := substr(written, strpos(written, bare) + length(bare));
             -- "Acme Airlines" is not Acme.
-            next_word := btrim(words[last + 1], marks);
+            next_word := _bare_name(words[last + 1]);
             if (rest = '' and ascii(next_word) between 65 and 90 and upper(next_word) <> next_word and not known ? lower(next_word)
                 and not grammar -> 'cues' ? lower(next_word)) is not true
             then
@@ -73,7 +86,7 @@ begin
         does := strpos(substr(classes, place), 'y') = 0 and (strpos(left(classes, place), 'b') = 0 or cue ->> 'word' like '%ing');
     elsif cue ->> 'class' = 'R' then
         -- "Acme's investors" and "the CTO of Acme", but "Where is Maya an advisor?"
-        does := case when link > place or between like '''%' then false when between like any ('{%a,%a_,%t,%t_}') then true end;
+        does := case when link > place or between = '' or between like '''%' then false when between like any ('{%a,%a_,%t,%t_}') then true end;
     elsif cue ->> 'class' = 'D' and link > place then
         does := case when between like any ('{%y,%f}') then true when between like '%p' then false end;
     end if;
@@ -86,13 +99,14 @@ create or replace function _asked_relations(derivation _inline_derivations, in_e
 returns table (page text, predicate text, as_doer boolean, role text, weight real)
 language plpgsql stable rows 2 as $$
 declare
-    plan constant jsonb := derivation.plan;
+    plan constant jsonb := derivation.plan || '{}';
     grammar constant jsonb := derivation.grammar || '{}';
     words constant text[] := array_remove(string_to_array(translate(query, E'\n\t\r\x01\x05', '     '), ' '), '');
     lowered constant text[] := string_to_array(memseek.lowered(memseek.spaced_words(query)), ' ');
     is_question constant boolean := lowered && '{who,whom,what,which,where,list,name,did,does,do,anyone,many}';
     has_cue constant boolean := grammar -> 'cues' ?| lowered or grammar -> 'patterns' <> '[]';
     marked text[] := words;
+    or_openings boolean;
     named record;
     pages jsonb[] := '{}';
     read record;
@@ -105,17 +119,15 @@ begin
     if cardinality(words) > 30 or lowered[1] in ('when', 'why', 'how') and lowered[2] <> 'many' then
         return;
     end if;
-    foreach as_doer in array '{false,true}'::boolean[] loop
-        for named in select * from _named_pages(derivation.derivation_id, in_entity, words, grammar, or_openings => as_doer) loop
-            continue when marked[named.first : named.last] <> words[named.first : named.last];
+    foreach or_openings in array '{false,true}'::boolean[] loop
+        for named in select * from _named_pages(derivation.derivation_id, in_entity, words, grammar, or_openings) loop
             for n in named.first .. named.last loop
                 marked[n] := case when n = named.last then E'\x01' || named.rest else '' end;
             end loop;
-            pages[named.last] := to_jsonb(named.keys);
+            pages := pages || to_jsonb(named.keys);
         end loop;
         exit when pages <> '{}' or not has_cue;
     end loop;
-    pages := array(select keys from unnest(pages) as keys where keys is not null);
     if pages = '{}' then
         return;
     end if;
@@ -135,7 +147,7 @@ begin
         link := link + strpos(substr(read.classes, link + 1), 'L');
         nearest := (select min(abs(2 * (c -> 'at')::integer + 1 - 2 * link)) from unnest(cues) as c);
         for page in select jsonb_array_elements_text(pages[n]) loop
-            return query select page, null::text, null::boolean, null::text, 1::real where lowered <> '{}' and cardinality(words) > 1;
+            return query select page, null::text, null::boolean, null::text, 1::real;
             foreach cue in array cues loop
                 continue when cardinality(pages) > 1 and abs(2 * (cue -> 'at')::integer + 1 - 2 * link) > nearest;
                 predicate := cue ->> 'predicate';
@@ -157,7 +169,7 @@ end $$;
 -- The edges that touch a page, each with its other end and the version of the page that says it: the current ones,
 -- or those that held at `as_of`. A null `wanted` means all but mentions.
 create or replace function _edges_at(
-    derivation _inline_derivations, graph integer, owner _entities, page text, as_doer boolean, wanted text, as_of timestamptz
+    derivation text, graph integer, owner integer, page text, as_doer boolean, wanted text, as_of timestamptz
 ) returns table (seq bigint, predicate text, neighbour text, page_seq bigint)
 language plpgsql stable rows 5 as $$
 declare
@@ -165,18 +177,18 @@ declare
 begin
     return query
     (select e.seq, e.predicate collate "default", e.object collate "default", e.cited_seqs[1] from _edges e
-    where as_doer is not false and e.subject = page and e.entity_id = owner.entity_id and e.graph_id = graph
+    where as_doer is not false and e.subject = page and e.entity_id = owner and e.graph_id = graph
         and coalesce(e.predicate = wanted, e.predicate <> 'mentions') limit most)
     union all
     (select e.seq, e.predicate, e.subject, e.cited_seqs[1] from _edges e
-    where as_doer is not true and e.object = page and e.entity_id = owner.entity_id and e.graph_id = graph
+    where as_doer is not true and e.object = page and e.entity_id = owner and e.graph_id = graph
         and coalesce(e.predicate = wanted, e.predicate <> 'mentions') limit most);
     if as_of is not null then
         return query
         select r.seq, r.content ->> 'predicate', r.content ->> case page when r.content ->> 'subject' then 'object' else 'subject' end,
             (select min(cited_seq) from _citations where record_seq = r.seq)
         from _records r
-        where r.entity_id = owner.entity_id and not r.is_current and r.valid_until > as_of and r.derived_by = derivation.name
+        where r.entity_id = owner and not r.is_current and r.valid_until > as_of and r.derived_by = derivation
             and r.ended_by is distinct from 'person'
             and coalesce(r.content ->> 'predicate' = wanted, r.content ->> 'predicate' <> 'mentions')
             and (as_doer is not false and r.content ->> 'subject' = page or as_doer is not true and r.content ->> 'object' = page)
@@ -184,26 +196,42 @@ begin
     end if;
 end $$;
 
+-- Whether a query has a predicate's words, or their plural or past: "authors" and "authored" for `author`.
+create or replace function _spells(query text, predicate text) returns boolean
+language sql stable as $$
+    select bool_and(spelt like any (array['% ' || stem || ' %', '% ' || stem || 's %', '% ' || stem || 'd %', '% ' || stem || 'ed %']))
+    from concat(' ', replace(memseek.lowered(memseek.spaced_words(query)), '-', ' '), ' ') as spelt, string_to_table(predicate, '_') as word,
+        lateral (select case when length(word) > 3 then rtrim(word, 's') else word end) as stems (stem)
+$$;
+
+-- _relational_answers for one entity's graph.
 create or replace function _answers_in(derivation _inline_derivations, owner _entities, scope _scope, query text)
 returns table (seq bigint, strength real, reason jsonb, spot jsonb)
 language plpgsql stable rows 5 as $$
 declare
-    graph constant integer := _linked_graph(derivation);
-    collections constant text[] := memseek.as_texts(derivation.plan -> 'collections');
-    spelt constant text := ' ' || replace(memseek.lowered(memseek.spaced_words(query)), '-', ' ') || ' ';
+    asked constant jsonb := (select jsonb_agg(a) from _asked_relations(derivation, owner.entity_id, query) as a);
+    graph integer;
+    collections text[];
+    cued jsonb;
 begin
+    if asked is null then
+        return;
+    end if;
+    graph := _linked_graph(derivation);
+    collections := memseek.as_texts(derivation.plan -> 'collections');
+    cued := derivation.plan -> 'predicates';
     return query
-    with asked as materialized (
-        select * from _asked_relations(derivation, owner.entity_id, query)
-    ), stated as (
+    with stated as (
         select a.page, e.neighbour, said.seq as said_seq, said.key as said_by, edge.id, edge.text, edge.content,
             -- "Who is the CTO" is best answered by a sentence that has that word.
             a.weight + case when strpos(lower(edge.content ->> 'context'), rtrim(a.role, 's')) > 0 then 0.25 else 0 end
                 + coalesce((edge.content -> 'confidence')::real, 0.95) / 10 as strength
-        from asked as a,
-            _edges_at(derivation, graph, owner, a.page, a.as_doer, a.predicate, scope.as_of) as e,
-            lateral (select from (values (1)) as once
-                where a.predicate is not null or not derivation.plan -> 'predicates' ? e.predicate and _spells(spelt, e.predicate) offset 0) as meant,
+        from jsonb_to_recordset(asked) as a (page text, predicate text, as_doer boolean, role text, weight real),
+            lateral (
+                select * from _edges_at(derivation.name, graph, owner.entity_id, a.page, a.as_doer, a.predicate, scope.as_of) as e
+                where case when a.predicate is not null then true when not cued ? e.predicate then _spells(query, e.predicate) end
+                offset 0
+            ) as e,
             _record_at(e.seq) as edge
         left join lateral _record_at(e.page_seq) as said on true
         where (scope.with_withheld or not edge.withheld and said.withheld is not true)
@@ -232,13 +260,6 @@ begin
             from strpos(r.text, case when r.seq = best.said_seq then left(best.content ->> 'context', 60) end) as start
         ) as met;
 end $$;
-
--- Whether a query has a predicate's words, or their plural or past: "authors" and "authored" for `author`.
-create or replace function _spells(query text, predicate text) returns boolean
-language sql immutable as $$
-    select bool_and(query like any (array['% ' || stem || ' %', '% ' || stem || 's %', '% ' || stem || 'd %', '% ' || stem || 'ed %']))
-    from string_to_table(predicate, '_') as word, lateral (select case when length(word) > 3 then rtrim(word, 's') else word end) as stems (stem)
-$$;
 
 -- The pages that a query asks for by a relation, for _rank, which says whether they are in scope. `reason` is the
 -- edge, and `spot` its sentence, if the page has it, and then the edge in words.
