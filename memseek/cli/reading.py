@@ -44,6 +44,8 @@ def search(
     for hit, slot in zip(hits, whereabouts(hits, entity if prefix is None else prefix), strict=True):
         relevance = "" if hit["relevance"] is None else f"  relevance {hit['relevance']:.2f}"
         say(f"{hit['rank']:>2}. {one_line(hit['excerpt'], 500)}\n    {hit['id']}  {slot}{relevance}")
+        if "edge" in hit:
+            say(f"    because {one_line(hit['edge'], 500)}")
     if is_unknown:
         say(f"Nothing found: workspace {workspace} has no records of the entity {entity}.", error=True)
     elif not hits:

@@ -105,6 +105,8 @@ def _columns(catalog: Catalog, view: View) -> dict[str, Typed]:
     if "q" in query:
         columns.setdefault("passage", Typed("text", "memseek.passage(r.text, hits.spots -> r.seq::text)"))
         columns.setdefault("relevance", Typed("double precision", "(hit.signals -> 'relevance')::float8"))
+        if any((d.inline_plan or {}).get("use") == "extract_relations" for d in catalog.derivations):
+            columns.setdefault("edge", Typed("text", "hits.spots #>> array[r.seq::text, '0', '2']"))
     return columns
 
 

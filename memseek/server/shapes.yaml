@@ -85,6 +85,7 @@ shapes:
     content? scores? fields? annotations?: object
     signals?: object | null
     text_truncated?: bool
+    edge?: text
     source_ranks?: int{}
   Hit:
     ...: Included

@@ -111,7 +111,7 @@ def test_the_edge_is_the_reason_everywhere(known):
         "context": "Founded by [[Maya Chen]].",
     }
 
-    in_words = "people/maya-chen founded companies/acme, says companies/acme"
+    in_words = "people/maya-chen founded companies/acme (from companies/acme)"
     view = known.workspace.client.query_view("gbrain_search", entity=known.entity, query="Who founded Acme?")
     assert (view["hits"][0]["key"], view["hits"][0]["edge"]) == ("people/maya-chen", in_words)
     assert f"edge {in_words}" in view["rendered"]

@@ -246,7 +246,7 @@ begin
         jsonb_strip_nulls(jsonb_build_object(
             'edge_id', best.id, 'subject', best.content -> 'subject', 'predicate', best.content -> 'predicate',
             'object', best.content -> 'object', 'page', best.said_by, 'context', best.content -> 'context')),
-        jsonb_build_array(met.start, met.start + met.length, best.text || coalesce(', says ' || nullif(best.said_by, best.neighbour), ''))
+        jsonb_build_array(met.start, met.start + met.length, best.text || coalesce(' (from ' || nullif(best.said_by, best.neighbour) || ')', ''))
     from best, unnest(collections) as c (name), lateral (
             select r.seq, r.text from _records r
             where r.entity = owner.entity and r.collection = c.name and r.key = best.neighbour and r.is_current and scope.as_of is null

@@ -52,6 +52,9 @@ begin
     if shown ? 'text' and length(r.text) > longest_text then
         shown := shown || '{"text_truncated": true}';
     end if;
+    if spots #> '{0,2}' is not null then
+        shown := jsonb_set(shown, '{edge}', spots #> '{0,2}');
+    end if;
     if paths is not null then
         shown := shown || jsonb_build_object('fields', (
             select jsonb_object_agg(path.key, _filter_document(r) #> string_to_array(path.value, '.'))
