@@ -116,7 +116,7 @@ def test_the_edge_is_the_reason_everywhere(known):
     assert (view["hits"][0]["key"], view["hits"][0]["edge"]) == ("people/maya-chen", in_words)
     assert f"edge {in_words}" in view["rendered"]
     assert known.rows("select edge from gbrain_search('Who founded Acme?', entity => %s)")[0] == (in_words,)
-    request = {"entities": [known.entity], "own": ["*"], "seen": ["*"]}
+    request = {"entities": [known.entity], "own": [known.entity], "seen": [known.entity]}
     evidence = known.workspace.value(
         "select rendered from _answer_evidence(%s, 'Who founded Acme?')", request
     )

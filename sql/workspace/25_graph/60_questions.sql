@@ -248,13 +248,11 @@ begin
             'object', best.content -> 'object', 'page', best.said_by, 'context', best.content -> 'context')),
         jsonb_build_array(met.start, met.start + met.length, best.text || coalesce(' (from ' || nullif(best.said_by, best.neighbour) || ')', ''))
     from best, unnest(collections) as c (name), lateral (
+            -- The order holds the plan to the index of a slot's versions.
             select r.seq, r.text from _records r
-            where r.entity = owner.entity and r.collection = c.name and r.key = best.neighbour and r.is_current and scope.as_of is null
-            union all
-            select r.seq, r.text from _records r
-            where r.entity = owner.entity and r.collection = c.name and r.key = best.neighbour
-                and r.effective_at <= scope.as_of and coalesce(r.valid_until > scope.as_of, true)
-            offset 0
+            where r.entity = owner.entity and r.collection = c.name and r.key = best.neighbour collate "C" and r.status = 'active'
+                and r.effective_at <= coalesce(scope.as_of, 'infinity') and (r.valid_until is null or r.valid_until > scope.as_of)
+            order by r.effective_at desc, r.seq desc limit 1
         ) as r, lateral (
             select greatest(start, 1) as start, case when start > 0 then length(best.content ->> 'context') else 0 end as length
             from strpos(r.text, case when r.seq = best.said_seq then left(best.content ->> 'context', 60) end) as start
