@@ -19,14 +19,14 @@ from memseek import resources
 from memseek.database.schemas import enter_schema
 
 SCORES = resources.SQL / "workspace/30_search/50_scores.sql"
-SHIPPED = (0.5, 0.5, 0.6)
-GRID = list(product((0.35, 0.5, 0.65), (0.25, 0.5, 0.75), (0.4, 0.6, 0.8)))
+SHIPPED = (0.5, 0.4, 0.6)
+GRID = list(product((0.35, 0.5, 0.65), (0.2, 0.4, 0.7), (0.4, 0.6, 0.8)))
 
 
 def weighted_terms(words, thread, author):
     return (
         f"else {words} * coalesce($1 / $2, 0) + {1 - words:g} *",
-        f"{thread} * thread_match) / {1 + thread} *",
+        f"{thread} * thread_match) / {1 + thread:g} *",
         f"then {author}::float8 else 1 end as author_factor",
     )
 

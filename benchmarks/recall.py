@@ -7,6 +7,7 @@ worker, and SQL with no vector passed. The peers get the same model's vectors of
 import argparse
 import statistics
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from benchmarks.chart import keep_for_chart
@@ -14,7 +15,7 @@ from benchmarks.corpora import DATA_SETS, Turn, embedded, read_corpora
 from benchmarks.harness import benchmark_database, published, report
 from benchmarks.stores import Vectors, batches, peers, run_worker
 
-TARGETS = {"LoCoMo": 0.80, "BEAM": 0.60, "Cranfield": 0.44}
+TARGETS = {"LoCoMo": 0.83, "BEAM": 0.63, "Cranfield": 0.46}
 
 
 def as_record(entity, given):
@@ -46,6 +47,12 @@ def recall(corpora, search):
     )
 
 
+def labels_found(workspace, labels, entity, question, **options):
+    """`options` are further arguments of search()."""
+    query = f"select id::text from search(%s, %s{''.join(f', {name} => %s' for name in options)})"
+    return [labels.get(found) for found in workspace.column(query, question, entity, *options.values())]
+
+
 @contextmanager
 def memseek_holding(url, corpora):
     """A workspace that has the corpora, and a search of it."""
@@ -58,8 +65,7 @@ def memseek_holding(url, corpora):
                 ids = workspace.ingest(*(as_record(str(corpus["id"]), given) for given in batch))
                 labels.update(zip(ids, (given["id"] for given in batch), strict=True))
         run_worker(workspace)
-        query = "select id::text from search(%s, entity => %s, k => 10)"
-        yield workspace, lambda entity, question: map(labels.get, workspace.column(query, question, entity))
+        yield workspace, partial(labels_found, workspace, labels)
 
 
 def peer_searches(corpora, k=10):

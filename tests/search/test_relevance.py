@@ -96,7 +96,7 @@ def test_every_interface_gives_relevance_and_takes_a_floor(workspace):
         lambda q, **floor: client.query_view("memory_recall", task=q, entity="ana", **floor)["hits"],
         lambda q, **floor: client.search(query=q, entity="ana", rank=["text_match"], **floor)["hits"],
         lambda q, min_relevance=0: workspace.sql(
-            "select * from memory_recall('ana', %s, min_relevance => %s)", q, min_relevance
+            "select * from memory_recall('ana', %s, min_relevance => %s::numeric)", q, min_relevance
         ),
         lambda q, **floor: client.call(
             "search",

@@ -4,21 +4,27 @@
 create or replace function _scaled(direction vector, factor double precision, dimensions integer) returns vector
 language sql immutable as $$ select $1 * array_fill($2::real, array[$3])::vector $$;
 
--- A query's direction without what all of the model's vectors share, and lengthened by as much as that takes of
--- theirs. Its product with an unrelated text is then near 0, and with a fitting one near 0.5, whatever the model.
-create or replace function _calibrated(direction vector, space _spaces, factor double precision default 1) returns halfvec
+-- How much of a vector's length is not shared with all of its model's vectors: 0.9 for all-MiniLM, and 0.4 for e5,
+-- whose cosines lie that much closer together.
+create or replace function _spread(word_mean vector) returns double precision
+language sql immutable as $$ select sqrt(greatest(1 - coalesce(vector_norm($1), 0) ^ 2, 0.01)) $$;
+
+-- A vector without its part along what all of the model's vectors share.
+create or replace function _distinctive(direction vector, space _spaces) returns vector
 language plpgsql immutable as $$
 declare
     shared constant double precision := vector_norm(space.word_mean) ^ 2;
 begin
-    if direction is null then
-        return null;
-    elsif shared between 0.001 and 0.999 then
-        direction := direction + _scaled(space.word_mean, (direction <#> space.word_mean) / shared, space.dimensions);
-        factor := factor / sqrt(1 - shared);
-    end if;
-    return _scaled(l2_normalize(direction), factor, space.dimensions);
+    return case when shared > 0.0001
+        then direction + _scaled(space.word_mean, (direction <#> space.word_mean) / shared, space.dimensions) else direction end;
 end $$;
+
+-- A query's direction, such that its product with an unrelated text is near 0, and with a fitting one near 0.5,
+-- whatever the model.
+create or replace function _calibrated(direction vector, space _spaces, factor double precision default 1) returns halfvec
+language sql immutable as $$
+    select _scaled(l2_normalize(_distinctive($1, $2)), $3 / _spread($2.word_mean), $2.dimensions)::halfvec
+$$;
 
 -- A query's vector, with no model: its words' vectors, the rarer counting more, drawn towards the records that
 -- the words match best. Single words miss what a phrase means; those records supply it. That also draws it near
@@ -30,37 +36,40 @@ create or replace function _query_vector(
 )
 language plpgsql stable as $$
 declare
+    word _query_word;
+    telling _query_word[] := '{}';
+    asked double precision := 0;
+    known double precision;
     from_words vector;
-    from_subject vector;
     from_matches vector;
-    total_weight double precision;
-    known_share double precision;
+    weight double precision;
 begin
-    select sum(weighed), sum(sqrt(weight)) filter (where weighed is not null), sum(weighed) filter (where telling),
-        sum(weight) filter (where telling and weighed is not null) / sum(weight) filter (where telling)
-    into from_words, total_weight, from_subject, known_share
-    from (
-        select w.weight, not memseek.is_plain_word(w.word) as telling, _scaled((
-            -- The word itself, or else another form of it.
-            select v.embedding from _word_vectors v
-            where v.entity_id = any (entity_ids || 0) and v.space_id = space.space_id
-                and v.term in (w.term, memseek.term(w.word, vocabulary_stemmer))
-            order by v.word <> memseek.word_hash(w.word), v.word limit 1)::vector, sqrt(w.weight), space.dimensions) as weighed
-        from unnest(words) as w offset 0
-    ) as known;
+    foreach word in array words loop
+        continue when memseek.is_plain_word(word.word);
+        telling := telling || word;
+        asked := asked + word.weight;
+    end loop;
+    select sum(_scaled(found.embedding::vector, sqrt(w.weight), space.dimensions)), sum(sqrt(w.weight)), sum(w.weight)
+    into from_words, weight, known
+    from unnest(case when asked = 0 then words else telling end) as w, lateral (
+        -- The word itself, or else another form of it.
+        select v.embedding from _word_vectors v
+        where v.entity_id = any (entity_ids || 0) and v.space_id = space.space_id
+            and v.term in (w.term, memseek.term(w.word, vocabulary_stemmer))
+        order by v.word <> memseek.word_hash(w.word), v.word limit 1
+    ) as found;
     if from_words is null then
         return;
     end if;
-    subject := _calibrated(from_subject, space, sqrt(known_share));
-    from_words := l2_normalize(coalesce(from_words - _scaled(space.word_mean, total_weight, space.dimensions), from_words));
+    subject := _calibrated(from_words, space, sqrt(known / greatest(asked, known)));
+    from_words := l2_normalize(coalesce(from_words - _scaled(space.word_mean, weight, space.dimensions), from_words));
 
-    select _scaled(sum(_scaled(chunk.embedding::vector, m.score ^ 2, space.dimensions)), 0.8 / sum(m.score ^ 2), space.dimensions)
-    into from_matches
-    from unnest(matches[:8], match_scores[:8]) as m (seq, score), lateral (
-        select v.embedding from _vectors v where v.seq = m.seq and v.space_id = space.space_id
-        order by v.start limit 1
-    ) as chunk
-    having count(*) > 0;
+    -- A document keeps to its subject, and so is a better guide than a turn of a conversation.
+    select sum(_scaled(chunk.embedding::vector, m.score ^ 2 * i.pull, space.dimensions)), sum(m.score ^ 2) into from_matches, weight
+    from unnest(matches[:8], match_scores[:8]) as m (seq, score),
+        lateral (select case when thread is null then 1.4 else 0.6 end::float8 as pull from _indexed where seq = m.seq offset 0) as i,
+        lateral (select v.embedding from _vectors v where v.seq = m.seq and v.space_id = space.space_id order by v.start limit 1) as chunk;
+    from_matches := _scaled(_distinctive(from_matches, space), 1 / weight / _spread(space.word_mean), space.dimensions);
     drawn := l2_normalize(coalesce(from_words + from_matches, from_words));
 end $$;
 

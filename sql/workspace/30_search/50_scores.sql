@@ -17,14 +17,14 @@ language sql stable as $$
 $$;
 
 -- A record's own match, from 0 to 1, against the best of each kind. Squaring the cosine keeps the many loosely
--- related records down, and one that has no vector yet is judged by its words alone.
+-- related records down, and one that has no vector yet is judged by its words alone. Cosines count from that of chance.
 create or replace function _own_match(
     text_match double precision, best_text_match double precision, similarity double precision, best_similarity double precision
 ) returns double precision
 language sql immutable as $$
     select least(1, case
         when $3 is null then coalesce($1 / $2, 0)
-        else 0.5 * coalesce($1 / $2, 0) + 0.5 * (greatest($3, 0) / greatest($4, 0.3)) ^ 2 end)
+        else 0.5 * coalesce($1 / $2, 0) + 0.5 * (greatest($3, 0) / $4) ^ 2 end)
 $$;
 
 -- Days or longer periods that the query names, within the years that the entities' records span, as wall times.
@@ -105,7 +105,7 @@ $$;
 -- `words` are the query's, `held` those of them that some record has, and `firsts` the pages that it asks for outright.
 create or replace function _top_by_all_signals(
     seeds bigint[], scope _scope, query text, words _query_word[], held _query_word[], damping double precision,
-    space integer, embedding halfvec, boost jsonb, k integer, explained boolean, spots_beyond integer,
+    space _spaces, embedding halfvec, boost jsonb, k integer, explained boolean, spots_beyond integer,
     firsts jsonb, fit double precision, min_relevance double precision
 ) returns table (
     seq bigint, score double precision, similarity double precision, text_match double precision,
@@ -116,12 +116,19 @@ language plpgsql stable as $$
 declare
     periods constant tstzrange[] := _query_periods(query, scope);
     speaks_of_self constant boolean := _speaks_of_self(query);
+    space_number constant integer := space.space_id;
+    chance constant double precision := coalesce(inner_product(embedding::vector, space.word_mean), 0);
+    least_best constant double precision := 0.3 * _spread(space.word_mean);
     named tstzmultirange;
     named_days tstzmultirange;
     soon_after tstzmultirange;
     dated bigint[];
     names bigint[] := '{}';
     word _query_word;
+    hit record;
+    first jsonb;
+    best_match double precision;
+    relevance double precision;
 begin
     if periods <> '{}' then
         -- People tell of a day in the days after it.
@@ -148,14 +155,14 @@ begin
         names := names || word.term;
     end loop;
 
-    return query
+    for hit in
     with offered as materialized (
-        select * from _measured(seeds, held, damping, space, embedding)
+        select * from _measured(seeds, held, damping, space_number, embedding)
     ), best as materialized (
-        select max(text_match) as text_match, max(similarity) as similarity from offered
+        select max(text_match) as text_match, greatest(max(similarity) - chance, least_best) as similarity from offered
     ), lenders as (
         select o.seq, o.thread, o.turn, o.asks, own
-        from offered o, best, lateral (select _own_match(o.text_match, best.text_match, o.similarity, best.similarity) as own) as match
+        from offered o, best, lateral (select _own_match(o.text_match, best.text_match, o.similarity - chance, best.similarity) as own) as match
         where o.thread is not null
         order by own * case when (named + soon_after) @> o.wall_time then 2 else 1 end desc, o.seq desc limit 16
     ), lent as materialized (
@@ -172,7 +179,7 @@ begin
         where neighbour.seq is not null and neighbour.share > 0
         group by 1
     ), pool as (
-        select m.*, _own_match(m.text_match, best.text_match, m.similarity, best.similarity) as own,
+        select m.*, _own_match(m.text_match, best.text_match, m.similarity - chance, best.similarity) as own,
             -- The shorter a turn, the more of its meaning lies around it. A named day says what to find by itself.
             least(1, greatest(lent.context * 15 / (15 + m.length), case when named_days @> m.wall_time then 0.45 else 0 end)) as context,
             case when m.author && names then 2 when speaks_of_self and 1 = any (m.author) then 1 when m.author is not null then 0 end as authorship,
@@ -182,7 +189,7 @@ begin
             union all
             select m.* from (
                 select (_first_in_scope(scope, count(*)::integer, array_agg(seq))).seqs from lent where seq <> all (seeds)
-            ) as neighbours, _measured(neighbours.seqs, held, damping, space, embedding) as m
+            ) as neighbours, _measured(neighbours.seqs, held, damping, space_number, embedding) as m
         ) as m
         left join lent using (seq), best
         where m.text_match is not null or m.similarity is not null or named @> m.wall_time or firsts ? m.seq::text
@@ -190,29 +197,43 @@ begin
         select *,
             case when thread is null then own else max(own) over (partition by thread) end as thread_match,
             case when authorship < max(authorship) over () then 0.6::float8 else 1 end as author_factor,
+            -- "Wow, great!" is near every subject, and tells nothing of any.
+            case when thread is null then 1 else 1 - 1.2::float8 / (4 + length) end as substance,
             timeliness / max(timeliness) over () as date_factor,
             case when boost is null then 0 else _nearness(seq, boost) end as nearness
         from pool
     )
-    select seq, score, similarity, text_match,
-        case when explained then jsonb_build_object(
-            'relevance', relevance::real, 'text_match', text_match::real, 'similarity', similarity::real, 'own', own::real,
-            'context', context::real, 'thread', thread_match::real, 'author', author_factor::real, 'date', date_factor::real,
-            'anchor', nearness::real) || coalesce(first - '{strength,spot}'::text[], '{}')
-        else jsonb_build_object('relevance', relevance::real) end,
+    select seq, length, similarity, text_match, own, context, thread_match, author_factor, date_factor, substance, nearness,
+        (own + (1 - own) * context + 0.4 * thread_match) / 1.4 * author_factor * date_factor * substance + nearness as matched
+    from weighed order by firsts -> seq::text -> 'strength' desc nulls last, matched desc, occurred_at desc, seq desc limit k
+    loop
+        first := firsts -> hit.seq::text;
+        best_match := greatest(best_match, hit.matched, 0.01);
+        relevance := case when first is null then fit * hit.matched / best_match else 1 end;
+        exit when relevance < min_relevance;
+        seq := hit.seq;
+        score := hit.matched;
+        similarity := hit.similarity;
+        text_match := hit.text_match;
+        signals := jsonb_build_object('relevance', relevance::real);
+        if explained then
+            signals := signals || jsonb_build_object(
+                'text_match', hit.text_match::real, 'similarity', hit.similarity::real, 'own', hit.own::real, 'context', hit.context::real,
+                'thread', hit.thread_match::real, 'author', hit.author_factor::real, 'date', hit.date_factor::real,
+                'substance', hit.substance::real, 'anchor', hit.nearness::real);
+        end if;
+        spots := null;
         -- So few words make no long text, which spares a look at it.
-        case when first ? 'spot' and spots_beyond is not null
-            then jsonb_build_array(first -> 'spot') || coalesce(_spots(seq, space, embedding, held, spots_beyond), '[]')
-            when length > spots_beyond / 50 then _spots(seq, space, embedding, held, spots_beyond) end
-    from (
-        select *, case when first is null then fit * matched / greatest(max(matched) over (), 0.01) else 1 end as relevance from (
-            select *, coalesce(1 + (first -> 'strength')::float8 + matched / 1000, matched) as score from (
-                select *, firsts -> seq::text as first,
-                    (own + (1 - own) * context + 0.5 * thread_match) / 1.5 * author_factor * date_factor + nearness as matched
-                from weighed
-            ) as scored
-            order by score desc, occurred_at desc, seq desc limit k
-        ) as top
-    ) as judged
-    where relevance >= min_relevance;
+        if hit.length > spots_beyond / 25 then
+            spots := _spots(hit.seq, space_number, embedding, held, spots_beyond);
+        end if;
+        if first is not null then
+            score := 1 + (first -> 'strength')::float8 + hit.matched / 1000;
+            signals := signals || jsonb_build_object('reason', first -> 'reason');
+            if first ? 'spot' then
+                spots := jsonb_build_array(first -> 'spot') || coalesce(spots, '[]');
+            end if;
+        end if;
+        return next;
+    end loop;
 end $$;

@@ -33,8 +33,8 @@ set max_parallel_workers_per_gather = 0 as $$
 declare
     usual_stemmer constant regdictionary := _stemmer();
     stemmers regdictionary[];
-    -- As text, because a jsonpath has no equality.
-    narrowed constant boolean := scope::text <> _scope_of(scope.entities, with_withheld => scope.with_withheld)::text;
+    -- Byte for byte, because a jsonpath has no equality.
+    narrowed constant boolean := record_image_ne(scope, _scope_of(scope.entities, with_withheld => scope.with_withheld));
     space _spaces;
     record_count bigint;
     length_sum double precision;
@@ -141,7 +141,7 @@ begin
         return query select * from _top_by_cosine(seeds, space.space_id, embedding, boost, k, spots_beyond, fit, min_relevance);
     else
         return query select * from _top_by_all_signals(
-            seeds || by_words.seqs, scope, query, words, held, damping, space.space_id, embedding, boost, k, explained, spots_beyond,
+            seeds || by_words.seqs, scope, query, words, held, damping, space, embedding, boost, k, explained, spots_beyond,
             firsts, fit, min_relevance);
     end if;
 end $$;

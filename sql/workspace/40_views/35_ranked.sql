@@ -35,14 +35,16 @@ create or replace function _ranked(
 declare
     expression constant jsonb := coalesce(rank, (
         select d.spec -> 'variants' -> mode from _definitions d where d.kind = 'conf' and d.name = 'rank'));
-    unsearchable constant integer := (
-        select count(*) from _definitions d
-        where d.kind = 'collection' and d.name = any (scope.collections) and d.active and d.spec -> 'searchable' = 'false');
+    unsearchable integer := 0;
     wanted constant integer := greatest(
         case mode when 'recent' then k + 1 else k end,
         case when expression is not null then coalesce(candidates, greatest(10 * k, 100)) end);
     hits _hits;
 begin
+    if scope.collections is not null then
+        select count(*) into unsearchable from _definitions d
+        where d.kind = 'collection' and d.name = any (scope.collections) and d.active and d.spec -> 'searchable' = 'false';
+    end if;
     if mode <> 'recent' and query is null and embedding is null then
         perform memseek.fail(422, 'search_spec', format('a %s search needs `q`', mode));
     elsif mode <> 'recent' and unsearchable = cardinality(scope.collections) then
