@@ -9,7 +9,7 @@ begin
         from regexp_matches(line collate "C",
                 -- Whatever can hide a tag is matched too, so that one pass finds both.
                 '``(?:`?[^`])+``|`[^`]+`|\[\[[^][]*\]\]|<!--(?:[^-]|-[^-])*|</?[a-zA-Z][^<>]*>|\]\([^()]*\)'
-                '|(?:^|[\s>\u3000])[*_=]*#(\[\[[^][]+\]\]|[^][\s!-,.:-@\\^`{-~\u2000-\u200B\u2010-\u206F\u3000-\u3003\u3008-\u3011\uFF01-\uFF0F\uFF1A-\uFF1F]+)',
+                '|(?:^|[\s>\u3000])[*_=]*#(\[\[[^][]+\]\]|[^][\u0001-,.:-@\\^`{-~\u2000-\u200B\u2010-\u206F\u3000-\u3003\u3008-\u3011\uFF01-\uFF0F\uFF1A-\uFF1F]+)',
                 'g') as found (parts),
             lateral (select parts[1]) as written (tag)
         where ltrim(tag, '0123456789/-') <> '');

@@ -8,7 +8,8 @@ return case when starts_with(page, E'+++\n') and strpos(page, E'\n+++') > 0 then
 -- The page after its front matter.
 create or replace function memseek.page_prose(page text) returns text
 language sql immutable parallel safe
-return substr(page, length(memseek.front_matter(page) || memseek.toml_front_matter(page)) + 1);
+return case when ascii(page) in (ascii('-'), ascii('+'))
+    then substr(page, length(memseek.front_matter(page) || memseek.toml_front_matter(page)) + 1) else page end;
 
 -- TOML's `name = value` lines and [tables] are YAML but for their punctuation.
 create or replace function memseek.toml_as_yaml(toml text) returns text
@@ -23,14 +24,20 @@ return (
 create or replace function memseek.read_properties(body text, out properties jsonb, out faults jsonb)
 language plpgsql stable parallel safe as $$
 declare
-    page constant text collate "C" := memseek.with_plain_spacing(left(body, 50000));
-    fenced constant text collate "C" := memseek.front_matter(page) || memseek.toml_front_matter(page);
-    opening constant text collate "C" := split_part(ltrim(substr(page, length(fenced) + 1, 2000), E' \t\n'), E'\n\n', 1);
+    page text collate "C";
+    fenced text collate "C";
+    opening text collate "C";
     written text collate "C";
     read record;
 begin
     properties := '{}';
     faults := '{}';
+    if left(ltrim(left(body, 4), U&'\FEFF'), 3) not in ('---', '+++') and strpos(left(body, 200), ':: ') = 0 then
+        return;
+    end if;
+    page := memseek.with_plain_spacing(left(body, 50000));
+    fenced := memseek.front_matter(page) || memseek.toml_front_matter(page);
+    opening := split_part(ltrim(substr(page, length(fenced) + 1, 2000), E' \t\n'), E'\n\n', 1);
     if fenced <> '' then
         written := left(rtrim(fenced, E' \t\n'), -4);
         written := substr(written, strpos(written, E'\n'));
@@ -80,6 +87,9 @@ return written like '%{{%}}%' or written like '%<\%%\%>%';
 create or replace function memseek.stated_properties(properties jsonb) returns jsonb
 language plpgsql stable parallel safe as $$
 begin
+    if properties = '{}' then
+        return properties;
+    end if;
     return (
         select coalesce(jsonb_object_agg(memseek.property_name(key), value), '{}') from jsonb_each(properties)
         where value not in ('null', '""', '[]', '[null]') and not (jsonb_typeof(value) = 'string' and memseek.is_placeholder(value #>> '{}')));
@@ -119,7 +129,7 @@ declare
     stated jsonb;
 begin
     if jsonb_typeof(properties) is distinct from 'object' then
-        properties := case when left(page, 3) in ('---', '+++') or strpos(heading, ':: ') > 0 then memseek.page_properties(page) end;
+        properties := memseek.page_properties(page);
     end if;
     if properties <> '{}' then
         stated := memseek.stated_properties(properties);

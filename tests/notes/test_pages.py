@@ -1,5 +1,6 @@
 """What a page's body says is in its content, whichever way it came in."""
 
+import json
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
@@ -213,3 +214,18 @@ def test_stored_pages_catch_up_with_the_catalog_in_place(publish):
             day(2024, 9, 2),
             day(2020, 1, 1),
         ]
+
+
+def test_an_entitys_export_keeps_the_order_of_redated_versions(brain):
+    for opening in ["date: 2090-01-01", "a: b", "date: 2020-01-01", "a: c", "date: 2019-01-01"]:
+        brain.save(a=f"---\n{opening}\n---\n")
+    with brain.workspace.connect() as connection, connection.transaction():
+        cursor = connection.execute("select _open_written_records(%s) as name", [brain.entity]).fetchone()[
+            "name"
+        ]
+        lines = [json.loads(*row.values()) for row in connection.execute(f'fetch all from "{cursor}"')]
+    versions = "select id, content, occurred_at, is_current from history(%s, 'pages', 'a')"
+    before = brain.rows(versions)
+    brain.rows("select erase(%s)"), brain.rows("select allow_reimport(%s)")
+    brain.workspace.ingest(*lines)
+    assert brain.rows(versions) == before
