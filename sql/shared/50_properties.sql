@@ -45,9 +45,10 @@ begin
             written := memseek.toml_as_yaml(written);
         end if;
         -- YAML forbids indenting with tabs, which is what the Tab key does in Obsidian.
-        while strpos(written, E'\n\t') > 0 loop
-            written := regexp_replace(written, '\n(\t*)\t', E'\n\\1  ', 'g');
-        end loop;
+        if strpos(written, E'\n\t') > 0 then
+            select string_agg(repeat('  ', length(line) - length(ltrim(line, E'\t'))) || ltrim(line, E'\t'), E'\n') into written
+            from string_to_table(written, E'\n') as line;
+        end if;
         written := ltrim(written, E'\n ');
         if starts_with(written, '#') then
             written := regexp_replace(written, '^(?:\s|#[^\n]*)*', '');

@@ -70,6 +70,8 @@ def test_a_page_is_replaced_only_by_one_who_has_read_it(brain):
             brain, function, name="maya", revision=1, **{text: "Late"}
         )
     assert "no page" in refusal(brain, "write_page", name="omar", body="x", revision=3)
+    assert "section" in refusal(brain, "write_page", name="maya#Facts", body="x", revision=2)
+    assert call(brain, "write_page", name="Issue #12", body="x")[0]["key"] == "Issue #12"
     assert "file's name" in refusal(brain, "write_page", name="../omar", body="x")
 
 
@@ -145,6 +147,7 @@ async def test_an_agent_finds_reads_and_changes_pages(brain):
         assert listed["open_tasks"] == ["Call [[MC]]", "Sleep #rest"]
         assert (await use("list_pages", limit=2)).endswith("give offset 2.")
         assert await use("list_pages", tag="sleep") == 'Nothing found. The commonest tags are ["rest"].'
+        assert (await use("list_pages", properties={"N": 1})).endswith('properties are ["n"].')
         assert len((await use("list_pages", properties={"n": "["}, as_json=True))["pages"]) == 1
 
         first = json.loads(await use("get_page", name="long"))

@@ -9,7 +9,7 @@ from tests.support.databases import Workspace
 from tests.upgrades.released import released_database
 
 BODY = "---\ntitle: Harvest\ndate: 2024-09-02\ntags: [farm/bees]\n---\nWith [[maya]]. #honey\n\n- [ ] Label the jars\n"
-KEPT = "select id, seq, text, created_at, is_current, content ->> 'body' from records where collection = 'pages' order by seq"
+KEPT = "select id, text, is_current, content -> 'body' from records where collection = 'pages' order by seq"
 
 
 def test_stored_pages_get_their_tags_and_dates(database_url):

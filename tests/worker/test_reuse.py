@@ -33,7 +33,11 @@ def site(publish):
             "embedding": {"provider": "mock", "model": "small", "dimensions": 16, "batch": 4},
         }
         w = publish(json.dumps({"collections": {"pages": pages}, "models": models}))
+        w.sql("create table public.reused (id integer primary key, owner text, text text, status text)")
+        tickets = {"source": {"table": "public.reused", "entity": "owner", "columns": ["status"]}}
+        w.publish(json.dumps({"collections": {"pages": pages, "tickets": tickets}, "models": models}))
         yield w, server
+        w.sql("drop table public.reused cascade")
 
 
 @pytest.fixture
@@ -85,6 +89,17 @@ def test_a_renamed_page_keeps_its_vectors_until_its_old_name_is_erased(site, emb
     w.client.erase(record_ids=old)
     assert [text[:3] for text in embedded()] == ["b\n\n"]
     assert made_by("small", w) == list(vectors(w))
+
+
+def test_a_followed_row_whose_text_stays_is_not_embedded_again(site, entity):
+    w, server = site
+    w.sql("insert into public.reused values (1, %s, 'The hive is leaking', 'open')", entity)
+    drain(w)
+    w.sql("update public.reused set status = 'closed'")
+    drain(w)
+    assert sent(server).count("The hive is leaking") == 1
+    assert w.column(CHUNKS, entity) == [0]
+    w.client.erase(entity=entity)
 
 
 def test_edits_leave_a_text_covered_by_chunks_of_a_useful_size():

@@ -25,7 +25,7 @@ language sql stable as $$
     select coalesce(named, _only_entity(array(select name from _definitions where kind = 'collection' and spec -> 'markdown' = 'true')))
 $$;
 
--- The parts of [[name#heading|label]], with or without its brackets. `C# notes` has no heading.
+-- The parts of [[name#heading|label]], with or without its brackets. `C# notes` and `Issue #12` have no heading.
 create or replace function _parts_of_name(written text, out name text, out heading text)
 language plpgsql immutable as $$
 begin
@@ -34,8 +34,8 @@ begin
         name := substr(left(ltrim(name, '!'), -2), 3);
     end if;
     name := split_part(name, '|', 1);
-    heading := substring(name from '#([^\s#][^#]*)$');
-    name := btrim(regexp_replace(name, '#[^\s#].*', ''));
+    heading := substring(name from '\S#([^\s#][^#]*)$');
+    name := btrim(regexp_replace(name, '(\S)#[^\s#].*', '\1'));
 end $$;
 
 -- The current page with that key, or else the one that a wikilink of that name leads to. All fields are null if there is none.

@@ -67,6 +67,8 @@ begin
                 else format('is not in %s; read the page again, and copy the passage exactly', memseek.shown(page.key)) end));
         end if;
         body := parts[1] || body || parts[2];
+    elsif page.key <> name and (_parts_of_name(name)).heading is not null then
+        perform _refuse('name', null, 'names a section, and `body` would replace the whole page; give `old_text`, or append to the section');
     elsif page.id is not null and revision is null and body <> before then
         perform memseek.fail(409, 'revision_conflict', format(
             'the page %s exists; to replace it, read it and give its revision, or else append to it', memseek.shown(page.key)));

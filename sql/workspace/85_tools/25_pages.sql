@@ -99,15 +99,16 @@ begin
         wanted, coalesce((given -> 'offset')::integer, 0), in_collection);
 end $$;
 
--- A wrong guess at a tag or a type would otherwise read as an empty folder.
+-- A wrong guess at a tag, a type or a property would otherwise read as an empty folder.
 create or replace function _no_pages_reply(given jsonb, in_collection text) returns text
 language sql stable as $$
-    select concat_ws(' ', _nothing_found(given ->> 'entity'), string_agg(format('The commonest %ss are %s.', name, _terse(used)), ' '))
+    select concat_ws(' ', _nothing_found(given ->> 'entity'), string_agg(format('The commonest %s are %s.', case name when 'properties' then name else name || 's' end, _terse(used)), ' '))
     from (
         select name, jsonb_agg(value order by pages desc, value) filter (where place <= 40) as used from (
             select name, value, count(*) as pages, row_number() over (partition by name order by count(*) desc, value) as place
             from _current_pages, lateral (
-                select 'tag', jsonb_path_query(content, '$.tags[*]') union all select 'type', content -> 'type') as held (name, value)
+                select 'tag', jsonb_path_query(content, '$.tags[*]') union all select 'type', content -> 'type'
+                union all select 'properties', jsonb_path_query(content, '$.properties ? (@.type() == "object").keyvalue().key')) as held (name, value)
             where given ? name and value is not null and collection = split_part(in_collection, '@', 1)
                 and entity = any ((select _listed_entities(array[_page_entity(given ->> 'entity')]))::text[])
             group by name, value) as counted
