@@ -2,7 +2,7 @@
 
 -- pgvector has no product of a vector and a number.
 create or replace function _scaled(direction vector, factor double precision, dimensions integer) returns vector
-language sql immutable as $$ select $1 * array_fill($2::real, array[$3])::vector $$;
+language sql immutable as $$ select $1 * array_fill(coalesce($2, 0)::real, array[$3])::vector $$;
 
 -- How much of a vector's length is not shared with all of its model's vectors: 0.9 for all-MiniLM, and 0.4 for e5,
 -- whose cosines lie that much closer together.

@@ -109,7 +109,7 @@ begin
 
     by_words := _best_by_words(scope, held, damping, k + 10, exhaustive);
     if embedding is not null then
-        subject := _calibrated(embedding, space);
+        subject := _calibrated(embedding::vector, space);
     elsif mode <> 'text' then
         likely := by_words.leaders;
         made := _query_vector(words, scope.entity_ids, space, by_words.seqs, by_words.scores, usual_stemmer);
