@@ -70,12 +70,14 @@ def setup(
 @app.command()
 def database() -> None:
     """Start the database alone. A URL on this machine at which nothing answers gets a new PostgreSQL."""
+    from memseek.database.connections import explained_errors
     from memseek.local.at_url import start_at
     from memseek.local.finding import shown_url
     from memseek.settings import Settings
 
     url = database_url()
-    start_at(url, Settings().home)
+    with explained_errors():
+        start_at(url, Settings().home)
     say(f"The database is ready at {shown_url(url)}")
 
 

@@ -6,7 +6,6 @@ import psycopg
 from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict
 
-from memseek.database.connections import explained_errors
 from memseek.errors import MemseekError
 from memseek.local.cluster import DATABASE, SUPERUSER, Cluster
 from memseek.local.process import LOOPBACK, is_listening
@@ -39,16 +38,15 @@ class ClusterAtPort(Cluster):
 
 def start_at(url: str, home: Path) -> None:
     """See that the URL answers. A server that is already there is left as it is."""
-    with explained_errors():
-        parts = {name: str(value) for name, value in conninfo_to_dict(url).items()}
-        port = parts.get("port", "5432")
-        is_local = parts.get("host") in (LOOPBACK, "localhost") and port.isdigit() and 0 < int(port) < 65536
-        if is_local and not is_listening(int(port)):
-            if parts.get("user") != SUPERUSER or not parts.get("password"):
-                detail = f"to be started here, the database's URL needs the user {SUPERUSER} and a password"
-                raise MemseekError("start_failed", detail)
-            home.mkdir(0o700, parents=True, exist_ok=True)
-            ClusterAtPort(home / f"port-{port}").open_to(
-                int(port), parts["password"], parts.get("dbname", SUPERUSER)
-            )
-        psycopg.connect(url).close()
+    parts = {name: str(value) for name, value in conninfo_to_dict(url).items()}
+    port = parts.get("port", "5432")
+    is_local = parts.get("host") in (LOOPBACK, "localhost") and port.isdigit() and 0 < int(port) < 65536
+    if is_local and not is_listening(int(port)):
+        if parts.get("user") != SUPERUSER or not parts.get("password"):
+            detail = f"to be started here, the database's URL needs the user {SUPERUSER} and a password"
+            raise MemseekError("start_failed", detail)
+        home.mkdir(0o700, parents=True, exist_ok=True)
+        ClusterAtPort(home / f"port-{port}").open_to(
+            int(port), parts["password"], parts.get("dbname", SUPERUSER)
+        )
+    psycopg.connect(url).close()

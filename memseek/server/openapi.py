@@ -6,7 +6,6 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from memseek.catalog.models.search_spec import SearchSpec
 from memseek.sdk.operation import OBJECT, TEXT, Json, Operation
 from memseek.sdk.operations import OPERATIONS
 from memseek.server.shapes import COMPONENTS, read_schemas, reference, reply_name
@@ -36,6 +35,9 @@ class _WithoutDefaults(GenerateJsonSchema):
 
 @cache
 def document() -> Json:
+    # Imported here because it loads the whole catalog language.
+    from memseek.catalog.models.search_spec import SearchSpec
+
     paths: dict[str, Json] = {}
     for operation in (*OPERATIONS.values(), HEALTH, METRICS):
         paths.setdefault(operation.path, {})[operation.method.lower()] = _describe(operation)
