@@ -30,7 +30,7 @@ begin
 end $$;
 
 -- Whether the entity belongs to the agent and the user, so far as the caller names them.
-create or replace function _is_within(entity text, agent_id text, user_id text) returns boolean
+create or replace function _belongs_to(entity text, agent_id text, user_id text) returns boolean
 language sql immutable as $$
     select (agent_id is null or agent_id = _scope_part(entity, 1))
         and (user_id is null or user_id is not distinct from _scope_part(entity, 2))
@@ -45,7 +45,7 @@ create or replace function _has_memory(wanted uuid, agent_id text, user_id text)
 language sql stable as $$
     select exists (
         select from _record_with(wanted) as r
-        where r.collection = 'memories' and not r.tombstone and _is_within(r.entity, agent_id, user_id) and _may_read(r.entity))
+        where r.collection = 'memories' and not r.tombstone and _belongs_to(r.entity, agent_id, user_id) and _may_read(r.entity))
 $$;
 
 -- A record outside the caller's scope is reported as one that does not exist.
@@ -55,7 +55,7 @@ declare
     r _records;
 begin
     select * into r from _records where id = wanted;
-    if r.collection is distinct from in_collection or r.tombstone or not _is_within(r.entity, agent_id, user_id)
+    if r.collection is distinct from in_collection or r.tombstone or not _belongs_to(r.entity, agent_id, user_id)
         or not _may_read(r.entity)
     then
         perform _not_found(noun, wanted);

@@ -10,7 +10,7 @@ begin
     end if;
     return coalesce((
         select array[r.entity] from _record_with(memseek.as_uuid(regexp_replace(session_id, '^sess_', ''))) as r
-        where r.collection = 'sessions' and all_users is not true and _is_within(r.entity, agent_id, user_id) and _may_read(r.entity)
+        where r.collection = 'sessions' and all_users is not true and _belongs_to(r.entity, agent_id, user_id) and _may_read(r.entity)
     ), _listed_entities(_memory_entities(agent_id, user_id, all_users)));
 end $$;
 

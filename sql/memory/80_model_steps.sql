@@ -11,7 +11,7 @@ end $$;
 create or replace function task_unembedded_events(agent_id text default null, user_id text default null) returns bigint
 language sql stable security definer set search_path from current as $$
     select count(*) from _unembedded u, _record_at(u.seq) as r
-    where r.collection = 'events' and _is_within(r.entity, $1, $2) and _may_read(r.entity)
+    where r.collection = 'events' and _belongs_to(r.entity, $1, $2) and _may_read(r.entity)
 $$;
 
 -- Checks the policy's name, and says whether the catalog names a chat model of its own.

@@ -8,7 +8,7 @@ import psycopg
 import pytest
 from psycopg.conninfo import make_conninfo
 
-from memseek import Memory, MemseekError
+from memseek import Memory, MemseekError, resources
 from memseek.resources import CATALOGS, SQL
 from tests.search.test_plans import pages_read
 
@@ -112,3 +112,12 @@ def test_work_does_not_grow_with_the_workspace(publish, analysed):
     assert {
         name: (before[name], pages) for name, pages in measure().items() if pages > 2 * before[name] + 20
     } == {}
+
+
+def test_no_function_takes_a_name_of_the_engine():
+    """It would replace the engine's, in these workspaces alone."""
+    ours, engines = (
+        resources.declared_names(file.read_text() for file in (resources.SQL / folder).rglob("*.sql"))
+        for folder in ("memory", "workspace")
+    )
+    assert [ours[kind] & engines[kind] for kind in ours] == [set(), set()]
