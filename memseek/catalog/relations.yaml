@@ -31,6 +31,7 @@ predicates:
       - led/leads/leading/joined/joins * round/seed/pre-seed/series/investment/financing
       - participated/participates/participating in * round/seed/pre-seed/series/financing
       - took/takes part in * round/seed/pre-seed/series/financing
+      - to lead * round/seed/pre-seed/series/investment/financing
       - put/puts money/capital into/in
       - wrote/writes * check/cheque
     hints: [participating/participated]
@@ -39,6 +40,7 @@ predicates:
     deeds:
       - investment
       - stake in
+      - round/seed/pre-seed/series * leading/participating
       - funding/backing/capital * provided by
       - board/observer seat
       - board observer seat/role

@@ -178,7 +178,7 @@ begin
         elsif object is null and rtrim(before, 'vb') like any ('{%qP,%qS,%qT,%qL}') then
             object := memseek.antecedent(left(rtrim(before, 'vb'), -2));
         end if;
-        subject := case when before like '%mL' then array[place - 1]
+        subject := case when before like '%L' and rtrim(before, 'L&,') like '%m' then memseek.links_ending(before, anywhere => true)
             else memseek.subject_before(before || case cue ->> 'word' when 'to' then 'p' else '' end) end;
         -- "Joined [[Acme]] as an advisor" and "joined the [[Acme]] board" say more than the verb.
         skipped := split_part(translate(after, ',&', '||'), '|', 1);
@@ -252,7 +252,9 @@ begin
         elsif object is null and rtrim(lead_in, 'vb=') like any ('{%qP,%qS}') then
             object := memseek.antecedent(left(rtrim(lead_in, 'vb='), -2));
         end if;
-    elsif lead_in like any ('{%RpL\,,%RgL\,}') or lead_in like '%&' and stated and strpos(lead_in, 'R') > 0 then
+    elsif lead_in like any ('{%RpL\,,%RgL\,}') or stated and right(lead_in, 1) in ('&', '/') and left(after, 1) not in ('v', 'V', 'b')
+        and (strpos(lead_in, 'R') > 0 or rtrim(lead_in, '&/,w') like any ('{%ba,%bt,%=a}'))
+    then
         doer := memseek.subject_before(lead_in);
     -- "[[Omar]], an engineer" says what he is, and not where.
     elsif lead_in like any ('{%L\,,%S\,,%O\,,%L:}') and (object is not null or before not like lead_in || 'a%') and after not like 'L%' then
@@ -343,7 +345,7 @@ declare
     -- Each doer is paired with each object.
     most_doers constant integer := 12;
     classes text collate "C";
-    cues jsonb[];
+    read constant record := memseek.word_classes(sentence, grammar, own);
     cue jsonb;
     place integer;
     -- In "joined [[Acme]] as CTO" and "works at [[Acme]] as CTO" the link is the place,
@@ -358,19 +360,21 @@ declare
     link_does boolean;
     stated jsonb[] := '{}';
 begin
-    parties := memseek.word_classes(sentence, grammar, own);
-    classes := parties.classes;
-    cues := parties.found_cues;
-    foreach cue in array cues loop
+    classes := read.classes;
+    foreach cue in array read.found_cues loop
         place := cue -> 'at';
         certainty := null;
         if cue ->> 'class' = 'X' then
             select * into doers, objects from memseek.parties_of_phrase(classes, place);
         else
-            parties := case cue ->> 'class'
-                when 'V' then memseek.parties_of_verb(classes, place, cue)
-                when 'R' then memseek.parties_of_role(classes, place, joins, cue ? 'personal')
-                else memseek.parties_of_deed(classes, place) end;
+            case cue ->> 'class'
+            when 'V' then
+                parties := memseek.parties_of_verb(classes, place, cue);
+            when 'R' then
+                parties := memseek.parties_of_role(classes, place, joins, cue ? 'personal');
+            else
+                parties := memseek.parties_of_deed(classes, place);
+            end case;
             joins := joins or cue ->> 'class' = 'V' and not cue ? 'inverse' and ltrim(substr(classes, place + 1), 'etw') like '_=%';
             doers := case when cue ? 'inverse' then parties.object else parties.doer end;
             objects := case when cue ? 'inverse' then parties.doer else parties.object end;
