@@ -13,7 +13,6 @@ from psycopg.types.json import set_json_loads
 from memseek import resources
 from memseek.catalog import load_catalog, parse_catalog
 from memseek.database.connections import Connection, connect, explained_errors
-from memseek.database.publish import publish
 from memseek.errors import MemseekError
 from memseek.importers.mem0_history import with_history
 from memseek.importers.report import Entry, Report
@@ -82,33 +81,28 @@ def import_database(
 ) -> None:
     if history and source.program != "mem0":
         raise MemseekError("request_schema", f"--history is for mem0, and this is {PROGRAMS[source.program]}")
-    # Before the source is opened: it may be this very database, where building an index waits for every snapshot.
-    is_ready = _ensure_catalog(workspace, source, report, dry_run=dry_run)
-    inline = workspace.rows("_inline_derivation_names")[0][0] if is_ready else []
-    arguments = {"part": source.part, "inline": inline}
-    with _reading(url) as connection, workspace.rehearsal() if dry_run else nullcontext():
-        report.left_out.update(dict(connection.execute(source.query("left_out"), arguments).fetchall()))
-        with connection.cursor("records") as rows:
+    with workspace.rehearsal() if dry_run else nullcontext():
+        # Before the source is opened: it may be this very database, where building an index waits for every snapshot.
+        _ensure_catalog(workspace, source, report)
+        arguments = {"part": source.part, "inline": workspace.rows("_inline_derivation_names")[0][0]}
+        with _reading(url) as connection, connection.cursor("records") as rows:
+            report.left_out.update(dict(connection.execute(source.query("left_out"), arguments).fetchall()))
             rows.itersize = BATCH_ITEMS
             rows.execute(source.query("records"), arguments)
             entries: Iterable[Entry] = (Entry(*row) for row in rows)
             if source.program == "mem0":
                 entries = with_history(entries, history, report)
-            if is_ready:
-                Writer(partial(_ingest, workspace, report), report).write(entries)
-            else:
-                report.written = sum(1 for _ in entries)
+            Writer(partial(_ingest, workspace, report), report).write(entries)
 
 
-def _ensure_catalog(workspace: Workspace, source: Source, report: Report, *, dry_run: bool) -> bool:
-    """False if a dry run has no workspace to try the records in."""
+def _ensure_catalog(workspace: Workspace, source: Source, report: Report) -> None:
     bundled = _BUNDLED.get(source.program)
     if workspace.has_catalog():
         held = {spec["name"] for spec in workspace.client.call("collections")["collections"]}
         if not held.issuperset(_NEEDED.get(source.program, ())):
             detail = f"workspace {workspace.name} is not on {bundled}; name a new one with --workspace"
             raise MemseekError("catalog_incompatible", detail, 409)
-        return True
+        return
     if bundled:
         catalog = load_catalog(bundled)
     elif source.files:
@@ -124,16 +118,11 @@ def _ensure_catalog(workspace: Workspace, source: Source, report: Report, *, dry
             f"run `memseek publish FOLDER --workspace {workspace.name}` with them first"
         )
         raise MemseekError("no_catalog", detail, 409)
-    if not dry_run:
-        publish(workspace.url, workspace.name, catalog)
-    verb = "Would publish" if dry_run else "Published"
-    report.say(f"{verb} the catalog {bundled or source.package} in the new workspace {workspace.name}.")
-    return not dry_run
+    workspace.publish(catalog, f"the catalog {bundled or source.package}", report.say)
 
 
 def _ingest(workspace: Workspace, report: Report, records: list[Spec]) -> Spec:
-    with explained_errors(), workspace.connection.transaction():
-        [(result,)] = workspace.rows("_ingest_moved", exact_json.write(records).decode())
+    [(result,)] = workspace.rows("_ingest_moved", exact_json.write(records).decode())
     report.left_out["resting on what was erased or refused"] += len(result["unfounded"])
     for index in result["changed"]:
         report.unchanged -= 1

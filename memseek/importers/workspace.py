@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from psycopg import IsolationLevel
 
@@ -14,6 +14,9 @@ from memseek.database.schemas import check_workspace_name, installation, is_inst
 from memseek.errors import MemseekError
 from memseek.sdk import SyncMemseekClient, exact_json
 from memseek.sdk.cleaning import plain_json
+
+if TYPE_CHECKING:
+    from memseek.catalog import Catalog
 
 Spec = dict[str, Any]
 _EXPORTED_FIELDS = {"id", "collection_version", "occurred_at", "scores", "annotations"}
@@ -133,9 +136,10 @@ class Workspace:
         from memseek.catalog import load_catalog
 
         for bundled in resources.bundled_catalogs():
-            collections = [collection.spec() for collection in load_catalog(bundled).collections]
+            catalog = load_catalog(bundled)
+            collections = [collection.spec() for collection in catalog.collections]
             if any(spec["name"] == named if named else shape.fits(spec) for spec in collections):
-                self._publish(bundled, say)
+                self.publish(catalog, f"the bundled catalog {bundled}", say)
                 return
         raise MemseekError(
             "no_catalog",
@@ -144,15 +148,15 @@ class Workspace:
             409,
         )
 
-    def _publish(self, bundled: str, say: Callable[[str], None]) -> None:
-        if self._rehearsal is None:
-            self.client.catalog.publish(directory=bundled)
-            say(f"Published the bundled catalog {bundled} in the new workspace {self.name}.")
-            return
-        from memseek.catalog import load_catalog
+    def publish(self, catalog: "Catalog", title: str, say: Callable[[str], None]) -> None:
         from memseek.database.install import install_shared
+        from memseek.database.publish import publish
         from memseek.database.reconcile import trying_out
 
+        if self._rehearsal is None:
+            publish(self.url, self.name, catalog)
+            say(f"Published {title} in the new workspace {self.name}.")
+            return
         check_workspace_name(self.name)
         if not installation(self.connection, SHARED_SCHEMA):
             install_shared(self.url)
@@ -160,11 +164,9 @@ class Workspace:
             raise MemseekError(
                 "migration_needed", "the database is of another release; run `memseek migrate`", 409
             )
-        self.connection = self._rehearsal.enter_context(
-            trying_out(self.url, self.name, load_catalog(bundled))
-        )
+        self.connection = self._rehearsal.enter_context(trying_out(self.url, self.name, catalog))
         self._is_tried_out = True
-        say(f"Would publish the bundled catalog {bundled} in the new workspace {self.name}.")
+        say(f"Would publish {title} in the new workspace {self.name}.")
 
     def collection(self, shape: Shape, named: str | None) -> Spec:
         """The collection named, else the catalog's only one, else its only one of this shape."""

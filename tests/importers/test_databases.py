@@ -50,7 +50,9 @@ def moving(database_url, transfer):
 
 def test_the_original_keeps_its_catalog_ids_times_and_citations(moving):
     move = moving("original", "shop")
-    assert move.run(dry_run=True).written == 10
+    assert move.run(dry_run=True).written == 9 and move.source.execute(
+        "select to_regnamespace(%s)", [move.ws.name]
+    ).fetchone() == (None,)
     report, ws = move.run(), move.ws
     assert (report.written, report.skipped, report.left_out["logs of runs"]) == (9, 1, 1)
     assert str(UUID(digits("unfit"))) in report.said[-1] and "stars" in report.said[-1]

@@ -73,9 +73,13 @@ begin
         select (r.seq, (listed #>> '{moved, successor}')::uuid, (listed #>> '{moved, ended_at}')::timestamptz, null)::_ending
         from jsonb_array_elements(records) as listed, _record_with((listed ->> 'id')::uuid) as r
         where listed -> 'moved' ? 'ended_at' and r.valid_until is null));
-    delete from _pending p using jsonb_array_elements(records) as listed, _record_with((listed ->> 'id')::uuid) as r,
-        jsonb_array_elements_text(listed #> '{moved, read_by}') as reader
-    where p.record_seq = r.seq and p.name = reader and p.noted_at >= now();
+    -- One lookup for each, whatever the planner knows of these tables.
+    for stored.seq, moved in
+        select r.seq, listed -> 'moved' from jsonb_array_elements(records) as listed, _record_with((listed ->> 'id')::uuid) as r
+        where listed #> '{moved, read_by}' <> '[]'
+    loop
+        delete from _pending where record_seq = stored.seq and moved -> 'read_by' ? name and noted_at >= now();
+    end loop;
     return jsonb_build_object(
         'inserted', array(select outcome from unnest(outcomes) as outcome where outcome ? 'new'),
         'duplicates', array(select outcome from unnest(outcomes) as outcome where not outcome ? 'new'),
