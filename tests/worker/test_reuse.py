@@ -63,7 +63,14 @@ def test_only_what_changed_is_embedded(site, embedded, entity):
     parts = paragraphs(random.Random(1), 40)
 
     def save(**content):
-        return w.ingest({"entity": entity, "key": "a", "content": {"body": "".join(parts), **content}})
+        return w.ingest(
+            {
+                "collection": "pages",
+                "entity": entity,
+                "key": "a",
+                "content": {"body": "".join(parts), **content},
+            }
+        )
 
     first = save()
     assert len(embedded()) > 12
@@ -81,7 +88,11 @@ def test_only_what_changed_is_embedded(site, embedded, entity):
 
 def test_a_renamed_page_keeps_its_vectors_until_its_old_name_is_erased(site, embedded, entity):
     w, _ = site
-    page = {"entity": entity, "content": {"body": "".join(paragraphs(random.Random(2), 9))}}
+    page = {
+        "collection": "pages",
+        "entity": entity,
+        "content": {"body": "".join(paragraphs(random.Random(2), 9))},
+    }
     old = w.ingest(page | {"key": "a secret name"})
     embedded()
     w.ingest(page | {"key": "b", "supersedes": old})
