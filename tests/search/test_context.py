@@ -30,7 +30,7 @@ def test_the_signals_add_up_to_the_score(memory):
     assert len(hits) == 3
     for hit in hits:
         s = hit["signals"]
-        match = (s["own"] + (1 - s["own"]) * s["context"] + s["thread"] / 2) / 1.5
+        match = (s["own"] + (1 - s["own"]) * s["context"] + 0.4 * s["thread"]) / 1.4 * s["substance"]
         assert hit["score"] == pytest.approx(match * s["author"] * s["date"] + s["anchor"], abs=1e-3)
 
 
