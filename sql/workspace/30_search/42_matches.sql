@@ -108,6 +108,8 @@ create or replace function _best_by_words(
 )
 language plpgsql stable as $$
 declare
+    -- Scoring a candidate again costs as much as adding up dozens of hits.
+    few constant integer := least(greatest(75 * wanted, 1500), 12000);
     rare _query_word[];
     candidates integer;
     best record;
@@ -115,7 +117,7 @@ begin
     if scope.minority is not null then
         select array_agg(seq), array_agg(score) into seqs, scores from _sum_minority(scope, words, damping);
     else
-        if not exhaustive and (cardinality(_rare_words(words, 1500)) < cardinality(words) or words[1].records > 1500) then
+        if not exhaustive and (cardinality(_rare_words(words, few)) < cardinality(words) or words[1].records > few) then
             rare := _rare_words(words, 12000);
             candidates := wanted + case when cardinality(rare) < cardinality(words) then 120 else 10 end;
             leaders := array(select * from _leading_records(scope.entity_ids, rare, damping, wanted + 120));
