@@ -2,6 +2,7 @@
 
 Each framework runs against the scripted server, with and without its adapter by turns, for a user of 1,000 embedded
 records. The client is that of connect(), with its worker. Conversations have ten turns, a tenth of a second apart.
+The records are those of benchmarks.context, in every layer, or with --data 1,000 turns of LoCoMo.
 """
 
 import argparse
@@ -10,6 +11,7 @@ import os
 import random
 import time
 from contextlib import nullcontext
+from itertools import groupby
 
 os.environ.update(LANGSMITH_TRACING="false", OPENAI_AGENTS_DISABLE_TRACING="1", LLM_FAKE="1")
 os.environ.update(PYDANTIC_AI_NO_VERSION_CHECK="1", PYDANTIC_AI_NO_BANNER="1")
@@ -25,6 +27,7 @@ from pydantic_ai.providers.openai import OpenAIProvider
 
 import memseek
 from benchmarks.context import fill, sentence
+from benchmarks.corpora import read_corpora
 from benchmarks.harness import benchmark_database, latencies, p50, p95, report
 from memseek.integrations.langchain import MemseekMiddleware
 from memseek.integrations.langgraph import MemseekStore
@@ -34,7 +37,7 @@ from tests.support.databases import Workspace
 from tests.support.model_server import ModelServer
 from tests.support.worker import drain
 
-TURNS, WARM_UP = 40, 10
+TURNS, WARM_UP = 30, 10
 
 
 def langchain(url, client, user):
@@ -77,30 +80,66 @@ def openai_agents(url, client, user):
 FRAMEWORKS = (langchain, pydantic, openai_agents)
 
 
-def load(url, rng):
-    workspace = Workspace(url, "frameworks")
+class MadeUp:
+    workspace = "made_up"
+
+    def __init__(self):
+        self.rng = random.Random()
+
+    def fill(self, workspace, user):
+        fill(workspace, user, 1000, self.rng)
+
+    def question(self):
+        return sentence(self.rng, 12)
+
+    def turn(self):
+        return sentence(self.rng, 25)
+
+
+class Locomo:
+    workspace = "locomo"
+
+    def __init__(self, folder):
+        corpora = read_corpora(folder, "LoCoMo")[:2]
+        self.records = [record for corpus in corpora for record in corpus["records"]][:1000]
+        self.questions = [asked["question"] for corpus in corpora for asked in corpus["questions"]]
+
+    def fill(self, workspace, user):
+        for session, records in groupby(self.records, lambda record: record["session_id"]):
+            messages = [{"role": r["role"], "content": r["text"], "name": r["speaker"]} for r in records]
+            workspace.client.entity(user).add(messages, session_id=str(session), all_new=True)
+
+    def question(self):
+        return random.choice(self.questions)
+
+    def turn(self):
+        return random.choice(self.records)["text"]
+
+
+def load(url, texts):
+    workspace = Workspace(url, texts.workspace)
     workspace.publish("agent_memory")
     if not workspace.client.entities()["entities"]:
         for framework in FRAMEWORKS:
-            fill(workspace, framework.__name__, 1000, rng)
+            texts.fill(workspace, framework.__name__)
         store = MemseekStore(workspace.client)
         for key in range(1000):
-            store.put(("store", "notes"), str(key), {"text": sentence(rng, 25)})
+            store.put(("store", "notes"), str(key), {"text": texts.turn()})
         drain(workspace, vocabulary_size=20_000)
         workspace.sql("select tick()")
         workspace.sql("vacuum analyze")
     workspace.close()
 
 
-async def measure_turns(client, rng):
-    with ModelServer(lambda request: sentence(rng, 25)) as server:
+async def measure_turns(client, texts):
+    with ModelServer(lambda request: texts.turn()) as server:
         for framework in FRAMEWORKS:
             user, run = framework.__name__, time.time_ns()
             times = {framework(server.url, given, user): [] for given in (None, client)}
             for turn in range(WARM_UP + TURNS):
                 for say, taken in times.items():
                     started = time.perf_counter()
-                    await say(f"{run}-{turn // 10}", sentence(rng, 12))
+                    await say(f"{run}-{turn // 10}", texts.question())
                     taken.append(1000 * (time.perf_counter() - started))
                     await asyncio.sleep(0.1)
             assert "<memory>" in server.chat_requests[-1].prompt
@@ -110,22 +149,20 @@ async def measure_turns(client, rng):
             report(f"{user}: added, p95", p95(remembering) - p95(bare), "ms")
 
 
-def measure_calls(client, rng):
+def measure_calls(client, texts):
     store, notes = MemseekStore(client), ("store", "notes")
     for name, call in {
-        "search": lambda n: store.search(notes, query=sentence(rng, 12)),
+        "search": lambda n: store.search(notes, query=texts.question()),
         "get": lambda n: store.get(notes, str(n)),
-        "put": lambda n: store.put(notes, str(n), {"text": sentence(rng, 25)}),
+        "put": lambda n: store.put(notes, str(n), {"text": texts.turn()}),
     }.items():
         report(f"store of 1,000 items: {name}, p50", p50(latencies(call, range(45))), "ms")
     ana = client.entity("langchain")
-    brief = latencies(lambda n: ana.context(sentence(rng, 12)), range(45))
-    report("a brief alone, p50", p50(brief), "ms")
+    brief = latencies(lambda n: ana.context(texts.question(), limit=10), range(45))
+    report("a brief of ten records alone, p50", p50(brief), "ms")
 
-    for size in (10, 100, 1000, 10_000):
-        history = [
-            {"role": ("user", "assistant")[n % 2], "content": sentence(rng, 25)} for n in range(size + 40)
-        ]
+    for size in (10, 100, 1000):
+        history = [{"role": ("user", "assistant")[n % 2], "content": texts.turn()} for n in range(size + 40)]
         user = client.entity(f"history-{time.time_ns()}")
         user.add(history[:size])
         times = latencies(
@@ -138,17 +175,18 @@ def measure_calls(client, rng):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--url", help="a database to keep the loaded records in, for the next run")
+    parser.add_argument("--data", help="the folder with locomo.json.gz")
     parser.add_argument("--only", choices=["load", "turns", "calls"])
     options = parser.parse_args()
-    rng = random.Random()
+    texts = Locomo(options.data) if options.data else MadeUp()
     with nullcontext(options.url) if options.url else benchmark_database() as url:
-        load(url, rng)
+        load(url, texts)
         if options.only in (None, "turns"):
-            with memseek.connect(url, workspace="frameworks") as client:
-                asyncio.run(measure_turns(client, rng))
+            with memseek.connect(url, workspace=texts.workspace) as client:
+                asyncio.run(measure_turns(client, texts))
         if options.only in (None, "calls"):
-            with memseek.connect(url, workspace="frameworks", worker=False) as client:
-                measure_calls(client, rng)
+            with memseek.connect(url, workspace=texts.workspace, worker=False) as client:
+                measure_calls(client, texts)
 
 
 if __name__ == "__main__":
