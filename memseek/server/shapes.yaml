@@ -185,9 +185,9 @@ shapes:
     prompt_tokens completion_tokens: int
     estimated: bool
   CandidateSet:
-    effect coverage status: text
-    covered_keys: text[]
-    divergence:
+    effect status coverage?: text
+    covered_keys?: text[]
+    divergence?:
       - collection key change: text
         active_record_id candidate_record_id: id | null
   Backfill:

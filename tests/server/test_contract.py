@@ -4,6 +4,7 @@ import re
 
 import pytest
 from jsonschema import Draft202012Validator
+from psycopg.types.json import Jsonb
 
 from memseek.sdk.operations import OPERATIONS
 from memseek.server.openapi import document
@@ -57,6 +58,15 @@ def test_every_operation_replies_as_the_document_says(serve):
 def test_a_reply_that_strays_is_noticed(reply, complaint):
     (found,) = strays("RetryDeadJobsReply", reply)
     assert complaint in found
+
+
+@pytest.mark.parametrize(
+    "result",
+    [["a list"], {"status": "answered"}, {"candidate_set": {"effect": "append", "status": "active"}}],
+)
+def test_a_run_keeps_its_own_fields_whatever_its_result(ws, result):
+    ws.sql("update _runs set result = %s where id = %s", Jsonb(result), ws.ids["runs"])
+    assert ws.http.get(f"/runs/{ws.ids['runs']}").json()["run"]["content"]["status"] == "ok"
 
 
 def test_a_job_leads_to_its_run(ws):

@@ -40,9 +40,11 @@ begin
     return jsonb_build_object(
         'run', _run_json(run) || jsonb_build_object('derived_from', run.read_ids,
             'depth', (select coalesce(max(r.depth), 0) from _records r where r.id = any (run.read_ids)),
-            'content', _run_json(run) || jsonb_build_object('usage', jsonb_build_object(
-                'prompt_tokens', run.prompt_tokens, 'completion_tokens', run.completion_tokens, 'estimated', run.estimated)
-            ) || coalesce((select nullif(r.result, 'null') from _runs r where r.id = $1), '{}')),
+            'content', (
+                select case jsonb_typeof(r.result) when 'object' then r.result else jsonb_strip_nulls(jsonb_build_object('result', r.result)) end
+                from _runs r where r.id = $1
+            ) || _run_json(run) || jsonb_build_object('usage', jsonb_build_object(
+                'prompt_tokens', run.prompt_tokens, 'completion_tokens', run.completion_tokens, 'estimated', run.estimated))),
         'outputs', array(select _record_json(r) from _listed_records r where r.id = any (page) order by r.seq),
         'missing_output_ids', array(select unnest(page) except select r.id from _records r where r.id = any (page)),
         'output_count', run.output_count, 'truncated', more,
