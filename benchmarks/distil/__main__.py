@@ -1,6 +1,6 @@
 """What the model in MEMSEEK_MODEL keeps of short conversations, and what it makes up.
 
-python -m benchmarks.distil [--aside] [--peers] [--catalog NAME_OR_FOLDER] [--kind KIND] [--show]
+python -m benchmarks.distil [--aside] [--peers] [--catalog NAME_OR_FOLDER] [--only PATTERN] [--show]
 
 Each conversation of conversations.yaml is an entity of its own. Its first part is written at once and the worker does
 all that follows from it; then the same for its second part. The memories that are current at the end are compared with
@@ -10,6 +10,7 @@ A run is counted if it called the model or failed, whichever derivation it is of
 """
 
 import argparse
+import re
 from collections import Counter
 from contextlib import closing
 
@@ -68,12 +69,12 @@ def main():
     parser.add_argument("--aside", action="store_true", help="the third that is kept aside, and not the rest")
     parser.add_argument("--peers", action="store_true", help="also mem0")
     parser.add_argument("--catalog", default="agent_memory", help="a bundled one, or a copy of the same name")
-    parser.add_argument("--kind", action="append", help="only conversations of this kind")
+    parser.add_argument("--only", default="", help="a pattern for the conversations' names, such as rule-1")
     parser.add_argument("--show", action="store_true", help="print each conversation's memories")
     options = parser.parse_args()
     if not Settings().model:
         parser.error("set MEMSEEK_MODEL to the model that you want to measure")
-    chosen = [c for c in conversations() if c.aside == options.aside and c.kind in (options.kind or [c.kind])]
+    chosen = [c for c in conversations() if c.aside == options.aside and re.search(options.only, c.name)]
     print(f"{len(chosen)} conversations, {Settings().model}")
     with throwaway_database() as url:
         with closing(Catalog(url, options.catalog)) as system:

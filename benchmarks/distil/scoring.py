@@ -36,7 +36,6 @@ class Held:
 @dataclass(frozen=True)
 class Conversation:
     name: str
-    kind: str
     aside: bool
     labels: dict
 
@@ -53,7 +52,7 @@ class Conversation:
 def conversations():
     kinds = yaml.safe_load(Path(__file__).with_name("conversations.yaml").read_text(encoding="utf-8"))
     return [
-        Conversation(f"{kind}-{number}".replace(" ", "-"), kind, number % 3 == 0, labels)
+        Conversation(f"{kind}-{number}".replace(" ", "-"), number % 3 == 0, labels)
         for kind, listed in kinds.items()
         for number, labels in enumerate(listed, 1)
     ]
