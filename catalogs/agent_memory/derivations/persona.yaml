@@ -22,7 +22,7 @@ tasks:
         Revise the traits in the light of the changed scenes.
         - A trait needs to be stated as lasting, or to show in more than one scene. One event, or the state of one
           project, is not a trait. Do not guess at character, health, beliefs or anything else that was not said.
-        - One trait to a key, a short lower-case word such as `approval` or `stack`. Reuse the key when a trait
+        - One trait to a key, a short lower-case word for what it is about. Reuse the key when a trait
           changes; what you write replaces it.
         - One or two plain sentences, in the language of the scenes.
         - Cite the scenes that show it, and the trait's own id if it exists already.

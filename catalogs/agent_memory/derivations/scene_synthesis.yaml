@@ -21,7 +21,7 @@ tasks:
 
         Fold the new memories into the scenes.
         - Put each into the scene that it belongs to, under that scene's key. Start a scene only for a subject that
-          has none, with a short lower-case key such as `billing-migration`. A memory may belong nowhere.
+          has none, with a short lower-case key that names the subject. A memory may belong nowhere.
         - What you write replaces the scene, so carry over all of it that still holds. Where a later memory disagrees
           with the scene, the memory wins: drop what it replaces.
         - Say only what the records say. Give dates outright. Write in the language of the memories, in at most
