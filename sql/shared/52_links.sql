@@ -73,9 +73,8 @@ begin
         from regexp_matches(page, definition, 'gn') with ordinality found (parts, n);
         page := regexp_replace(page, definition, '', 'gn');
     end if;
-    -- A heading is a sentence. So is each property, with the items listed under it, as in `founded: [[Acme]]`;
+    -- Each property is a sentence, with the items listed under it, as in `founded: [[Acme]]`;
     -- \x04 opens it.
-    page := regexp_replace(page, '^ {0,3}#{1,6}[ \t].*', E'\\&\n', 'gn');
     if front_matter <> '' then
         front_matter := replace(front_matter, ' = ', ': ');
         page := replace(regexp_replace(front_matter, '\n[ \t]*- ', ', ', 'g'), E'\n', E'\n\n\x04') || E'\n\n' || page;
@@ -85,7 +84,11 @@ begin
     page := array_to_string(array(
         select paragraph from string_to_table(page, E'\n\n') paragraph
         where strpos(paragraph, '[') > 0 or strpos(paragraph, '/') > 0
-            or has_lists and (starts_with(ltrim(paragraph, E'\n'), '#') or rtrim(paragraph, '*_ ') like '%:')), E'\n\n');
+            or has_lists and (strpos(E'\n' || paragraph, E'\n#') > 0 or rtrim(paragraph, '*_ ') like '%:')), E'\n\n');
+    -- A heading is a sentence too.
+    if strpos(page, '#') > 0 then
+        page := regexp_replace(page, '^ {0,3}#{1,6}[ \t].*', E'\\&\n', 'gn');
+    end if;
     page := regexp_replace(replace(page, E'\n[^', E'\n\n[^'), '([DMSJ]r|Mr?s|Prof|St|U\.[SK]|vs|e\.g|i\.e)\. ', E'\\1.\x03', 'g');
 
     -- From here on each token stands between two \x01, and \x02 ends a sentence.

@@ -142,11 +142,12 @@ returns table (subject text, predicate text, object text, confidence numeric)
 language plpgsql immutable rows 1 as $$
 declare
     is_hint constant boolean := l.certainty in ('hint', 'loose') is true;
+    page_types constant text[] := array[l.page_type, l.subject_kind, memseek.lowered(split_part(l.subject, '/', 1))];
     kinds text[];
     ruled text;
 begin
     for n in 0 .. jsonb_array_length(rules) - 1 loop
-        continue when not rules -> n -> 'page_types' ?| array[l.page_type, l.subject_kind, lower(split_part(l.subject, '/', 1))];
+        continue when not rules -> n -> 'page_types' ?| page_types;
         -- What a page rule runs from its page stays so, however it is worded.
         if rules -> n ->> 'predicate' = l.predicate then
             l.link_does := false;
@@ -230,7 +231,7 @@ begin
                 'confidence', confidence
             ) - unwanted as content
         from pairs p, lateral (
-            select (l).page_seq, (l).subject as page, (l).ordinal, (l).syntax, (l).context, (l).predicate is not null as is_cued,
+            select (l).page_seq, (l).subject as page, (l).ordinal, (l).syntax, (l).context, (l).predicate is not null and (l).doer_link is null as is_cued,
                 edge.predicate collate "C", edge.confidence
             from (
                     select l from _links l
