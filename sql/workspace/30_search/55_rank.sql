@@ -109,7 +109,8 @@ begin
 
     by_words := _best_by_words(scope, held, damping, k + 10, exhaustive);
     if embedding is not null then
-        subject := _calibrated(embedding::vector, space);
+        -- A model's vector of the whole query lies nearer to any text than a sum of words does.
+        subject := _calibrated(embedding::vector, space, 0.7);
     elsif mode <> 'text' then
         likely := by_words.leaders;
         made := _query_vector(words, scope.entity_ids, space, by_words.seqs, by_words.scores, usual_stemmer);
