@@ -91,7 +91,7 @@ def measure_search(talk, entity_count, size):
             agreed = agreement(talk, workspace, entities[0])
             report(f"search {shape}, agreement with the exhaustive ranking", agreed, at_least=0.95)
         else:
-            most = 1 if entity_count >= 100 else 2
+            most = 1 if entity_count >= 100 else 1.3
             report(
                 f"search {shape}, time over LangGraph's, p50", p50(ours) / p50(langgraph), "x", at_most=most
             )
