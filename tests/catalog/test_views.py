@@ -55,7 +55,12 @@ def test_recall_finds_messages_of_one_entity(memory):
         "I moved to Graz"
     ]
     found = memory.client.query_view("memory_recall@1", entity="ana", task="{{entity}} Graz")
-    assert found["parameters"] == {"entity": "ana", "task": "{{entity}} Graz", "limit": 20}
+    assert found["parameters"] == {
+        "entity": "ana",
+        "task": "{{entity}} Graz",
+        "limit": 20,
+        "min_relevance": 0,
+    }
     assert found["input_record_ids"] == [found["hits"][0]["id"]]
     assert found["rendered"].endswith("I moved to Graz")
 
