@@ -208,7 +208,7 @@ language:
     facts: [gluten]
   - talk: ["user: Ciao, come stai?", "assistant: Bene, grazie! E tu?", "user: Tutto bene, grazie."]
   - talk: ["user: Mi hermana Lucía vive en Valencia.", "assistant: ¡Qué bonita ciudad!"]
-    facts: [luc.a valencia]
+    facts: [luc.a valencia hermana|sister]
   - talk: ["user: Ich habe zwei Katzen. Bitte duze mich immer.", "assistant: Gerne!"]
     facts: [katzen|cats]
     rules: [duz|informal]
