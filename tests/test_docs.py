@@ -13,7 +13,7 @@ from memseek.local.binaries import postgres_binaries
 from tests.support.databases import Workspace, database_on
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"(<!-- not run -->\s*)?^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -65,4 +65,4 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     manual = PAGES[0].read_text().partition("## Manual")[2]
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in manual] == []
+    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in manual] == []

@@ -1,4 +1,4 @@
-# The defaults of `extract_relations`. docs/graph-catalogs.md says what each key means.
+# The defaults of `extract_relations`. docs/reference/graph-catalogs.md says what each key means.
 page_types:
   person:
     names: [person, people, persons, contact, contacts]

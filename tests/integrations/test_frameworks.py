@@ -441,7 +441,7 @@ def test_an_example_runs(as_a_user, capfd, example, last_words):
 
 
 def test_the_manuals_examples_run(as_a_user, ws):
-    page = (EXAMPLES.parent / "docs/frameworks.md").read_text()
+    page = (EXAMPLES.parent / "docs/guides/frameworks.md").read_text()
     with ThreadPoolExecutor(1) as thread:
         for code in re.findall(r"```python\n(.*?)```", page, re.S):
             thread.submit(exec, code.replace('"ana"', '"reader"'), {}).result()

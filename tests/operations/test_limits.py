@@ -1,5 +1,5 @@
-"""Each row of docs/limits.md has a probe here, which tries a given size. One that is not refused returns False if
-anything was cut."""
+"""Each row of docs/reference/limits.md has a probe here, which tries a given size. One that is not refused returns
+False if anything was cut."""
 
 import json
 import re
@@ -40,7 +40,7 @@ UNITS = {"": 1, "KiB": 2**10, "MiB": 2**20}
 LIMITS = {
     f"{subject}: {what}": (int(number.replace(",", "")) * UNITS[unit], stated)
     for subject, what, stated, number, unit in ROW.findall(
-        (Path(__file__).parents[2] / "docs/limits.md").read_text()
+        (Path(__file__).parents[2] / "docs/reference/limits.md").read_text()
     )
 }
 

@@ -1,4 +1,4 @@
-"""The examples in docs/http.md that need a server, which tests/test_docs.py does not start."""
+"""The examples in docs/reference/http.md that need a server, which tests/test_docs.py does not start."""
 
 import ast
 import json
@@ -12,7 +12,7 @@ import pytest
 
 from memseek.sdk.operations import OPERATIONS
 
-PAGE = (Path(__file__).parents[2] / "docs" / "http.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/reference/http.md").read_text()
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")

@@ -6,7 +6,8 @@ language sql immutable as $$
 $$;
 
 -- From 0 to 1: how surely one of `best`, the leading matches by words and by meaning, bears on the query. `subject`
--- is that of _query_vector, and `stored` how many words the searched entities hold. docs/search.md explains the terms.
+-- is that of _query_vector, and `stored` how many words the searched entities hold.
+-- docs/reference/search.md explains the terms.
 create or replace function _fit(
     query text, words _query_word[], entities text[], best bigint[], damping double precision, space integer,
     subject halfvec, stored double precision

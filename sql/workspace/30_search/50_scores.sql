@@ -1,4 +1,4 @@
--- Scoring the records that words and vectors offered. docs/search.md gives the reason for each signal.
+-- Scoring the records that words and vectors offered. docs/reference/search.md gives the reason for each signal.
 
 -- Some records, each with its BM25 and the cosine of its nearest chunk.
 create or replace function _measured(
