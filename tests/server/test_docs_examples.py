@@ -1,4 +1,4 @@
-"""The examples in docs/reference/http.md that need a server, which tests/test_docs.py does not start."""
+"""The examples in docs/reference/http.md that need a server, which tests/manual does not start."""
 
 import ast
 import json
