@@ -20,59 +20,82 @@ predicates:
     implies: works_at
     verbs: [founded/founds/founding, cofounded/cofounds/cofounding, to found/cofound]
     hints: [started/starts/starting, launched, created, established, incorporated/incorporates, set up, to start/launch]
-    roles: [founder, cofounder, founding team]
-    asks: [found/cofound, start/launch/create/establish, set up, behind]
+    roles: [founder, cofounder, founding team, entrepreneur/brains behind]
+    inverse_roles: [brainchild of]
+    asks: [found/cofound, start/launch/create/establish, set up, behind, owns]
   invested_in:
     between: [[person, company], [company, company]]
     verbs:
       - invested/invests/investing in/into
       - invested/invests/investing
+      - invested/invests in/at/during * round/seed/pre-seed/series/financing
       - backed/backs/funded/financed/bankrolled
-      - led/leads/leading/joined/joins * round/seed/pre-seed/series/investment/financing
+      - is/are/was/were/been backing
+      - led/leads/leading/joined/joins/anchored/anchors * round/seed/pre-seed/series/investment/financing
       - participated/participates/participating in * round/seed/pre-seed/series/financing
+      - came/comes in/aboard/on * round/seed/pre-seed/series/financing
+      - contributed/contributes to * round/seed/pre-seed/series/financing
+      - provided/provides/supplied/contributed/committed * funding/capital/financing
+      - joined/join/joins * cap table
       - took/takes part in * round/seed/pre-seed/series/financing
       - to lead * round/seed/pre-seed/series/investment/financing
       - put/puts money/capital into/in
       - wrote/writes * check/cheque
-    hints: [participating/participated]
-    roles: [investor, angel, backer, funder, shareholder, board observer, observer at]
-    inverse_roles: [portfolio, portfolio company/companies]
+    hints: [participating/participated, chipped in, followed on, doubled down, to invest/back]
+    roles: [investor, angel, backer, funder, shareholder, board observer, observer at, cap table, syndicate,
+      round included/includes]
+    inverse_roles: [portfolio, portfolio company/companies, bets include/included]
     deeds:
       - investment
       - stake in
-      - round/seed/pre-seed/series * leading/participating
+      - round/seed/pre-seed/series * leading/participating/joining
+      - bets on
+      - investor side
       - funding/backing/capital * provided by
       - board/observer seat
       - board observer seat/role
-      - round/seed/pre-seed/series/financing * led by
+      - round/seed/pre-seed/series/financing/syndicate * led by
       - round/seed/pre-seed/series/financing/funding/backing/capital/participation/raised/raises * from
     bare_verbs: [invest in/into]
-    asks: [invest, back/fund/finance, put money/capital]
+    asks: [invest, back/fund/finance, raise, owns, put money/capital]
   advises:
     between: [[person, company], [company, company], [person, person]]
-    verbs: [advises/advised/advising, consults/consulted/consulting for/to, mentors/mentored/mentoring]
-    roles: [advisor, adviser, mentor, consultant]
+    verbs: [advises/advised/advising, consults/consulted/consulting for/to, mentors/mentored/mentoring,
+      provides/provided/gives/offers * advice to]
+    hints: [to advise]
+    roles: [advisor, adviser, mentor, consultant, built/assembled/formed/created * advisory]
     deeds: [advisory, advisorship]
     bare_verbs: [advise/mentor, consult for/to]
     asks: [advice, consult/consults/consulted]
   works_at:
     between: [[person, company]]
-    verbs: [works/worked/working at/for, works/worked/working as/in/on * at, employed/interned/interning at]
-    inverse_verbs: [employ/employs/employed, hire/hires/hired]
-    hints: [joined/joins/rejoined, to join, runs/run/heads/headed, job/role/position/tenure at, spent * years/months at]
+    verbs:
+      - works/worked/working at/for
+      - works/worked/working as/in/on * at
+      - used to work at/for
+      - took/accepted/landed/got/has * job at/with
+      - teaches/taught * at
+      - employed/interned/interning/hired at
+      - leads/heads/runs/manages/oversees * team/department/engineering/product/design/sales/marketing/research/operations/finance
+    inverse_verbs: [employ/employs/employed, hire/hires/hired, poached]
+    hints: [joined/joins/rejoined, to join, since/before/after joining, runs/run/heads/headed, job/role/position/tenure at, spent * years/months at,
+      currently at/with]
     roles: [ceo, cto, cfo, coo, cio, cmo, cpo, cro, ciso, vp, svp, evp, president, officer, executive, director, head of,
       lead at, team/tech lead, manager, engineer, developer, architect, designer, scientist, researcher, analyst, counsel,
-      accountant, recruiter, professor, lecturer, partner at, principal at, employee, staff, team, intern,
+      accountant, recruiter, professor, lecturer, partner at, principal at, employee, staff, team, intern, new/recent/key hire,
+      pm, programmer, marketer, strategist, specialist, technician, coordinator, administrator, assistant, associate at, editor,
+      reporter, writer at, producer, lawyer, attorney, paralegal, economist, nurse, doctor, physician, surgeon, teacher, chef,
       head/director/vp/svp/evp/president of engineering/product/design/sales/marketing/research/operations/finance/growth]
     inverse_roles: [employer, workplace]
     bare_verbs: [work at/for]
-    asks: [work/works/worked/working, run/lead/leads, team/people at]
+    asks: [work/works/worked/working, run/lead/leads, team/people/know/is/are at]
   attended:
     verbs: [attended/attends/attending, present at]
     roles: [attendee, participant]
-    denials: [absent, absentee, apologies, regrets]
+    denials: [absent, absentee, apologies, regrets, not there/present/join, not make it, unable to attend/join/make/come,
+      missed/skipped * meeting/call/session/event]
     bare_verbs: [attend]
     asks: [attendance/present, was/were at/in, came/come/went/go to, took/take part, participated/participate,
-      joined/join]
+      joined/join, showed/show/turned up, people at]
   image_of:
     phrases: [image/photo/photograph/picture/portrait/screenshot/headshot of]

@@ -33,9 +33,9 @@ declare
         '|<!--(?:[^-\n]|-[^-\n]|--+[^->\n]|-*\n[^-\n])*(?:--+>)?|<(?:code|pre|script|style)\M(?:[^<\n]|<[^/]|\n[^<\n])*'
         '|</?[a-zA-Z][a-zA-Z0-9-]*(?:\s[^][<>]*)?/?>|://[^\s<>`|。，、]*[^\s<>`|。，、.!?]'
         '|/[^' || not_in_path || ']*[^' || not_in_path || '.''’_]';
-    -- The end of a sentence, a block, a `Name: value` line or a table cell. Each match costs in proportion to the size
+    -- The end of a sentence, a block, a `Name: value` line or a table's row. Each match costs in proportion to the size
     -- of its pattern, so these many matches are kept apart from the tokens.
-    ending constant text := '[.!?]+[*_"”)]*\s|[。！？|]|\n[ \t>]*(?:\n|(?=[-*+][ \t]|[0-9]+[.)][ \t]|#|\**\w+(?: \w+)?\**:))';
+    ending constant text := '[.!?]+[*_"”)]*\s|[。！？]|\n[ \t>]*(?:\n|(?=[-*+][ \t]|[0-9]+[.)][ \t]|[#|]|\**\w+(?: \w+)?\**:))';
     page text collate "C" := memseek.with_plain_spacing(body);
     front_matter text collate "C";
     definitions jsonb;
@@ -79,15 +79,16 @@ begin
         front_matter := replace(front_matter, ' = ', ': ');
         page := replace(regexp_replace(front_matter, '\n[ \t]*- ', ', ', 'g'), E'\n', E'\n\n\x04') || E'\n\n' || page;
     end if;
-    has_lists := strpos(page, '- [') > 0 or strpos(page, '* [') > 0 or strpos(page, '+ [') > 0 or strpos(page, '1. [') > 0;
+    has_lists := strpos(page, '- [') > 0 or strpos(page, '* [') > 0 or strpos(page, '+ [') > 0 or strpos(page, '1. [') > 0
+        or strpos(page, ' **[') > 0 or strpos(page, E'\n[[') > 0;
     -- No token spans a blank line, and most paragraphs hold no link, and head no list of them.
     page := array_to_string(array(
         select paragraph from string_to_table(page, E'\n\n') paragraph
         where strpos(paragraph, '[') > 0 or strpos(paragraph, '/') > 0
             or has_lists and (strpos(E'\n' || paragraph, E'\n#') > 0 or rtrim(paragraph, '*_ ') like '%:')), E'\n\n');
-    -- A heading is a sentence too.
-    if strpos(page, '#') > 0 then
-        page := regexp_replace(page, '^ {0,3}#{1,6}[ \t].*', E'\\&\n', 'gn');
+    -- A heading is a sentence too, and so is a `name:: value` line.
+    if strpos(page, '#') > 0 or strpos(page, ':: ') > 0 then
+        page := regexp_replace(page, '^ {0,3}#{1,6}[ \t].*|^[-\w \t]+:: .*', E'\\&\n', 'gn');
     end if;
     page := regexp_replace(replace(page, E'\n[^', E'\n\n[^'), '([DMSJ]r|Mr?s|Prof|St|U\.[SK]|vs|e\.g|i\.e)\. ', E'\\1.\x03', 'g');
 
@@ -169,11 +170,16 @@ begin
 
         words := left(words || pieces[cardinality(pieces)], most_chars);
         property := case when strpos(sentence, E'\x04') > 0 or strpos(words, '::') > 0 then memseek.property_of_links(words) end;
-        -- A list's item that opens with a link goes on from the heading or the line that leads up to it.
+        -- A list's item that opens with a link, or a line of links, goes on from the heading or the line that leads up to it.
         if starts_with(ltrim(words, E'\n'), '#') then
             heading := null;
-        elsif heading is not null and left(ltrim(words, E'\n >0123456789'), 3) in (E'- \x01', E'* \x01', E'+ \x01', E'. \x01', E') \x01') then
+        elsif heading is not null and words ~ '^[\s>]*(?:(?:[-*+]|[0-9]+[.)]) \**\x01|(?:[\x01\s,]|and)*$)' then
             words := heading || ': ' || substr(words, strpos(words, E'\x01'));
+        elsif property is not null then
+            words := replace(words, '-', ' ');
+        -- A row's first cell, past any date, is a label for the second, and the others say more of it.
+        elsif strpos(words, '|') > 0 then
+            words := replace(regexp_replace(ltrim(words, E'\n >|-*0123456789'), '\|', ':'), '|', ';');
         end if;
         typed := '{}';
         if placed <> '{}' and grammar is not null and memseek.may_state(words, grammar) then

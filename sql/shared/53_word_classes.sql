@@ -25,17 +25,17 @@ begin
                 'won wins built builds ran runs went goes came comes made makes said says sits sat holds held brought brings got gets '
                 'gave gives wrote writes grew sold bought kept keeps knew knows saw told thinks thought serves acts continues helps '
                 'maintains uses lives born quit'),
-            ('=', 'as'), ('g', 'of'), ('y', 'by'), ('f', 'from'), ('p', 'at in into to for behind'),
-            ('m', 'with on about alongside through over under during near between among against across via around up out off'),
-            ('i', 'include includes included including like namely notably comprises features lists'),
+            ('=', 'as'), ('g', 'of'), ('y', 'by'), ('f', 'from'), ('p', 'at @ in into to for behind'),
+            ('m', 'with on about along alongside through over under during near between among against across via around up out off'),
+            ('i', 'include includes included including like namely notably comprises features lists span spans'),
             (',', ','), (':', ':'), ('&', 'and & plus'), ('/', 'or nor'), ('r', 'who'), ('q', 'which that where whom'),
             ('|', '; but while whereas because although though after before when since until so once following'),
-            ('!', 'not ''t never no neither cannot without nobody none declined declines refused refuses denied denies stopped '
+            ('!', 'not never no neither cannot without nobody none declined declines refused refuses denied denies stopped '
                 'passed rejected instead rather failed if whether unless might may could would should will ''ll wants wanted hopes '
-                'hoped hoping plans planned planning intends considered considering considers seeks seeking looking applied '
+                'hoped hoping plans planned planning intends considered considering considers seeks seeking looking applied asked invited '
                 'interviewed interviewing potential prospective possible candidate almost nearly'),
             ('O', 'he she they it i we you me us him them someone somebody everyone anyone'), ('o', 'his her their its my our your'), ('W', 'whose'),
-            ('w', 'such key notable current former main major new past senior chief strategic technical'),
+            ('w', 'such key notable current former main major new past senior chief strategic technical seed pre-seed one member part'),
             ('', 'also now then later still already again just ever first soon today yesterday here there together too very '
                 'well even yet long often always afterwards meanwhile however therefore thus earlier more most herself himself '
                 'itself themselves longer ago million billion inc ltd llc gmbh corp dr mr mrs ms prof co '
@@ -53,9 +53,9 @@ return case when octet_length(words) = length(words) then lower(words collate "C
 -- Punctuation that has a class becomes a word, and the rest goes. A link is \x01.
 create or replace function memseek.spaced_words(sentence text) returns text
 language sql immutable parallel safe
-return replace(replace(replace(replace(replace(replace(replace(replace(replace(
+return replace(replace(replace(replace(replace(replace(replace(replace(replace(replace(
     translate(sentence, E'’()—–.?!*_"“”[]#>|~\n\t', ''',,,,                '),
-    ' - ', ','), ',', ' , '), ';', ' ; '), ':', ' : '), '''', ' '''), '/', ' or '), E'\x01', E' \x01 '), 'co-', 'co '), 'Co-', 'Co ');
+    ' - ', ','), ',', ' , '), ';', ' ; '), ':', ' : '), 'n''t', ' not'), '''', ' '''), '/', ' or '), E'\x01', E' \x01 '), 'co-', 'co '), 'Co-', 'Co ');
 
 -- A plan's cues, made quick to look up. `cues` has each under its first word, the longest first, with the `rest` of its
 -- words as lists of alternatives; a noun may be plural. `keywords` has the longest word of each that can state something.
@@ -97,11 +97,13 @@ begin
             continue;
         end if;
         found_at := null;
-        for place in start + 1 .. least(start + reach, cardinality(words)) loop
+        for place in start + 1 .. cardinality(words) loop
             if rest -> part ? words[place] then
                 found_at := place;
             end if;
-            exit when found_at is not null and rest -> part ? words[place + 1] is not true or words[place] in (';', 'and', 'but', 'after', 'before', 'following');
+            reach := reach - (reach = 1 or words[place] <> ',')::integer;
+            exit when reach = 0 or found_at is not null and rest -> part ? words[place + 1] is not true
+                or words[place] in (';', 'and', 'but', 'after', 'before', 'following', 'through');
         end loop;
         if found_at is null then
             return null;
@@ -112,6 +114,13 @@ begin
     end loop;
     return places;
 end $$;
+
+-- Numbers, sums, adverbs and the like change nothing, unless a cue has them.
+create or replace function memseek.is_filler(written text, lowered text, known jsonb) returns boolean
+language sql immutable parallel safe
+return written in ('-', '+', 'May') or ascii(lowered) between 48 and 57 or ascii(lowered) in (36, 163, 8364)
+    or known ->> lowered is not distinct from ''
+    or lowered like '%___ly' and lowered = written and lowered not in ('family', 'assembly', 'namely');
 
 -- `own` maps the words that stand for the page, or for the last sentence's link, to their classes. `found` has the cue
 -- of each V, R, D and X, in order, with its place `at` and its first `word`. `asking` admits the cues of questions.
@@ -139,9 +148,7 @@ begin
     sentence := memseek.spaced_words(sentence);
     select array_agg(as_written), array_agg(lowered) into written, words
     from (select unnest(string_to_array(sentence, ' ')), unnest(string_to_array(memseek.lowered(sentence), ' '))) as w (as_written, lowered)
-    where not (as_written in ('', '-', '+', 'May') or ascii(lowered) between 48 and 57 or ascii(lowered) in (36, 163, 8364)
-        or known ->> lowered is not distinct from ''
-        or lowered like '%___ly' and lowered = as_written and lowered not in ('family', 'assembly', 'namely'));
+    where as_written <> '' and (not memseek.is_filler(as_written, lowered, known) or grammar -> 'keywords' ? lowered);
 
     classes := '|';
     found_cues := '{}';
@@ -150,7 +157,7 @@ begin
         options := grammar #> array['cues', word];
         -- Most words are none of those below.
         if options is null and n > taken and word = written[n] and ascii(word) > 96 and word not like '%ed' and word not like '%ing'
-            and not (known ? word or own ? word) and n <> all (tails)
+            and last <> 'P' and not (known ? word or own ? word) and n <> all (tails)
         then
             classes := classes || 'w';
             last := 'w';
@@ -169,7 +176,9 @@ begin
                 -- A word for the page is a role only over a list: "advised the team", but "Team:".
                 continue when own ->> word = 'T' and cue -> 'rest' = '[]' and coalesce(known ->> words[n + 1], '') not in (':', 'i');
                 places := memseek.cue_places(words, n, cue -> 'rest');
-                continue when places is null or cue ->> 'class' = 'V' and (words[n + 1] = 'up' and cardinality(places) = 1 or last in ('a', 's', 'o', 'D') and word not like '%ed' or last = 'a');
+                -- "Backed up" and "the founding" are no verbs of ours.
+                continue when places is null or cue ->> 'class' = 'V' and (words[n + 1] = 'up' and cardinality(places) = 1 or last = 'a'
+                    or last in ('t', 's', 'o', 'D') and word not like '%ed' and not (last = 't' and cue ? 'asks' and cardinality(places) > 1));
                 class := cue ->> 'class';
                 -- A preposition that ends a noun's cue is read again, as what joins it to its link.
                 if class in ('R', 'D') and cardinality(places) = 2 and places[2] = n + 1 and known ->> words[n + 1] in ('p', 'g') then
@@ -189,7 +198,7 @@ begin
             end loop;
         end if;
 
-        if class is not null then
+        if class is not null or memseek.is_filler(written[n], word, known) then
         elsif word = E'\x01' then
             class := 'L';
         elsif ascii(word) = 5 then
@@ -207,15 +216,27 @@ begin
             end if;
         elsif word in ('he', 'she', 'they', 'it', 'i') then
             class := coalesce(own ->> word, 'O');
+        -- As an object the page is like its name, which is a subject only where it stands as one.
+        elsif word = 'him' or word = 'her' and (n = cardinality(words) or known ->> words[n + 1] in ('p', 'm', 'f', '=', 'a', 't', ',', '|')) then
+            class := case when own ->> case word when 'him' then 'he' else 'she' end = 'P' then 'S' else 'O' end;
         elsif word in ('his', 'her', 'their', 'its') then
             class := case when own ->> case word when 'his' then 'he' when 'her' then 'she' when 'its' then 'it' else 'they' end
                 in ('P', 'T') then 's' else 'o' end;
         -- "Series A" has no article, "not only" no denial, and "as well as" is "and".
         elsif word = 'a' and words[n - 1] = 'series' or word = 'not' and words[n + 1] = 'only' then
             taken := n + (word = 'not')::integer;
-        elsif word || ' ' || words[n + 1] in ('as as', 'such as', 'among them') then
-            class := case word when 'as' then '&' else 'i' end;
+        elsif word || ' ' || words[n + 1] in ('as as', 'such as', 'among them', 'on board') then
+            class := case word when 'as' then '&' when 'on' then 'm' else 'i' end;
             taken := n + 1;
+        -- "A key member of the team" has the role of the team.
+        elsif word in ('one', 'member', 'part') and words[n + 1] = 'of' then
+            classes := rtrim(classes, 'atw');
+            class := 'a';
+            taken := n + 1;
+        -- "Led by [[Maya]] alongside [[Omar]]" is a list, but not "founded [[Acme]] alongside [[Omar]]".
+        elsif word in ('alongside', 'along') and last in ('L', ',') and classes ~ '[yfi:]L[^vVb|]*$' then
+            class := '&';
+            taken := n + (word = 'along')::integer;
         elsif known ? word then
             class := known ->> word;
         elsif own ->> word = 'T' and last in ('|', 't', 'w') then
@@ -223,7 +244,7 @@ begin
         elsif own ->> word = 'S' and (is_capital or last = '|') then
             class := case when last not in ('S', 'O') then 'S' end;
         elsif word like '%__ed' and (not is_capital or last = '|' and length(word) > 4)
-            or word like '%__ing' and not is_capital and last in ('L', 'S', 'b', ',')
+            or not is_capital and (last = 'P' or word like '%__ing' and last in ('L', 'S', 'b', ','))
         then
             class := 'v';
         elsif starts_with(word, '''') or last = '|' and word like '%___ly' and word not in ('emily', 'kelly', 'molly', 'sally', 'billy') then
@@ -240,8 +261,8 @@ begin
             class := 'w';
         end if;
         -- What is left of a number or a date joins nothing.
-        if class is not null and last || class not in (',,', '::', '|,', '|/', 't/', 'p/') then
-            classes := classes || class;
+        if class is not null and last || class not in (',,', '::', ':,', '|,', '|/', 't/', 'p/') then
+            classes := case when last || class in ('p=', 'mp') then left(classes, -1) else classes end || class;
             last := class;
         end if;
     end loop;

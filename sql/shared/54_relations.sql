@@ -13,7 +13,7 @@ language plpgsql immutable parallel safe as $$
 declare
     rest text collate "C" := substr(classes, start);
     lead_in text collate "C" := case when rest like 'L%' then 'L' else
-        substring(rest from '^:?(?:t[wO]*g|[atsowRDT]*,?q?i[p:]?|[tso][wRT]+,|[atw]+:)?(?:w*Dp)?[atsowRD]*L') end;
+        substring(rest from '^:?(?:t[wO]*g|[atsowRDT]*,?q?i[p:]?|[tso][wRT]+,|[atw]+:)?(?:w*Dp)?(?:[atsowRD]|Ow?R)*L') end;
     follows_verb constant boolean := strpos(translate(left(classes, start), 'Vb', 'vv'), 'v') > 0;
     between text collate "C";
     links integer[] := '{}';
@@ -37,6 +37,12 @@ begin
     return coalesce(nullif(links, '{}'), '{-2}');
 end $$;
 
+-- The same for an object. "The founders" or "the team" of nobody in particular stands for the page.
+create or replace function memseek.object_after(classes text, start integer) returns integer[]
+language sql immutable parallel safe
+return case when substr(classes, start, 2) = 'tR' and left(ltrim(substr(classes, start), 'tR'), 1) not in ('g', 'p', 'L', ',', ':')
+    or ltrim(substr(classes, start), 't') like any ('{Ti%,Si%}') then '{-4}' else memseek.party_after(classes, start) end;
+
 -- The links of the list that ends `before`, if the list opens its clause or may stand `anywhere`; else the last alone.
 create or replace function memseek.links_ending(before text, anywhere boolean default false) returns integer[]
 language plpgsql immutable parallel safe as $$
@@ -45,7 +51,7 @@ declare
 begin
     if before like any ('{%|P&L,%|S&L,%|pP&L,%\,P&L,%\,S&L}') then
         return array[-1, length(before)];
-    elsif not anywhere and substr(before, start, 1) not in ('|', ':', 'q') and substr(before, start + 1, 1) <> ',' or right(before, 2) = ',L' then
+    elsif not anywhere and right(rtrim(left(before, start), 'twR'), 1) not in ('|', ':', 'q') and substr(before, start + 1, 1) <> ',' or right(before, 2) = ',L' then
         return array[length(before)];
     end if;
     return array(select place from generate_series(start + 1, length(before)) as place where substr(before, place, 1) = 'L');
@@ -172,17 +178,22 @@ begin
     else
         -- Past the cue's later words, unless its link stands among them, and past a second verb: "founded and runs".
         skipped := coalesce(case when after not like 'L%' then substring(after from '^(?:[^|,&Le]*e)+[wO]?[pg]?|^(?:,V)*[&/][vV]') end, '');
-        object := memseek.party_after(classes, place + length(skipped) + 1);
+        skipped := case when cue -> 'rest' -> -1 ?| '{at,to}' then rtrim(skipped, 'wO') else skipped end;
+        -- "Led Globex's round" is not the page's.
+        object := coalesce(memseek.object_after(classes, place + length(skipped) + 1), case when skipped like '%o%e%' then '{-2}'::integer[] end);
         if after like ',L%' and right(before, 2) in ('wP', 'TP') then
             object := array[place + 2];
         elsif object is null and rtrim(before, 'vb') like any ('{%qP,%qS,%qT,%qL}') then
             object := memseek.antecedent(left(rtrim(before, 'vb'), -2));
         end if;
-        subject := case when before like '%L' and rtrim(before, 'L&,') like '%m' then memseek.links_ending(before, anywhere => true)
+        -- "Advising the company are [[Maya]] and [[Omar]]".
+        subject := case when before = '|' and ltrim(after, 'tTS') like 'bL%' then memseek.party_after(classes, place + strpos(after, 'L'))
+            -- "With [[Omar]] leading", "brought on [[Omar]] to advise".
+            when before like '%L' and (rtrim(before, 'L&,') like '%m' or cue ->> 'word' = 'to' and strpos(after, 'L') = 0) then memseek.links_ending(before, anywhere => true)
             else memseek.subject_before(before || case cue ->> 'word' when 'to' then 'p' else '' end) end;
         -- "Joined [[Acme]] as an advisor" and "joined the [[Acme]] board" say more than the verb.
         skipped := split_part(translate(after, ',&', '||'), '|', 1);
-        if cue ?| '{certainty,inverse}' and skipped like '%=%R%' or cue ? 'certainty' and (skipped like any ('{%R%,%D%}') or ltrim(after, 'pt') like any ('{Lw%,w%,a%,O%}')) then
+        if cue ?| '{certainty,inverse}' and skipped like any ('{%=%R%,%Lp%D%}') or cue ? 'certainty' and (skipped like any ('{%R%,%D%}') or ltrim(after, 'pt') like any ('{Lw%,w%,a%,O%}')) then
             return;
         end if;
     end if;
@@ -216,7 +227,7 @@ begin
     while rtrim(before, 'wa') like any ('{%R&,%R/,%Rp&,%R}') or rtrim(before, 'w') like '%R,' and after like any ('{&%,\,&%}') loop
         before := left(rtrim(rtrim(rtrim(before, 'wa'), '&/,'), 'p'), -1);
     end loop;
-    skipped := substring(after from '^(?:p?[,&/]+a?w*R|[,&/]+w*(?=[pg]L)|R)*(?:g[wOR&]{1,3}(?=pt?[LST])|gw{1,3}(?=[p,:b|]|$))?');
+    skipped := substring(after from '^(?:p?[,&/]+a?w*R|[,&/]+w*(?=[pg]L)|R|[aso]w*e)*(?:g[wOR&]{1,3}(?=pt?[LST])|gw{1,3}(?=[p,:b|]|$))?');
     -- Only a job is held past a description of it: "an engineer on the billing team at".
     if is_job and after not like '_L%' then
         skipped := coalesce(substring(after from '^w?[mp][tawOTR]{1,4}(?=pL)'), skipped);
@@ -224,7 +235,7 @@ begin
     place := place + length(skipped) + 1;
     after := substr(classes, place);
     if left(after, 1) in ('p', 'g') and after not like 'p,%' and after <> 'p' then
-        object := memseek.party_after(classes, place + 1);
+        object := memseek.object_after(classes, place + 1);
         -- "An advisor to help with hiring" and "an investor in the seed round" name nobody.
         if object = '{-2}' and left(ltrim(substr(after, 2), 't'), 1) in ('w', 'D') then
             object := null;
@@ -237,14 +248,16 @@ begin
     object := coalesce(object, memseek.possessor(before));
     lead_in := rtrim(case when object[1] between 1 and length(before) then left(before, object[1] - 1) else rtrim(before, 'wOD') end, 'atsoSW');
 
-    if lead_in like any ('{%L=,%S=,%O=}') and not joins and lead_in not like all ('{%bm_=,%wp_=}') or lead_in like any ('{%L&Lm,%wLm}') and before like '%s' and not stated
+    if lead_in like any ('{%L=,%S=,%O=,%Sm=,%Lm=}') and not joins and lead_in not like all ('{%bm_=,%wp_=}') or lead_in like any ('{%L&Lm,%wLm}') and before like '%s' and not stated
         or lead_in like '%mLv='
     then
+        -- "Brought on [[Omar]] as an advisor", but "works with [[Acme]] as an advisor".
+        certainty := case when lead_in like any ('{%pL=,%mL=}') and object is null then 'label' end;
         lead_in := rtrim(lead_in, 'v=m');
         doer := case when lead_in like '%L' then memseek.links_ending(lead_in, anywhere => true) else memseek.party_of_class(right(lead_in, 1), 0) end;
         object := coalesce(object, memseek.topic(rtrim(lead_in, 'LSO&,')));
     elsif after not like all ('{iL%,wiL%,%qiL%,%riL%}') and (right(lead_in, 1) in ('b', '=') and lead_in <> '|=' or right(lead_in, 2) in ('bp', 'bm')
-        or lead_in like any ('{%btg,%bwg,%bawg}') or joins and lead_in like '%V')
+        or joins and lead_in like '%V')
     then
         doer := case when lead_in like '%,=' then memseek.antecedent(left(lead_in, -1)) else memseek.subject_before(lead_in) end;
         if right(lead_in, 2) in ('L=', 'S=', 'T=', 'O=') then
@@ -260,7 +273,7 @@ begin
     elsif lead_in like any ('{%L\,,%S\,,%O\,,%L:}') and (object is not null or before not like lead_in || 'a%') and after not like 'L%' then
         doer := memseek.party_of_class(left(right(lead_in, 2), 1), length(lead_in) - 1);
     else
-        skipped := substring(after from '^(?:,?(?=L)|w?,?[qr]?v?[ib:]+|w?,(?=mwL))');
+        skipped := substring(after from '^(?:,?(?=L)|w?(?:t?[ST])?,?[qr]?v?[ib:]+|w?,(?=mwL))');
         doer := case when skipped is not null then memseek.party_after(classes, place + length(skipped)) end;
         if doer is null and stated and right(lead_in, 1) in ('|', ':', '=') and left(after, 1) not in ('v', 'V', 'b', 'w') then
             doer := case when after like ',O%' then '{-2}' else '{0}' end;
@@ -277,7 +290,7 @@ create or replace function memseek.parties_of_deed(
 declare
     before constant text collate "C" := left(classes, place - 1);
     after constant text collate "C" := substr(classes, place + 1);
-    source constant text collate "C" := substring(after from '^[^|&yf]{0,7}[yf]');
+    source constant text collate "C" := substring(after from '^(?:[^|&yf]{0,7}[yf]|[Dv]?m(?=[L&,]+e))');
     noun constant integer := length(after) - length(ltrim(after, 'w'));
     joint constant text collate "C" := substr(after, noun + 1, 1);
     link integer;
@@ -299,7 +312,7 @@ begin
         link := coalesce(nullif(place + strpos(split_part(after, '|', 1), 'L'), place),
             nullif(place - strpos(reverse(split_part(before, '|', -1)), 'L'), place));
         if link is not null and strpos(split_part(before, '|', -1), 'O') = 0 then
-            doer := case when link > place then memseek.party_after(classes, link) else array[link] end;
+            doer := case when link > place then memseek.party_after(classes, link) else memseek.links_ending(left(classes, link)) end;
             object := '{0}';
             certainty := 'loose';
         end if;
@@ -322,6 +335,25 @@ begin
     elsif strpos(split_part(before, '|', -1), 'L') > 0 then
         object := array[place - strpos(reverse(before), 'L')];
     end if;
+end $$;
+
+-- Where a role is held or a thing is done, if the words after the cue do not say: "At [[Acme]], she is an engineer",
+-- "she is an advisor who works closely with [[Acme]]". `may_follow` is for a role that would otherwise be held nowhere.
+create or replace function memseek.place_of_cue(sentence text, classes text, place integer, is_job boolean, may_follow boolean)
+returns integer language plpgsql immutable parallel safe as $$
+declare
+    between constant text collate "C" := split_part(substr(classes, place + 1), 'L', 1);
+    ahead text collate "C";
+begin
+    if classes like '|pL,%' and strpos(substr(left(classes, place), 2), '|') = 0 and lower(sentence) like E'%at \x01,%' then
+        return 3;
+    elsif may_follow and place + length(between) < length(classes) and translate(between, '|!RV', '') = between then
+        ahead := lower(rtrim(split_part(sentence, E'\x01', 1 + place - length(replace(left(classes, place), 'L', '')))));
+        if ahead like '% with' and (between = 'm' or right(ahead, 25) like '% work%') or is_job and ahead like '% at' and strpos(between, 'r') = 0 then
+            return place + length(between) + 1;
+        end if;
+    end if;
+    return null;
 end $$;
 
 -- Whether a sentence is worth reading: it has the longest word of a cue, and asks no question.
@@ -379,6 +411,20 @@ begin
             doers := case when cue ? 'inverse' then parties.object else parties.doer end;
             objects := case when cue ? 'inverse' then parties.doer else parties.object end;
             certainty := case when cue ? 'certainty' then cue ->> 'certainty' else parties.certainty end;
+            if certainty = 'denied' then
+                doers := coalesce(doers, memseek.subject_before(left(classes, place - 1)));
+                objects := '{0}';
+            elsif objects = '{0}' and cue ->> 'class' <> 'D' and certainty is distinct from 'label' then
+                other := memseek.place_of_cue(
+                    sentence, classes, place, cue ? 'personal', cue ->> 'class' = 'R' and (doers[1] <= 0 or not own ? 'it'));
+                if other is not null and other <> all (doers) then
+                    objects := array[other];
+                    certainty := 'hint';
+                -- A line of a CV: "Engineer, [[Acme]]".
+                elsif cue ->> 'class' = 'R' and not own ? 'it' and translate(classes, '|LRw,:', '') = '' then
+                    certainty := 'loose';
+                end if;
+            end if;
         end if;
         continue when doers is null or objects is null or -2 in (doers[1], objects[1]) or objects = '{-3}'
             or doers = '{-4}' and cue ? 'personal'

@@ -161,7 +161,7 @@ def test_a_broken_relative_link_does_not_wander(brain):
         ("Maya founded co/acme with co/beta.", "founded", "mentions"),
         ("Maya founded [[acme]]. She likes [[beta]].", "founded", "mentions"),
         ("She invested in\n[[acme]]\n- [[beta]]", "invested_in", "mentions"),
-        ("## Founded\n[[acme]]\n\n| advises | [[beta]] |", "mentions", "mentions"),
+        ("## Founded\n[[acme]]\n\n| advises | [[beta]] |", "founded", "advises"),
         ("Maya did not found [[acme]], but advises [[beta]].", "mentions", "advises"),
         ("Maya never invested in [[acme]] or advised [[beta]].", "mentions", "mentions"),
         ("She no longer works at [[acme]]. She hasn’t invested in [[beta]].", "mentions", "mentions"),

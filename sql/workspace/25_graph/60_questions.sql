@@ -81,7 +81,8 @@ declare
 begin
     if cue ->> 'class' = 'V' and link > place then
         does := strpos(between, 'y') > 0;
-    elsif cue ->> 'class' = 'V' and is_question then
+    -- "Who did Acme raise from?" and "Who does Acme get advice from?" are left open.
+    elsif cue ->> 'class' = 'V' and is_question and not (cue ? 'asks' and (between <> '' or strpos(substr(classes, place), 'f') > 0)) then
         -- "What did Maya found?", but "Who was Acme founded by?"
         does := strpos(substr(classes, place), 'y') = 0 and (strpos(left(classes, place), 'b') = 0 or cue ->> 'word' like '%ing');
     elsif cue ->> 'class' = 'R' then
@@ -102,8 +103,8 @@ declare
     plan constant jsonb := derivation.plan || '{}';
     grammar constant jsonb := derivation.grammar || '{}';
     words constant text[] := array_remove(string_to_array(translate(query, E'\n\t\r\x01\x05', '     '), ' '), '');
-    lowered constant text[] := string_to_array(memseek.lowered(memseek.spaced_words(query)), ' ');
-    is_question constant boolean := lowered && '{who,whom,what,which,where,list,name,did,does,do,anyone,many}';
+    lowered constant text[] := array_remove(string_to_array(memseek.lowered(memseek.spaced_words(query)), ' '), '');
+    is_question constant boolean := lowered && '{who,whom,what,which,where,list,name,show,tell,did,does,do,anyone,many}';
     has_cue constant boolean := grammar -> 'cues' ?| lowered or grammar -> 'patterns' <> '[]';
     marked text[] := words;
     or_openings boolean;
@@ -143,6 +144,13 @@ begin
     if cardinality(cues) > 1 then
         cues := coalesce((select array_agg(c) from unnest(cues) as c where not c ?| '{asks,certainty}'), cues);
     end if;
+    -- One joins a company or a meeting, so the page's edges have to say which predicate is meant.
+    foreach cue in array case when is_question then cues else '{}' end loop
+        cues := cues || array(
+            select cue || other from jsonb_array_elements(grammar #> array['cues', cue ->> 'word']) as other
+            where other -> 'predicate' <> cue -> 'predicate' and other -> 'class' = cue -> 'class' and not cue -> 'rest' @> '[["*"]]'
+                and memseek.cue_places(lowered, array_position(lowered, cue ->> 'word'), other -> 'rest') is not null);
+    end loop;
     for n in 1 .. cardinality(pages) loop
         link := link + strpos(substr(read.classes, link + 1), 'L');
         nearest := (select min(abs(2 * (c -> 'at')::integer + 1 - 2 * link)) from unnest(cues) as c);
