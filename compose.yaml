@@ -21,7 +21,7 @@ services:
   postgres:
     image: pgvector/pgvector:pg18
     user: postgres
-    # The port gets a password that nobody knows, until you set one: see docs/reference/docker.md.
+    # The port gets a password that nobody knows, until you set one: see docs/guides/running.md.
     entrypoint:
       - sh
       - -c

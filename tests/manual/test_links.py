@@ -8,6 +8,7 @@ from typer.main import get_command
 from memseek.cli.main import app
 from tests.support.manual import FENCE, PAGES, ROOT, blocks, name_of
 
+INDEX = ROOT / "docs/README.md"
 LINKING = [*PAGES, ROOT / "CHANGELOG.md", ROOT / "integrations/claude-code/README.md"]
 
 
@@ -37,8 +38,8 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_index_lists_every_page():
-    listed = {path for path, _ in links(PAGES[0])}
-    assert [name_of(page) for page in PAGES[1:] if page not in listed] == []
+    listed = {path for path, _ in links(INDEX)}
+    assert [name_of(page) for page in PAGES[1:] if page not in {INDEX, *listed}] == []
 
 
 def test_commands_and_their_options_exist():
