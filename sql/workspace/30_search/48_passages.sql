@@ -1,38 +1,42 @@
 -- Where in a long text a query is met. A spot is [first character, the one after the last].
 
--- Where `needle` starts in `lowered`, the first few times. A short one must start a word, or "art" would find "start".
+-- The bytes at which `needle` starts in `lowered`, the first few times. A short one must start a word, or "art" would
+-- find "start".
 create or replace function _places_of(needle text, lowered text) returns integer[]
 language plpgsql immutable as $$
 declare
-    pieces constant text[] := string_to_array(lowered, needle);
+    piece text;
     places integer[] := '{}';
     place integer := 1;
 begin
-    for piece in 1 .. cardinality(pieces) - 1 loop
-        place := place + length(pieces[piece]);
-        if octet_length(needle) > 4 or ascii(right(pieces[piece], 1)) not between 97 and 122 then
+    foreach piece in array trim_array(string_to_array(lowered, needle), 1) loop
+        place := place + octet_length(piece);
+        if octet_length(needle) > 4 or ascii(right(piece, 1)) not between 97 and 122 then
             places := places || place;
             exit when cardinality(places) = 8;
         end if;
-        place := place + length(needle);
+        place := place + octet_length(needle);
     end loop;
     return places;
 end $$;
 
 -- Up to three spots where much of the query's weight lies close together, best first, and the share of it that the best has.
--- `words` come rarest first.
+-- `words` come rarest first. It counts in bytes until the end, since finding a text's nth character takes a walk.
 create or replace function _spots_of_words(lowered text, words _query_word[], out spots jsonb, out share float8)
-language plpgsql immutable as $$
+language plpgsql stable as $$
 declare
-    reach constant integer := 150;
+    bytes constant bytea := convert_to(lowered, 'UTF8');
+    reach constant integer := 150::float8 * length(bytes) / greatest(length(lowered), 1);
     word _query_word;
     needle text;
-    needles text[] := '{}';
+    needles bytea[] := '{}';
     weights float8[] := '{}';
     total float8 := 0;
     places integer[] := '{}';
     place integer;
-    around text;
+    before integer;
+    around bytea;
+    offset_in integer;
     met int4range;
     weight float8;
     candidates int4range[] := '{}';
@@ -40,24 +44,28 @@ declare
 begin
     foreach word in array words[:16] loop
         total := total + word.weight;
-        -- Without its last letters, a word also finds its other forms.
-        needle := case when strpos(lowered, word.word) > 0 then word.word else left(word.word, greatest(4, length(word.word) - 3)) end;
-        continue when strpos(lowered, needle) = 0;
-        needles := needles || needle;
+        needle := word.word;
+        if position(convert_to(needle, 'UTF8') in bytes) = 0 then
+            -- Without its last letters, a word also finds its other forms.
+            needle := left(needle, greatest(4, length(needle) - 3));
+            continue when needle = word.word or position(convert_to(needle, 'UTF8') in bytes) = 0;
+        end if;
+        needles := needles || convert_to(needle, 'UTF8');
         weights := weights || word.weight;
         if cardinality(needles) <= 3 then
             places := places || _places_of(needle, lowered);
         end if;
     end loop;
     foreach place in array places loop
-        around := substr(lowered, greatest(place - reach, 1), 2 * reach);
-        met := int4range(place, place + 1);
+        before := greatest(place - reach, 1) - 1;
+        around := substr(bytes, before + 1, 2 * reach);
+        met := 'empty';
         weight := 0;
         for n in 1 .. cardinality(needles) loop
-            continue when strpos(around, needles[n]) = 0;
+            offset_in := position(needles[n] in around);
+            continue when offset_in = 0;
             weight := weight + weights[n];
-            met := range_merge(met, int4range(greatest(place - reach, 1) + strpos(around, needles[n]) - 1,
-                greatest(place - reach, 1) + strpos(around, needles[n]) - 1 + length(needles[n])));
+            met := range_merge(met, int4range(before + offset_in, before + offset_in + length(needles[n])));
         end loop;
         candidates := candidates || met;
         scores := scores || weight;
@@ -75,7 +83,8 @@ begin
         end loop;
         exit when weight = 0 or weight / total < 0.6 * share;
         share := greatest(share, weight / total);
-        spots := spots || jsonb_build_array(array[lower(met), upper(met)]);
+        before := length(substr(bytes, 1, lower(met) - 1), 'UTF8');
+        spots := spots || jsonb_build_array(array[before + 1, before + 1 + length(substr(bytes, lower(met), upper(met) - lower(met)), 'UTF8')]);
         for n in 1 .. cardinality(scores) loop
             if candidates[n] && int4range(lower(met) - reach, upper(met) + reach) then
                 scores[n] := 0;
