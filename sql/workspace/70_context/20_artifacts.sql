@@ -1,21 +1,30 @@
 -- Rendering an artifact: each block's records, as many whole rows as its budget holds, set into the template.
 
+-- Left to choose, PostgreSQL plans this anew for each call, which takes ten times as long as running it.
+create or replace function _document_hits(document jsonb) returns _hits
+language plpgsql stable set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
+declare
+    collections constant text[] := _listed(document -> 'collections');
+    entities constant text[] := _listed_entities(array[coalesce(document ->> 'entity', '')]);
+begin
+    return _list_of(array(
+        select head.seq
+        from unnest(entities) with ordinality as whose (entity, place),
+            lateral (select * from _slot_heads(whose.entity, collections, document ->> 'status') offset 0) as head
+        where not head.tombstone and not head.withheld
+        order by whose.place, case when document -> 'newest_first' = 'true' then head.effective_at end desc, head.collection, head.key));
+end $$;
+
 create or replace function _block_hits(block jsonb, arguments jsonb) returns _hits
 language plpgsql stable as $$
 declare
-    document constant jsonb := memseek.render_json(nullif(block -> 'document', 'null'), arguments);
     view _definitions;
 begin
-    if document is null then
-        view := _definition('view', block ->> 'view');
-        return _prompt_hits(view, _check_arguments('view', view.name, view.version, memseek.render_json(block -> 'args', arguments)));
+    if block ->> 'document' is not null then
+        return _document_hits(memseek.render_json(block -> 'document', arguments));
     end if;
-    return _list_of(array(
-        select head.seq
-        from unnest(_listed_entities(array[coalesce(document ->> 'entity', '')])) with ordinality as whose (entity, place),
-            _slot_heads(whose.entity, _listed(document -> 'collections'), document ->> 'status') as head
-        where not head.tombstone and not head.withheld
-        order by whose.place, case when document -> 'newest_first' = 'true' then head.effective_at end desc, head.collection, head.key));
+    view := _definition('view', block ->> 'view');
+    return _prompt_hits(view, _check_arguments('view', view.name, view.version, memseek.render_json(block -> 'args', arguments)));
 end $$;
 
 -- `room` is what is left of the artifact's own budget, and `earlier` what the blocks before this one showed.
