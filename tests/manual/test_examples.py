@@ -1,6 +1,6 @@
 """Follows each page from top to bottom, in an empty database and folder, and compares what it shows with what happens.
 
-    sql        Rows are shown under their statement, as `-- → cell | cell`.
+    sql        Rows are shown under their statement, as `-- → cell | cell`. A select that shows none must find some.
     python     All that a block prints is shown in it, as `# → line`.
     console    `$ memseek ...` is followed by its standard output, or by its error.
     yaml       A first line such as `# shop/views.yaml` makes it that file. `catalog.yaml` is also published.
@@ -49,7 +49,7 @@ def run_sql(connection, code):
             " | ".join((result.get_value(row, cell) or b"").decode() for cell in range(result.nfields))
             for row in range(result.ntuples)
         ]
-        if shown:
+        if shown or (result.nfields and not rows):
             yield statement, shown, "\n".join(rows) if rows else "(no rows)"
 
 
@@ -58,8 +58,7 @@ def run_python(runner, names, code):
         result = eval(compile(code, "example", "exec", flags=ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), names)
         if inspect.iscoroutine(result):
             runner.run(result)
-    if shown := SHOWN.findall(code):
-        yield code, "\n".join(shown), printed.getvalue()
+    yield code, "\n".join(SHOWN.findall(code)), printed.getvalue()
 
 
 def run_console(code):
