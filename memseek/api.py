@@ -1,7 +1,8 @@
-"""The HTTP and MCP server, for `uvicorn memseek.api:app`."""
+"""The HTTP and MCP server with the explorer, for `uvicorn memseek.api:app`."""
 
 import logging
 
+from memseek.explorer import add_explorer
 from memseek.server.app import create_app
 from memseek.settings import Settings
 from memseek.worker.logs import log_as_json
@@ -15,3 +16,4 @@ logging.getLogger("uvicorn").propagate = True
 logging.getLogger("uvicorn.access").disabled = True
 
 app = create_app(_settings)
+add_explorer(app, _settings)

@@ -151,3 +151,4 @@ def _prepare(url: str, workspace: str) -> None:
 
 def _say_addresses(api_url: str) -> None:
     say(f"\n  API   {api_url}\n  MCP   {api_url}/mcp\n  Key   export MEMSEEK_API_KEY=$(cat {KEY_FILE})")
+    say(f"  Web   {api_url}/explorer, which `memseek explore` signs in to")

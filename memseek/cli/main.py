@@ -14,6 +14,7 @@ from memseek.cli import (
     deriving,
     entities,
     erasing,
+    exploring,
     graph,
     keys,
     local,
@@ -36,6 +37,7 @@ app = typer.Typer(
 )
 app.add_typer(demo.app)
 app.add_typer(local.app)
+app.add_typer(exploring.app)
 app.add_typer(catalogs.app)
 app.add_typer(tables.app)
 app.add_typer(transfer.app)

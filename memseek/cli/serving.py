@@ -14,7 +14,7 @@ def serve_command(
     host: Annotated[str | None, typer.Option(help="The address to listen on.  [default: 127.0.0.1]")] = None,
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="[default: 8000]")] = None,
 ) -> None:
-    """Serve the HTTP API, with MCP at /mcp."""
+    """Serve the HTTP API, with MCP at /mcp and the explorer at /."""
     import uvicorn
 
     from memseek.database.install import install_shared

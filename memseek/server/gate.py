@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import secrets
 import time
 from collections import defaultdict
 from dataclasses import dataclass
@@ -50,6 +51,25 @@ class Gate:
         workspace = access["workspace"]
         if headers.get(WORKSPACE_HEADER, workspace) != workspace:
             raise MemseekError("forbidden", f"this key opens the workspace {workspace}, and no other", 403)
+        return self.transport(access)
+
+    async def open_session(self, key_or_link: str) -> str | None:
+        """The new session's token, or None if the secret opens nothing."""
+        token = secrets.token_urlsafe()
+        hashes = [key_hash(key_or_link), key_hash(token)]
+        opened = await self._control.value("select memseek._open_session(%s, %s)", hashes, writes=True)
+        return token if opened else None
+
+    async def session_access(self, token: str) -> Json | None:
+        query = "select memseek._session_access(%s)"
+        access: Json | None = await self._control.value(query, [key_hash(token)], writes=False)
+        return access
+
+    async def close_session(self, token: str) -> None:
+        await self._control.value("select memseek._close_session(%s)", [key_hash(token)], writes=True)
+
+    def transport(self, access: Json) -> "KeyedTransport":
+        workspace = access["workspace"]
         return KeyedTransport(
             PostgresTransport(
                 self._database,

@@ -41,6 +41,13 @@ def create_key(
     return key
 
 
+def create_link(url: str, workspace: str) -> str:
+    """The secret of a link that signs in to the explorer once."""
+    secret = secrets.token_urlsafe(24)
+    _value(url, "_add_link", key_hash(secret), workspace)
+    return secret
+
+
 def list_keys(url: str, workspace: str) -> list[dict[str, Any]]:
     return list(_value(url, "_list_keys", workspace))
 

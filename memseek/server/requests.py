@@ -14,7 +14,7 @@ from memseek.sdk.operation import Json, Kind, Operation
 async def read_fields(operation: Operation, request: Request, max_body_bytes: int) -> Json:
     given = _query_fields(operation, request.query_params)
     if operation.method == "POST":
-        given = _joined(given, _parsed(await _body(request, max_body_bytes)))
+        given = _joined(given, _parsed(await read_body(request, max_body_bytes)))
     return _joined(request.path_params, {operation.rest: given} if operation.rest else given)
 
 
@@ -43,7 +43,7 @@ def _query_value(name: str, texts: list[str], kind: Kind | None) -> Any:
     return texts[0]
 
 
-async def _body(request: Request, limit: int) -> bytearray:
+async def read_body(request: Request, limit: int) -> bytearray:
     too_large = MemseekError("request_too_large", f"a request's body may be at most {limit:,} bytes", 413)
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large

@@ -60,6 +60,14 @@ shapes:
     id: id
     entity collection text: text
     key: text | null
+  Card:
+    ...: Cited
+    seq citation_count: int
+    status: "'active' | 'draft'"
+    is_current tombstone withheld text_truncated: bool
+    title ended_by derived_by: text | null
+    properties: object
+    occurred_at created_at: time
   Page:
     truncated: bool
     next_before_seq: int | null
@@ -74,6 +82,7 @@ shapes:
         collection: text
         key: text | null
     withheld: id[]
+    records?: Card[]
 
   # A search's `include` chooses among these.
   Included:
@@ -86,6 +95,7 @@ shapes:
     signals?: object | null
     text_truncated?: bool
     edge?: text
+    matched?: text[]
     source_ranks?: int{}
   Hit:
     ...: Included
@@ -134,6 +144,7 @@ shapes:
     blocks: Block{}
     input_record_ids: id[]
     tokens: int
+    max_tokens?: int | null
     truncated: bool
     rendered_sha256: text
   Block:
@@ -264,6 +275,25 @@ replies:
         occurred_at: time
         is_current: bool
         derived_by: text | null
+  evidence:
+    records:
+      - ...: Card
+        depth: int
+        excerpt?: text
+        matched?: text[]
+    truncated: bool
+  lineage:
+    ...: Page
+    record: Card
+    versions derived: Card[]
+    version_ids: id[]
+    may_change: bool
+  browse:
+    ...: Page
+    records: Card[]
+  entity:
+    counts: int{}
+    may_change: bool
   entities:
     entities:
       - entity: text
@@ -322,6 +352,38 @@ replies:
     warnings: text[]
   append_page:
     ...: WritePageReply
+  page_links:
+    links:
+      - syntax: "'wikilink' | 'markdown'"
+        written: text
+        key: text | null
+        candidates: text[]
+  neighbours:
+    node: text | null
+    graph: text
+    graphs: text[]
+    predicates: int{}
+    links:
+      - id: id
+        node predicate: text
+        outward: bool
+        context: text | null
+    nodes:
+      - key: text
+        id: id | null
+        collection title type: text | null
+        degree: int
+    edges:
+      - id: id
+        subject predicate object: text
+    truncated: bool
+  loose_ends:
+    orphans: Card[]
+    unresolved:
+      - subject target context: text
+        reason: "'missing' | 'ambiguous'"
+        candidates: text[]
+    more_orphans more_unresolved: bool
   correct:
     ...: Consequences
     replaced_id: id
@@ -442,6 +504,11 @@ replies:
     ready duplicate: bool
     artifact_use: ArtifactUse
 
+  drafts:
+    ...: Page
+    drafts:
+      - ...: ListedRecord
+        current: object | null
   promote:
     promotion_run_id: id
     promoted skipped: int
@@ -475,6 +542,11 @@ replies:
         detail fix: text | null
         count: int | null
         since: time | null
+  activity:
+    days:
+      - day: text
+        written derived runs failed_runs prompt_tokens completion_tokens: int
+        cost: number
   reindex:
     workspace: text
     records queued_for_embedding: int

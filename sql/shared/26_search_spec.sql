@@ -47,7 +47,7 @@ begin
         'rerank', closed || '{"properties": {
             "backend": {"type": "string", "enum": ["none", "llm_judge"]}, "top_n": {"type": "integer", "minimum": 1, "maximum": 20}}}',
         'include', '{"type": "array", "items": {"type": "string", "enum": [
-            "text", "content", "passage", "excerpt", "signals", "scores", "collection", "collection_version", "entity",
+            "text", "content", "passage", "excerpt", "matched", "signals", "scores", "collection", "collection_version", "entity",
             "type", "key", "status", "depth", "occurred_at", "created_at", "run_id"]}}'::jsonb,
         'fields', names || '{"maxItems": 16}',
         'annotations', names || '{"maxItems": 16}',

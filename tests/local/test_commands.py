@@ -26,7 +26,7 @@ def test_the_demo_prints_a_psql_line_that_finds_the_same_records(home):
     ids = re.compile(r"[0-9a-f]{8}-[0-9a-f-]{27}")
     repeated = ids.findall(home.run(*shlex.split(line)))
     assert repeated
-    assert repeated == ids.findall(output.rpartition("Search:")[2])
+    assert repeated == ids.findall(output.rpartition("Search:")[2].partition("The graph")[0])
     left_behind = "select name from memseek.workspaces union all select kind from memseek_demo.jobs "
     assert home.run("psql", "-Atc", left_behind + "where state <> 'done'") == "memseek_demo\n"
 

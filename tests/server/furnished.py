@@ -220,6 +220,10 @@ def valid_requests(operation, ids):
         "list_pages": [{"entity": "ana", "since": "2024-05-01", "filter": {"key": "shed"}, "limit": 5}],
         "write_page": [{"entity": "ana", "name": "attic", "body": "#dust", "revision": 0}],
         "append_page": [{"entity": "ana", "name": "shed", "text": "A rake", "heading": "Tools"}],
+        "page_links": [{"entity": "ana", "key": "shed", "wikilinks": ["a|b"], "destinations": ["a.md"]}],
+        "neighbours": [{"entity": "ana", "node": "locker", "predicates": ["opens"], "direction": "out"}],
+        "browse": [{"entity": "ana", "filter": {"topic": "t"}, "as_of": TIME, "with_past": True}],
+        "forget": [{"id": ids["records"]}],
         "query_view": [{"name": "walk", "parameters": WALK}],
         "correct": [{"id": ids["records"], "text": "a better note", "content": {"rating": 2}}],
         "read_tool": [

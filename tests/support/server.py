@@ -10,6 +10,7 @@ import uvicorn
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
+from memseek.explorer import add_explorer
 from memseek.server.app import create_app
 from memseek.settings import Settings
 
@@ -17,7 +18,9 @@ from memseek.settings import Settings
 @contextmanager
 def running_server(database_url, **settings):
     """Yields its URL."""
-    app = create_app(Settings(database_url=database_url, **settings))
+    settings = Settings(database_url=database_url, **settings)
+    app = create_app(settings)
+    add_explorer(app, settings)
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, loop="asyncio"))
     with socket.socket(proto=socket.IPPROTO_TCP) as listener:
         listener.bind(("127.0.0.1", 0))

@@ -17,8 +17,8 @@ Count = Annotated[int, Field(ge=1, le=MAX_HITS)]
 Relevance = Annotated[float, Field(ge=0, le=1)]
 Names = Annotated[list[str], Field(max_length=16)]
 Includable = Literal[
-    "text", "content", "passage", "excerpt", "signals", "scores", "collection", "collection_version", "entity",
-    "type", "key", "status", "depth", "occurred_at", "created_at", "run_id",
+    "text", "content", "passage", "excerpt", "matched", "signals", "scores", "collection", "collection_version",
+    "entity", "type", "key", "status", "depth", "occurred_at", "created_at", "run_id",
 ]  # fmt: skip
 
 

@@ -102,7 +102,7 @@ comment on function lineage is 'A record with all that it replaced and all that 
 
 -- Depth first. Evidence that several claims share is listed under each, but opened only once, or the tree could
 -- grow exponentially.
-create or replace function explain(record_id uuid) returns table (
+create or replace function explain(record_id uuid, "limit" integer default null) returns table (
     depth integer, id uuid, cited_by uuid, entity text, collection text, key text, text text, content jsonb,
     occurred_at timestamptz, is_current boolean, derived_by text
 ) language plpgsql stable security definer set search_path from current as $$
@@ -115,7 +115,7 @@ declare
     visited bigint;
     evidence bigint;
 begin
-    while top > 0 loop
+    while top > 0 and coalesce("limit", 1) > 0 loop
         visited := seqs[top];
         depth := depths[top];
         cited_by := citers[top];
@@ -125,6 +125,7 @@ begin
         from _listed_records r where r.seq = visited;
         continue when not found;
         return next;
+        "limit" := "limit" - 1;
         continue when visited = any(opened);
         for evidence in select c.cited_seq from _citations c where c.record_seq = visited order by 1 desc loop
             top := top + 1;
@@ -137,12 +138,12 @@ begin
         end if;
     end loop;
 end $$;
-comment on function explain(uuid) is 'A record and the tree of what it cites, down to the evidence.';
+comment on function explain(uuid, integer) is 'A record and the tree of what it cites, down to the evidence, or its first `limit` rows.';
 
-create or replace function explain(record_id text) returns table (
+create or replace function explain(record_id text, "limit" integer default null) returns table (
     depth integer, id uuid, cited_by uuid, entity text, collection text, key text, text text, content jsonb,
     occurred_at timestamptz, is_current boolean, derived_by text
 ) language sql stable security definer set search_path from current as $$
-    select * from explain(record_id($1))
+    select * from explain(record_id($1), $2)
 $$;
-comment on function explain(text) is 'The same for a short id.';
+comment on function explain(text, integer) is 'The same for a short id.';

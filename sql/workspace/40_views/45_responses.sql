@@ -20,9 +20,17 @@ begin
     return paths;
 end $$;
 
+-- The words of a text that are forms of a query's, as the index spells them: in lower case and without accents.
+create or replace function _matched_words(shown text, query text, stemmer regdictionary) returns text[]
+language sql stable as $$
+    select array(
+        select word from (select distinct unnest(memseek.words(shown))) as distinct_words (word)
+        where memseek.term(word, stemmer) in (select memseek.term(asked, stemmer) from unnest(memseek.words(query)) as asked) order by 1)
+$$;
+
 -- What a hit shows of its record. Statement by statement, so that nothing is computed unless it was asked for.
 create or replace function _shown_of_hit(
-    r _records, spots jsonb, signals jsonb, included text[], paths jsonb, annotations text[]
+    r _records, query text, spots jsonb, signals jsonb, included text[], paths jsonb, annotations text[]
 ) returns jsonb language plpgsql stable as $$
 declare
     longest_text constant integer := 2000;
@@ -40,6 +48,7 @@ begin
             when 'content' then memseek.with_text(r.content, r.text)
             when 'passage' then to_jsonb(memseek.passage(r.text, spots))
             when 'excerpt' then to_jsonb(memseek.excerpt(r.text, spots, 500))
+            when 'matched' then to_jsonb(_matched_words(memseek.excerpt(r.text, spots, 500), query, _stemmer(r.entity)))
             when 'signals' then signals
             when 'scores' then r.scores
             when 'collection_version' then to_jsonb(r.collection_version)
@@ -108,7 +117,7 @@ begin
             shown := jsonb_set(shown, '{source_ranks}', hit.source_ranks);
         end if;
         hits := array_append(hits, shown || _shown_of_hit(
-            hit.stored, matches.spots -> hit.seq::text, hit.signals, included, paths, annotations));
+            hit.stored, spec ->> 'q', matches.spots -> hit.seq::text, hit.signals, included, paths, annotations));
     end loop;
     if spec -> 'render' = 'true' or spec ? 'fence' then
         rendered_rows := _render_rows(coalesce(matches.seqs, '{}'), 500, spots => matches.spots);

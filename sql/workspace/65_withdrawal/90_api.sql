@@ -18,20 +18,36 @@ language sql stable as $$
     from unnest(at_stake) as given (seq), _record_at(given.seq) as r where _may_read(r.entity)
 $$;
 
-create or replace function api_correct(id uuid, text text default null, content jsonb default null) returns jsonb
-language plpgsql security definer set search_path from current as $$
+-- A dry run does it all and then undoes it, so that its report cannot differ from the real one's. It also has
+-- `records`: the first of those that the report names, as they are now.
+create or replace function _decide(id uuid, forgetting boolean, text text, content jsonb, dry_run boolean) returns jsonb
+language plpgsql as $$
 declare
+    most_listed constant integer := 100;
     at_stake constant bigint[] := _at_stake(id);
-    correction constant uuid := correct(id, text, content);
+    report jsonb := jsonb_build_object('id', id);
 begin
-    return jsonb_build_object('id', correction, 'replaced_id', id) || _consequences(at_stake);
+    if forgetting then
+        perform forget(id);
+    else
+        report := jsonb_build_object('id', correct(id, text, content), 'replaced_id', id);
+    end if;
+    report := report || _consequences(at_stake);
+    if dry_run is not false then
+        raise sqlstate 'MSDRY';
+    end if;
+    return report;
+exception when sqlstate 'MSDRY' then
+    return report || jsonb_build_object('id', id, 'records',
+        _cards((_seqs_of(jsonb_path_query_array(report, '$.withdrawn[*].id') || (report -> 'withheld')))[:most_listed]));
 end $$;
 
-create or replace function api_forget(id uuid) returns jsonb
-language plpgsql security definer set search_path from current as $$
-declare
-    at_stake constant bigint[] := _at_stake(id);
-begin
-    perform forget(id);
-    return jsonb_build_object('id', id) || _consequences(at_stake);
-end $$;
+create or replace function api_correct(id uuid, text text default null, content jsonb default null, dry_run boolean default false) returns jsonb
+language sql security definer set search_path from current as $$
+    select _decide($1, false, $2, $3, $4)
+$$;
+
+create or replace function api_forget(id uuid, dry_run boolean default false) returns jsonb
+language sql security definer set search_path from current as $$
+    select _decide($1, true, null, null, $2)
+$$;

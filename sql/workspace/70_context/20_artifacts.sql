@@ -118,7 +118,7 @@ begin
             'name', artifact.name, 'version', artifact.version, 'definition_hash', memseek.sha256_hex(artifact.spec::text)),
         'package', (select jsonb_build_object('name', package_name, 'version', package_version) from _catalog),
         'parameters', arguments, 'blocks', reports, 'input_record_ids', _record_ids(shown),
-        'tokens', memseek.tokens(rendered), 'truncated', reports @? '$.* ? (@.truncated == true)',
+        'tokens', memseek.tokens(rendered), 'max_tokens', budget, 'truncated', reports @? '$.* ? (@.truncated == true)',
         'rendered_sha256', memseek.sha256_hex(rendered));
 end $$;
 

@@ -1,0 +1,45 @@
+"""What waits, what failed, and what it all cost."""
+
+from starlette.responses import Response
+
+from memseek.errors import MemseekError
+from memseek.explorer.visit import Visit
+from memseek.sdk.operation import Json
+
+
+async def operations(visit: Visit) -> Response:
+    if visit.is_post:
+        job = visit.form.get("job")
+        await (visit.call("retry_job", job_id=job) if job else visit.call("retry_dead_jobs"))
+        return visit.go("/operations", **visit.query | {"done": "retried"})
+    failed = await visit.call("runs", status="failed", limit=10, before_seq=visit.number("failed_before"))
+    return await visit.show(
+        "operations",
+        findings=(await visit.call("status"))["status"],
+        days=(await visit.call("activity", days=visit.number("days", 30)))["days"],
+        failed=failed,
+        jobs={id_: await _job(visit, id_) for id_ in {run["job_id"] for run in failed["runs"]}},
+        recent=await visit.call("runs", limit=10, before_seq=visit.number("before")),
+    )
+
+
+async def run(visit: Visit) -> Response:
+    found = await visit.call(
+        "run", id=visit.request.path_params["id"], output_offset=visit.number("offset", 0), output_limit=25
+    )
+    visit.entity = found["run"]["entity"]
+    inputs = {"ids": found["run"]["input_ids"], "with_past": True, "before_seq": visit.number("before")}
+    read = (
+        inputs["ids"] and visit.entity and await visit.call("browse", entity=visit.entity, **inputs, limit=30)
+    )
+    return await visit.show("run", **found, read=read, job=await _job(visit, found["run"]["job_id"]))
+
+
+async def _job(visit: Visit, job_id: str | None) -> Json | None:
+    """A run outlives its job."""
+    try:
+        return await visit.call("job", job_id=job_id) if job_id else None
+    except MemseekError as error:
+        if error.code != "job_not_found":
+            raise
+        return None
