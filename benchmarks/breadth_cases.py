@@ -138,13 +138,18 @@ class Chat:
         return [
             Case("publish", lambda: {"files": files}, "unchanged", command=f"publish {self.catalog}"),
             *map(Case, ["catalog", "compatibility", "prune", "collections", "views", "artifacts", "processors",
-                        "triggers", "entities"]),
+                        "triggers", "entities", "drafts", "activity"]),
             Case("tools", command="mcp --check"),
             Case("status", command="status"),
             Case("budget", command="budget"),
             Case("ingest", lambda: {"records": [self.message()]}, "1 record", tool="remember"),
             Case("record", lambda: {"id": claim}, tool="record"),
             Case("explain", lambda: {"id": claim}, command="explain {id}"),
+            Case("evidence", lambda: {"id": claim}),
+            Case("lineage", lambda: {"id": claim}),
+            Case("browse", WHOSE.copy, "50 records"),
+            Case("entity", WHOSE.copy),
+            Case("forget", lambda: {"id": claim, "dry_run": True}, "dry run"),
             Case("timeline", WHOSE.copy, "100 records"),
             Case("delta", lambda: {**WHOSE, "limit": 100}, "100 records"),
             Case("context", lambda: {**WHOSE, "task": self.question(), "budget": 2000}),
@@ -234,6 +239,9 @@ class Wiki:
 
         # fmt: off
         return [
+            Case("neighbours", lambda: {**WHOSE, "node": self.some_key()}),
+            Case("loose_ends", WHOSE.copy),
+            Case("page_links", lambda: {**WHOSE, "key": "notes/n0", "wikilinks": ["notes/n0"]}),
             Case("ingest", lambda: {"records": [self.new_page()]}, "1 page with links"),
             Case("erase", leaf, "1 page with links"),
             Case("query_view", search, "anchored search", tool="search_memory"),

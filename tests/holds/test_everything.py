@@ -142,6 +142,9 @@ def candidates(ws, function, name, kind, entity, id_):
         "collection": ws.names["collection"],
         "processor": ws.names["derivation"][:1],
         "key": ["maya"],
+        "node": [None, "maya"],
+        "wikilinks": [["acme"]],
+        "dry_run": [None, True] if function.endswith(("correct", "forget")) else [],
         **dict.fromkeys(["id", "record_id"], (id_,)),
         "records": [
             [record],

@@ -50,7 +50,7 @@ async def correct(visit: Visit) -> Response:
         return await visit.show("correct", status=error.status_code, **shown, error=error)
     if "confirmed" in visit.form:
         return visit.go(f"/records/{result['id']}", done="corrected")
-    return await visit.show("correct", **shown | {"preview": result})
+    return await visit.show("correct", **dict(shown, preview=result))
 
 
 async def forget(visit: Visit) -> Response:
