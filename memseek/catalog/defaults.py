@@ -26,8 +26,7 @@ def complete(catalog: Catalog) -> None:
         _choose_active(parts)
     for collection in catalog.collections:
         if collection.markdown is None:
-            # A folder is imported into a catalog's only collection, whatever that declares.
-            takes_files = "body" in collection.properties or len(catalog.collections) == 1
+            takes_files = "body" in collection.properties or collection.properties.keys() <= {"text"}
             collection.markdown = takes_files and collection.can_hold_pages
     for derivation in catalog.derivations:
         _complete_derivation(catalog, derivation)
@@ -160,6 +159,7 @@ def _drafts_schema(emit: Emit, collection: Collection) -> JsonSchema:
 
 def _choose_pages(catalog: Catalog, tool: Tool) -> None:
     fitting = [collection for collection in catalog.collections if collection.markdown and collection.active]
+    fitting = [collection for collection in fitting if "body" in collection.properties] or fitting
     if tool.collection:
         named = resolve(tool, "collection", tool.collection, catalog.collections, "collection")
         fitting = [named] if named.markdown else []

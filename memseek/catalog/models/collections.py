@@ -54,7 +54,8 @@ class Collection(Versioned):
     shown_properties: list[str] | None = None
     # Left out, it is true of a conversation: a collection with `context`, or an unkeyed one with a `role`.
     mask_secrets: bool | None = None
-    # Whether a keyed record's `body` is read as a markdown page. Left out, it is where the schema declares one.
+    # Whether a keyed record's `body` is read as a markdown page. Left out, it is where the schema declares one,
+    # or declares nothing.
     markdown: bool | None = None
     search_profile: Name | None = None
     allowed_search_profiles: list[Name] = []

@@ -1,13 +1,14 @@
 -- From what a caller names to a collection, an entity and a page.
 
--- With none named, the catalog's only collection of pages.
+-- With none named, the catalog's only collection of pages, or else its only one that declares a `body`.
 create or replace function _page_collection(named text) returns _definitions
 language plpgsql stable as $$
 declare
     fitting constant _definitions[] := array(
         select d from _definitions d
         where kind = 'collection' and spec -> 'markdown' = 'true'
-            and case when named is null then active else active and name = named or name || '@' || version = named end);
+            and case when named is null then active else active and name = named or name || '@' || version = named end
+        order by spec #> '{schema,properties}' ? 'body' desc fetch first row with ties);
 begin
     if cardinality(fitting) <> 1 then
         perform _require_catalog();

@@ -40,8 +40,6 @@ language plpgsql stable as $body$
 begin
     case collection || '@' || version
     when 'tasks@1' then
-        if key is not null and jsonb_typeof(content -> 'body') = 'string' then content := _filled_from_body(collection, version, content); end if;
-        if key is not null and jsonb_typeof(content -> 'body') = 'string' then content := _with_page_defaults(key, content, false); end if;
         return content;
     end case;
 end
