@@ -205,7 +205,7 @@ PROBES = {
     "`Memory`: `source_chunk_limit`":
         lambda w, n: w.sql("select task_long_input_context(%s, source_chunk_limit => %s)", task(w), n),
     "HTTP: a request's body": post,
-    "an import: a markdown file": import_file,
+    "an import: a markdown, text or HTML file, or the XML in an Office file": import_file,
     "a workspace: characters of its name": lambda w, n: check_workspace_name("w" * n),
     "a catalog: files": lambda w, n: catalog(**{f"f{i}": "#" for i in range(n - 1)}),
     "a catalog: one file": lambda w, n: catalog(other=padding(n)),

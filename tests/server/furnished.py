@@ -180,7 +180,7 @@ def valid_requests(operation, ids):
         "parameters": ARGUMENTS,
         "spec": SPECS[0],
         "collections": ["notes", "profile"],
-        "collection": "turns" if area == "messages" else "notes",
+        "collection": {"messages": "turns", "page": "pages", "pages": "pages"}.get(area, "notes"),
         "messages": [
             {
                 "role": "user",
@@ -204,6 +204,9 @@ def valid_requests(operation, ids):
             "score": 0.5,
             "dry_run": True,
         },
+        **({"since": TIME[:10]} if area == "pages" else {}),
+        **({"name": "shed"} if area == "page" else {}),
+        **({"arguments": {"entity": "ana", "words": "locker"}} if operation.name == "read_tool" else {}),
         **({"kind": "correction", "source": "operator"} if area == "artifact-uses" else {}),
     }
     for name, kind in operation.required.items():
