@@ -26,7 +26,7 @@ MAX_MARKUP_BYTES = 30 * 2**20
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 _PICTURE = re.compile(r"!\[([^\]\n]{0,1000})\]\([^)\n]{0,2000}\)")
 # Into the page itself, or to the rest of the site that it was saved from.
-_SITE_LINK = re.compile(r'\[([^\[\]]{0,1000})\]\([#/][^\s)]{0,2000}(?: "[^"\n]*")?\)')
+_SITE_LINK = re.compile(r'\[([^\[\]]{0,1000}|\[\d{1,4}\])\]\([#/][^\s)]{0,2000}(?: "[^"\n]*")?\)')
 _ADDRESSING = ("From", "To", "Cc", "Date")
 _SLIDE = re.compile(r"^<!-- Slide number: (\d+) -->$", re.MULTILINE)
 
@@ -151,7 +151,7 @@ def _office(converter: str, data: bytes) -> str:
 
 
 def _word(data: bytes) -> Document:
-    return Document(_office("DocxConverter", data))
+    return Document(_SITE_LINK.sub(r"\1", _office("DocxConverter", data)))
 
 
 def _powerpoint(data: bytes) -> Document:

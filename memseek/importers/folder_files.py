@@ -67,6 +67,10 @@ def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
+def modified_at(status: os.stat_result) -> str:
+    return datetime.fromtimestamp(status.st_mtime, UTC).isoformat()
+
+
 @dataclass
 class Listing:
     # The file for each key.
@@ -136,7 +140,7 @@ class Folder:
                 raise Unreadable("it is not an ordinary file")
             if status.st_size > most:
                 raise Unreadable(f"it is over the limit of {most >> 20} MiB", "too large")
-            return path.read_bytes(), datetime.fromtimestamp(status.st_mtime, UTC).isoformat()
+            return path.read_bytes(), modified_at(status)
         except (OSError, RuntimeError) as error:
             raise Unreadable(getattr(error, "strerror", None) or str(error)) from error
 

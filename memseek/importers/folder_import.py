@@ -64,6 +64,10 @@ class FolderImport:
         self._options = options
         workspace.ensure_catalog(DOCUMENTS, named, report.say)
         self._collection = workspace.collection(DOCUMENTS, named)
+        if not self._collection["markdown"]:
+            report.advise(
+                f"{self._collection['name']} does not read titles, dates or tags; `markdown: true` on it would."
+            )
         self._pages = StoredPages(workspace, entity, self._collection["name"])
         path = real_path(path)
         root, self._rootless = find_root(self._pages, path, report)
@@ -204,7 +208,7 @@ class FolderImport:
         elif state.name == "conflict":
             reason = (
                 "its page holds what an agent or a person wrote there, and the file says something else. "
-                "`memseek export` saves the page, and --overwrite lets the file replace it"
+                "Export it to another folder and merge the two, or --overwrite lets the file replace it"
             )
             report.skip(file.name, reason, "in conflict")
         elif other := self._rival(file, state):

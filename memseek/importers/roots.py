@@ -6,7 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from memseek.importers.folder_files import Folder, digest, file_path, name_in
+from psycopg.types.json import Jsonb
+
+from memseek.importers.folder_files import Folder, digest, file_path, modified_at, name_in
 from memseek.importers.report import Report, Unreadable
 from memseek.importers.stored_pages import Page, Root, StoredPages
 
@@ -37,12 +39,22 @@ def find_root(pages: StoredPages, path: Path, report: Report) -> tuple[Root, int
             roots.append(Root(best))
             if isinstance(source, Path):
                 report.say(f"{source} is gone, and its files are in {best}, so its pages follow them there.")
+            else:
+                _date_by_files(pages, group, best)
         elif not isinstance(source, Path):
             rootless += len(group)
     # A group too small to say where it is can be placed once another has.
     if not known and (known := _around(path, roots)):
         return find_root(pages, path, report) if rootless else (known, 0)
     return known or (Root(path) if path.is_dir() else Root(path.parent, name_in(path.parent, path))), rootless
+
+
+def _date_by_files(pages: StoredPages, group: list[Page], folder: Path) -> None:
+    times = {}
+    for page in group:
+        with suppress(OSError):
+            times[page.key] = modified_at(file_path(folder, page.file).stat())
+    pages.rows("_date_by_files", Jsonb(times))
 
 
 def _around(path: Path, roots: list[Root]) -> Root | None:

@@ -1,5 +1,6 @@
 """Roots, renames, other writers, --exclude, --dry-run and --watch."""
 
+import os
 import shutil
 import time
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from threading import Thread
 import pytest
 
 from memseek.importers.archive import export_workspace
+from memseek.importers.folder_export import export_folder
 from memseek.importers.folder_import import FolderImport, FolderOptions
 from memseek.importers.report import Report
 from memseek.importers.watching import Watch
@@ -128,6 +130,40 @@ def test_what_someone_wrote_is_never_lost_unasked(brain, load, vault, pages, wri
     assert load(brain, vault({"agreed.md": "Goes on"})).written == 1
     load(brain, folder, prune=True, overwrite=True)
     assert pages() == {"same": "1", "both": "Edited", "new": "4", "own": "A file", "agreed": "Goes on"}
+
+
+def test_an_export_to_the_vault_brings_back_what_agents_wrote(
+    brain, load, transfer, entity, vault, pages, write
+):
+    folder = vault({"same.md": "1", "both.md": "2", "mine.md": "3"})
+    load(brain, folder)
+    write({"same": "Agent 1", "both": "Agent 2", "new": "Agent 4"})
+    vault({"both.md": "Edited 2", "mine.md": "Edited 3"})
+    report = transfer(export_folder, brain, folder, entity, None, overwrite=False)
+    assert (report.written, report.left_out) == (2, {"in conflict": 2})
+    on_disk = {file.stem: file.read_text() for file in folder.iterdir()}
+    assert on_disk == {"same": "Agent 1", "both": "Edited 2", "mine": "Edited 3", "new": "Agent 4"}
+    assert load(brain, vault({"same.md": "Agent 1, and I", "new.md": "Agent 4, and I"})).skipped == 1
+    assert pages() == {
+        "same": "Agent 1, and I",
+        "both": "Agent 2",
+        "mine": "Edited 3",
+        "new": "Agent 4, and I",
+    }
+
+
+def test_the_first_releases_pages_get_their_files_times(brain, load, vault, pages, write):
+    files = {"plain.md": "Bees", "2024-09-02.md": "Honey"}
+    write(files, with_file=True)
+    ids, folder = pages("id"), vault(files)
+    for file in folder.iterdir():
+        os.utime(file, (10**9, 10**9))
+    assert load(brain, folder).written == 0
+    assert {key: time.year for key, time in pages("occurred_at").items()} == {
+        "plain": 2001,
+        "2024-09-02": 2024,
+    }
+    assert pages("id") == ids
 
 
 def test_a_correction_stands_against_a_changed_file(brain, load, vault, pages):

@@ -168,12 +168,21 @@ language sql set search_path from current set enable_seqscan = off set jit = off
     on conflict on constraint _imported_files_pkey do update set root = excluded.root, alone = false
 $$;
 
+-- The first release dated a page at its import. `file_times` has its file's time, by key.
+create or replace function _date_by_files(entity text, collection text, file_times jsonb) returns void
+language sql set search_path from current set enable_seqscan = off set jit = off as $$
+    select _reread_pages(d, array_agg(head.seq), $3)
+    from jsonb_object_keys($3) as given, _head_of($1, $2, given, 'active') head
+    join _definitions d on (d.kind, d.name, d.version) = ('collection', head.collection, head.collection_version)
+    group by d
+$$;
+
 create or replace function _page_bodies(entity text, collection text, keys text[])
 returns table (key text, body text) language sql stable set search_path from current as $$
     select r.key, r.content ->> 'body' from unnest($3) as given, _last_written($1, $2, given) r
 $$;
 
--- With no entity, the workspace's only one.
+-- With no entity, the workspace's only one. Each page comes with where it was imported from, if it was.
 create or replace function _open_pages(wanted_entity text, wanted_collection text)
 returns refcursor language plpgsql stable set search_path from current as $$
 declare
@@ -181,9 +190,10 @@ declare
     opened refcursor;
 begin
     open opened no scroll for
-        select key, coalesce(content ->> 'file', (select file from _origin(entity, collection, key))), _page_body(text, content)
-        from _records
-        where entity = only_entity and collection = wanted_collection and key is not null and is_current
-        order by key;
+        select r.entity, r.key, coalesce(r.content ->> 'file', origin.file), _page_body(r.text, r.content), origin.root, origin.sha256,
+            (select seq from _last_written(r.entity, r.collection, r.key))
+        from _records r left join lateral _origin(r.entity, r.collection, r.key) origin on true
+        where r.entity = only_entity and r.collection = wanted_collection and r.key is not null and r.is_current
+        order by r.key;
     return opened;
 end $$;
