@@ -17,6 +17,7 @@ def search(
         str | None, typer.Option(help="Search each entity whose name starts with this; '' for all.")
     ] = None,
     collection: Annotated[list[str] | None, typer.Option(help="Only this collection; repeatable.")] = None,
+    tag: Annotated[list[str] | None, typer.Option(help="Only pages with this tag; repeatable.")] = None,
     k: Annotated[int, typer.Option("-k", "--k", help="How many results.")] = 10,
     mode: Annotated[str, typer.Option(help="hybrid, text, vector or recent.")] = "hybrid",
     min_relevance: Annotated[float, typer.Option(help="From 0 to 1; 0.1 leaves out what is unrelated.")] = 0,
@@ -36,6 +37,7 @@ def search(
             min_relevance=min_relevance,
             include=include,
             render=False,
+            where={"content.tags": {"contains_all": tag}} if tag else None,
         )["hits"]
         is_unknown = entity and not hits and not client.timeline(entity=entity, limit=1)["records"]
     if as_json:

@@ -209,5 +209,7 @@ begin
         -- A Zettelkasten's 202409021430.
         memseek.written_time(substring(name from '^[0-9]{8,14}(?![0-9])')),
         memseek.written_time(name),
+        -- A weekly note is of its Monday.
+        to_char(to_date(substring(name from '^((?:19|20)[0-9]{2}-W(?:0[1-9]|[1-4][0-9]|5[0-3]))(?![0-9])'), 'IYYY-"W"IW'), 'YYYY-MM-DD'),
         memseek.written_time(substring(key collate "C" from '(?:^|/)([0-9]{4}/[0-9]{2}/[0-9]{2})(?![0-9])')));
 end $$;

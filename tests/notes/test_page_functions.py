@@ -157,3 +157,21 @@ async def test_an_agent_finds_reads_and_changes_pages(brain):
         for tool, arguments in [("list_pages", {"since": "May"}), ("get_page", {"name": "a", "start": "x"})]:
             with pytest.raises(MemseekError, match=r"since|start"):
                 await use(tool, **arguments)
+
+
+async def test_an_agent_need_not_know_how_the_vault_spells_things(brain):
+    sections = "".join(f"## Page {n}\n\n{'word ' * 1000}\n\n" for n in range(1, 12))
+    front = '---\nStatus: Active\nrating: 4\nowners: ["[[Maya|M]]", Omar]\n---\n'
+    brain.save({"People/Staff/Maya": front, "b": "---\nstatus: done\n---\n", "manual.pdf": sections})
+    async with MemseekClient(brain.workspace.url, workspace=brain.workspace.name) as client:
+
+        async def use(tool, **arguments):
+            return await call_tool(client, tool, {"entity": brain.entity, **arguments})
+
+        for wanted in ({"status": "active", "rating": "4"}, {"owners": "maya"}, {"rating": {"gte": 3}}):
+            assert json.loads(await use("list_pages", properties=wanted))["key"] == "People/Staff/Maya"
+        assert len((await use("list_pages", properties={"status": ["active", "done"]})).splitlines()) == 2
+        assert (await use("write_page", name="people/new/Ivy", body="x"))["key"] == "People/new/Ivy"
+        assert (await use("write_page", name="people/staff/Zoe", body="x"))["key"] == "People/Staff/Zoe"
+        for name, page in {"[[manual.pdf#page=10]]": 10, "manual.pdf#Page 2": 2, "manual.pdf#(": 1}.items():
+            assert json.loads(await use("get_page", name=name))["body"].startswith(f"## Page {page}\n")

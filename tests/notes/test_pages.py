@@ -6,6 +6,8 @@ from decimal import Decimal
 
 import pytest
 
+from memseek.catalog import parse_catalog
+
 NOTE = """---
 Title: >-
   Apollo
@@ -119,6 +121,32 @@ def test_search_filters_on_them(brain, condition):
     assert brain.rows("select key from search('apollo', %s, filter => %s)", condition) == [("a",)]
 
 
+def test_a_filters_tags_may_be_spelt_as_in_the_note(brain):
+    brain.save(a="Plan #Work/Apollo", b={"body": "Plan #home", "tags": ["Work"]}, c="Plan #home")
+    found = "select string_agg(key, '' order by key) from search('plan', %s, filter => %s)"
+    for condition, keys in [
+        ({"tags": {"contains_any": ["Work"]}}, "ab"),
+        ({"tags": {"contains_any": ["#work/apollo", "x"]}}, "a"),
+        ({"content.tags": {"contains_all": ["Work", "#Home"]}}, "b"),
+        ({"content.tags": "Work"}, "b"),
+        ({"tags": {"contains_any": ["HOME"]}, "key": "c"}, "c"),
+    ]:
+        assert brain.rows(found, condition) == [(keys,)]
+    said = brain.workspace.cli("search", "plan", "-e", brain.entity, "--tag", "#Work/Apollo", "--json")
+    assert [hit["key"] for hit in json.loads(said.stdout)] == ["a"]
+
+
+def test_which_collections_read_pages_does_not_depend_on_the_others():
+    catalog = parse_catalog({"catalog.yaml": """
+        collections:
+          bare: {}
+          wiki: {schema: {properties: {body: string}}}
+          settings: {schema: {properties: {colour: string}}}
+          log: {mode: event}
+    """}, trusted=True)  # fmt: skip
+    assert [each.name for each in catalog.collections if each.markdown] == ["bare", "wiki"]
+
+
 @pytest.mark.parametrize(
     ("key", "front_matter", "time"),
     [
@@ -127,6 +155,7 @@ def test_search_filters_on_them(brain, condition):
         ("daily/2024-09-02", "date: {{date}}", day(2024, 9, 1, 22)),
         ("Call 2024_09_02 Omar", "a: b", day(2024, 9, 1, 22)),
         ("202409021430 Idea", "a: b", day(2024, 9, 1, 22)),
+        ("weekly/2024-W36", "a: b", day(2024, 9, 1, 22)),
         ("2024/09/02", "a: b", day(2024, 9, 1, 22)),
         ("2024-09-02/plan 2024", "date: 02/09/2024", day(2021, 5, 5)),
     ],

@@ -63,10 +63,30 @@ end $$;
 -- The scope with a filter, which is checked.
 create or replace function _where(scope _scope, conditions jsonb) returns _scope
 language plpgsql stable as $$
+declare
+    field constant text := case when conditions ? 'tags' then 'tags' when conditions ? 'content.tags' then 'content.tags' end;
+    either text;
 begin
     if conditions is not null then
         scope.filter := _where_filter(conditions, scope.collections);
         scope.conditions := conditions;
+    end if;
+    if jsonb_typeof(conditions -> field) is distinct from 'object' then
+        return scope;
+    -- A page's own tags are stored folded, and those that its writer gave are not, so "#Work" asks for both spellings.
+    elsif exists (
+        select from jsonb_path_query(conditions -> field, 'lax $.*[*] ? (@.type() == "string")') as tag, _definitions d
+        where memseek.fold_tag(tag #>> '{}') <> tag #>> '{}' and (conditions -> field) - '{contains_any,contains_all}'::text[] = '{}'
+            and d.kind = 'collection' and d.spec -> 'markdown' = 'true' and coalesce(d.name = any (scope.collections), true))
+    then
+        select string_agg(operation, ' && ') into either from (
+            select '(' || string_agg(
+                format('($.content.tags[*] == %s || $.content.tags[*] == %s)', tag, to_jsonb(memseek.fold_tag(tag #>> '{}'))),
+                case operator when 'contains_all' then ' && ' else ' || ' end) || ')'
+            from jsonb_each(conditions -> field) as given (operator, tags), jsonb_array_elements(tags) as tag group by operator
+        ) as operations (operation);
+        scope.conditions := nullif(conditions - field, '{}');
+        scope.filter := concat_ws(' && ', _where_filter(scope.conditions, scope.collections), either)::jsonpath;
     end if;
     return scope;
 end $$;

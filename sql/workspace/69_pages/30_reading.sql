@@ -36,10 +36,20 @@ begin
 end $$;
 comment on function get_page is 'The current page with that key, or the one that [[name]] leads to: by file name, title or alias.';
 
-create or replace function list_pages(
-    entity text default null, tag text default null, type text default null, since date default null, until date default null,
-    folder text default null, filter jsonb default null, "limit" integer default 50, "offset" integer default 0, collection text default null
-) returns setof _page_rows language plpgsql stable security definer set search_path from current as $$
+-- Whether front matter has each of the `wanted` values, as someone who has not seen it would spell them: in any case,
+-- a number as text, a link without its brackets. Of a list of wanted values, any will do.
+create or replace function _has_properties(properties jsonb, wanted jsonb) returns boolean
+language sql stable as $$
+    select bool_and(exists (
+        select from jsonb_path_query(stated -> memseek.property_name(key), '$[*]') as held, jsonb_path_query(value, '$[*]') as asked
+        where memseek.lowered(split_part(btrim(held #>> '{}', '[]'), '|', 1)) = memseek.lowered(split_part(btrim(asked #>> '{}', '[]'), '|', 1))))
+    from jsonb_each(wanted), memseek.stated_properties(case jsonb_typeof(properties) when 'object' then properties else '{}' end) as stated
+$$;
+
+create or replace function _listed_pages(
+    entity text, tag text, type text, since date, until date, folder text, filter jsonb, "limit" integer, "offset" integer, collection text,
+    with_properties jsonb default null
+) returns setof _page_rows language plpgsql stable as $$
 declare
     scope constant _scope := _where(
         _scope_of(_listed_entities(array[_page_entity(entity)]), array[(_page_collection(collection)).name], with_withheld => true), nullif(filter, '{}'));
@@ -64,10 +74,18 @@ begin
         where (
             select _in_scope(r, scope) and (wanted_tag is null or r.content -> 'tags' ?| array[wanted_tag, tag])
                 and (wanted_type is null or lower(r.content ->> 'type') = wanted_type)
+                and (with_properties is null or _has_properties(r.content -> 'properties', with_properties))
             from _records r where r.seq = dated.seq)
         limit "limit" offset "offset"
     ) as listed, _page_row(listed.id) as page;
 end $$;
+
+create or replace function list_pages(
+    entity text default null, tag text default null, type text default null, since date default null, until date default null,
+    folder text default null, filter jsonb default null, "limit" integer default 50, "offset" integer default 0, collection text default null
+) returns setof _page_rows language sql stable security definer set search_path from current as $$
+    select * from _listed_pages($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+$$;
 comment on function list_pages is
     'Current pages, newest first. `since` and `until` are days by the page''s own clock, and both count. `filter` is that of search.';
 

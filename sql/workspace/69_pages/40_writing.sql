@@ -1,5 +1,26 @@
 -- Writing a page by its name, without overwriting a version that the writer has not seen.
 
+-- A new page's key, in the folder that is there already however that is spelt: on most disks people/ is People/.
+create or replace function _in_known_folder(owner text, key text) returns text
+language plpgsql stable as $$
+declare
+    steps constant text[] := string_to_array(key, '/');
+    folder text;
+    known text;
+begin
+    for depth in reverse cardinality(steps) - 1 .. 1 loop
+        folder := array_to_string(steps[: depth], '/') || '/';
+        select left(n.key, length(folder)) into known from _page_names n join _entities e using (entity_id)
+        where n.name >= memseek.fold_name(folder) and n.name < memseek.fold_name(folder) || U&'\+10FFFF' and n.rank = 1 and e.entity = owner
+            and memseek.lowered(left(n.key, length(folder))) = memseek.lowered(folder)
+        order by starts_with(n.key, folder) desc limit 1;
+        if found then
+            return known || substr(key, length(folder) + 1);
+        end if;
+    end loop;
+    return key;
+end $$;
+
 -- The page that is to be changed, once nobody else can change it. For a new one, only entity, collection and key are set.
 create or replace function _page_to_write(name text, owner text, in_collection text, seen_revision integer) returns _records
 language plpgsql as $$
@@ -24,7 +45,7 @@ begin
     if page.id is null then
         page.entity := owner;
         page.collection := in_collection;
-        page.key := normalize(memseek.without_extension(ltrim((_parts_of_name(name)).name, '/')));
+        page.key := _in_known_folder(owner, normalize(memseek.without_extension(ltrim((_parts_of_name(name)).name, '/'))));
         if page.key ~ '(?:^|/)(?:[./]|$)|[[:cntrl:]\\]' then
             perform _refuse('name', null, memseek.shown(page.key) || ' cannot be a file''s name; give a path such as people/maya');
         end if;

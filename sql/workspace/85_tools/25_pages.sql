@@ -7,7 +7,7 @@ language sql immutable as $$
     from (select case kind
         when 'get_page' then '{
             "properties": {
-                "name": {"type": "string", "description": "Its key, file name, title or alias."},
+                "name": {"type": "string", "description": "Its key, file name, title or alias. With #Heading, a long page starts there."},
                 "start": {"type": "integer", "minimum": 0, "maximum": 2000000000, "description": "For a long page: the `next_start` that you were given."}
             },
             "required": ["name"]
@@ -57,10 +57,13 @@ language sql stable as $$
 $$;
 
 -- As JSON, so that the body can be copied exactly. A page that is cut gives no revision: written back, it would lose the rest.
-create or replace function _page_reply(page _page_rows, start integer) returns text
+create or replace function _page_reply(page _page_rows, given_start integer, heading text) returns text
 language plpgsql stable as $$
 declare
     most_chars constant integer := 24000;
+    -- Obsidian writes a PDF's page as #page=3.
+    start constant integer := coalesce(given_start, case when length(page.body) > most_chars then nullif(regexp_instr(
+        page.body, '^#+ +' || regexp_replace(replace(heading, 'page=', 'page '), '\W', '\\\&', 'g') || '\s*$', 1, 1, 0, 'in'), 0) - 1 end, 0);
     has_more constant boolean := length(page.body) - start > most_chars;
     linking text[];
 begin
@@ -90,13 +93,14 @@ begin
             perform _admit_time(given, bound, 'list_pages');
         end if;
     end loop;
-    return query select * from list_pages(
+    return query select * from _listed_pages(
         given ->> 'entity', given ->> 'tag', given ->> 'type', left(given ->> 'since', 10)::date, left(given ->> 'until', 10)::date,
         given ->> 'folder',
         (select jsonb_object_agg('content.' || path, value) from (
-            select 'properties.' || key, value from jsonb_each(given -> 'properties')
+            select 'properties.' || key, value from jsonb_each(given -> 'properties') where jsonb_typeof(value) = 'object'
             union all select 'tasks.status', '"open"' where given -> 'open_tasks' = 'true') as conditions (path, value)),
-        wanted, coalesce((given -> 'offset')::integer, 0), in_collection);
+        wanted, coalesce((given -> 'offset')::integer, 0), in_collection,
+        (select jsonb_object_agg(key, value) from jsonb_each(given -> 'properties') where jsonb_typeof(value) <> 'object'));
 end $$;
 
 -- A wrong guess at a tag, a type or a property would otherwise read as an empty folder.
@@ -125,7 +129,8 @@ begin
     if kind = 'get_page' then
         return case when as_json then jsonb_build_object('result', api_get_page(given ->> 'name', given ->> 'entity', in_collection))
             else jsonb_build_object('text', (
-                select _page_reply(page, coalesce((given -> 'start')::integer, 0)) from get_page(given ->> 'name', given ->> 'entity', in_collection) as page)) end;
+                select _page_reply(page, (given -> 'start')::integer, (_parts_of_name(given ->> 'name')).heading)
+                from get_page(given ->> 'name', given ->> 'entity', in_collection) as page)) end;
     end if;
     size := coalesce((given -> 'limit')::integer, 30);
     pages := array(select page from _listed_by_tool(given, in_collection, size + 1) as page);
