@@ -3,7 +3,7 @@ from uuid import uuid4
 
 import pytest
 
-from tests.support.databases import Workspace, throwaway_database
+from tests.support.databases import Workspace, database_on, throwaway_server
 from tests.support.model_server import ModelServer
 
 # A developer's own database, models and keys must not reach the tests.
@@ -20,8 +20,15 @@ os.environ.update(PYDANTIC_AI_NO_VERSION_CHECK="1", PYDANTIC_AI_NO_BANNER="1", D
 
 
 @pytest.fixture(scope="session")
-def database_url():
-    with throwaway_database() as url:
+def postgres():
+    with throwaway_server() as url:
+        yield url
+
+
+@pytest.fixture(scope="module")
+def database_url(postgres):
+    """One for each module: every workspace that a database holds slows the next one's catalog lookups."""
+    with database_on(postgres) as url:
         yield url
 
 
@@ -39,9 +46,6 @@ def publish(database_url):
     yield new_workspace
     for workspace in workspaces:
         workspace.close()
-        # A worker that serves the whole database would otherwise take up the jobs left here.
-        with workspace.connect() as connection:
-            connection.execute("delete from memseek.workspaces where name = %s", [workspace.name])
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from psycopg.rows import dict_row
 from tests.support.server import running_server
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def http_url(database_url):
     with running_server(database_url) as url:
         yield url

@@ -4,16 +4,11 @@ import pytest
 
 from memseek import Memory
 from memseek.settings import Settings
-from tests.support.databases import Workspace
 
 
-@pytest.fixture(scope="package")
-def workspace(database_url):
-    workspace = Workspace(database_url)
-    workspace.publish("task_memory")
-    yield workspace
-    workspace.sql("delete from memseek.workspaces where name = %s", workspace.name)
-    workspace.close()
+@pytest.fixture(scope="module")
+def workspace(publish):
+    return publish("task_memory")
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from tests.server.replies import check_reply
 from tests.support.server import bearer, running_server
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def server(database_url):
     with running_server(database_url) as url:
         yield url

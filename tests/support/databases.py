@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cached_property
 from urllib.parse import urlsplit
 from uuid import uuid4
@@ -19,13 +19,19 @@ from tests.support.cluster import throwaway_cluster
 
 
 @contextmanager
+def throwaway_server(**cluster_options):
+    """The URL of the server in MEMSEEK_TEST_DATABASE_URL, else of a new cluster."""
+    if server := os.environ.get("MEMSEEK_TEST_DATABASE_URL"):
+        yield server
+    else:
+        with throwaway_cluster(**cluster_options) as cluster:
+            yield cluster.url()
+
+
+@contextmanager
 def throwaway_database(**cluster_options):
-    """The URL of a new database: on the server in MEMSEEK_TEST_DATABASE_URL, else on a cluster of its own."""
-    with ExitStack() as stack:
-        server = os.environ.get("MEMSEEK_TEST_DATABASE_URL")
-        yield stack.enter_context(
-            database_on(server or stack.enter_context(throwaway_cluster(**cluster_options)).url())
-        )
+    with throwaway_server(**cluster_options) as server, database_on(server) as url:
+        yield url
 
 
 @contextmanager
