@@ -1,18 +1,18 @@
 """Memory for LangChain's `create_agent`."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
-from langchain_core.messages import HumanMessage
+from langchain_core.messages import AnyMessage, HumanMessage
 from langchain_core.tools import StructuredTool
 from langgraph.runtime import Runtime, get_runtime
 
-from memseek.integrations.guard import Guard, Outcome
+from memseek.integrations.guard import Outcome, shared_guard
 from memseek.integrations.turns import TIMEOUT_SECONDS, TOOLS, MemoryTool, Turns, with_brief
 from memseek.sdk import SyncMemseekClient
 
-_TURNS_RESENT = 20
+_TURNS_RESENT = 3
 _MOST_SENT_THREADS = 10_000
 
 
@@ -26,20 +26,22 @@ class MemseekMiddleware(AgentMiddleware[AgentState[Any], Any]):
         entity: str | Callable[[Runtime[Any]], str],
         timeout: float = TIMEOUT_SECONDS,
     ) -> None:
-        self._guard = Guard(client, timeout)
+        self._guard = shared_guard(client, timeout)
         self._entity = entity
-        self._sent: set[tuple[str, str | None]] = set()
+        self._last_sent: dict[tuple[str, str | None], str | None] = {}
         self.tools = [self._tool(tool) for tool in TOOLS]
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse]
     ) -> ModelResponse:
-        return handler(_briefed(request, self._turns(request.runtime).brief(_task(request)).result()))
+        brief = self._turns(request.runtime).brief(_task(request)).result()
+        return self._noting_step(request, handler(_briefed(request, brief)))
 
     async def awrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse]]
     ) -> ModelResponse:
-        return await handler(_briefed(request, await self._turns(request.runtime).brief(_task(request))))
+        brief = await self._turns(request.runtime).brief(_task(request))
+        return self._noting_step(request, await handler(_briefed(request, brief)))
 
     def after_agent(self, state: AgentState[Any], runtime: Runtime[Any]) -> None:
         self._capture(state, runtime).result()
@@ -47,17 +49,20 @@ class MemseekMiddleware(AgentMiddleware[AgentState[Any], Any]):
     async def aafter_agent(self, state: AgentState[Any], runtime: Runtime[Any]) -> None:
         await self._capture(state, runtime)
 
+    def _noting_step(self, request: ModelRequest[Any], response: ModelResponse) -> ModelResponse:
+        """A run that goes on may have its messages summarised or trimmed before it ends. Nothing waits for this."""
+        if any(getattr(message, "tool_calls", None) for message in response.result):
+            self._capture(request.state, request.runtime)
+        return response
+
     def _capture(self, state: AgentState[Any], runtime: Runtime[Any]) -> Outcome[None]:
-        """The state does not say which messages are this run's. Once a thread has been sent, its end is enough."""
         turns, messages = self._turns(runtime), state["messages"]
         thread = turns.entity, turns.session_id
-        asked = [place for place, message in enumerate(messages) if isinstance(message, HumanMessage)]
-        if turns.session_id and thread in self._sent and len(asked) > _TURNS_RESENT:
-            messages = messages[asked[-_TURNS_RESENT] :]
-        if len(self._sent) > _MOST_SENT_THREADS:
-            self._sent.clear()
-        self._sent.add(thread)
-        return turns.capture(messages, all_new=False)
+        start = _window_start(messages, self._last_sent.get(thread))
+        if len(self._last_sent) > _MOST_SENT_THREADS:
+            self._last_sent.clear()
+        self._last_sent[thread] = messages[-1].id if messages else None
+        return turns.capture(messages[start:], all_new=False)
 
     def _turns(self, runtime: Runtime[Any]) -> Turns:
         thread = runtime.execution_info and runtime.execution_info.thread_id
@@ -69,6 +74,22 @@ class MemseekMiddleware(AgentMiddleware[AgentState[Any], Any]):
             return self._turns(get_runtime()).use(tool, arguments).result()
 
         return StructuredTool(name=tool.name, description=tool.description, args_schema=tool.schema, func=use)
+
+
+def _window_start(messages: Sequence[AnyMessage], last_sent: str | None) -> int:
+    """Another process may have sent more since, so enough is sent again for `add_messages` to find its place.
+
+    Turns that say the same count once: a window with nothing else would be taken for a second try.
+    """
+    asked: set[str] = set()
+    is_sent = False
+    for place in reversed(range(len(messages))):
+        is_sent = is_sent or messages[place].id == last_sent
+        if is_sent and isinstance(messages[place], HumanMessage):
+            asked.add(messages[place].text)
+            if len(asked) == _TURNS_RESENT:
+                return place
+    return 0
 
 
 def _last_asked(request: ModelRequest[Any]) -> HumanMessage | None:

@@ -4,22 +4,19 @@ import inspect
 import json
 import secrets
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Any, cast
 
 from agents import FunctionTool, RunConfig, Session, SessionABC, Tool, TResponseInputItem, UserError
 from agents.run_config import CallModelData, CallModelInputFilter, ModelInputData
 from agents.tool_context import ToolContext
 
-from memseek.integrations.guard import Guard, Outcome
+from memseek.integrations.guard import Outcome, shared_guard
 from memseek.integrations.items import find_items, item_record
 from memseek.integrations.turns import TIMEOUT_SECONDS, TOOLS, MemoryTool, Turns, with_brief
 from memseek.sdk import Message, SyncMemseekClient
 from memseek.sdk.operation import Json
 
 _CLEARED = ("openai-agents", "cleared")
-# A server makes a session for each request, and they should not each have to find out about an outage.
-_shared_guard = lru_cache(maxsize=16)(Guard)
 
 
 class MemseekSession(SessionABC):
@@ -39,9 +36,10 @@ class MemseekSession(SessionABC):
     ) -> None:
         self.session_id = session_id
         self.session_settings = history.session_settings if history else None
-        self._turns = Turns(_shared_guard(client, timeout), entity, self._stored_session_id)
+        self._turns = Turns(shared_guard(client, timeout), entity, self._stored_session_id)
         self._history = history
-        self._items: list[TResponseInputItem] | None = None
+        self._items: list[TResponseInputItem] = []
+        self._is_loaded = False
         self._briefs = False
         self._ahead: dict[str, Outcome[str]] = {}
 
@@ -82,18 +80,18 @@ class MemseekSession(SessionABC):
                 if spoken and spoken[-1].role == role and not again:
                     turns.memory.forget(spoken[-1].id)
 
-            await turns.guard.write(forget)
+            await turns.guard.write(turns.entity, forget)
         return item
 
     async def clear_session(self) -> None:
         """Starts the conversation afresh. What was said stays in the user's memory, as an earlier conversation."""
         if self._history:
             await self._history.clear_session()
-        self._items = []
+        self._items, self._is_loaded = [], True
         guard, entity = self._turns.guard, self._turns.entity
         self._turns = Turns(guard, entity, f"{self.session_id}#{secrets.token_hex(4)}")
         note = item_record(entity, _CLEARED, self.session_id, {"session_id": self._turns.session})
-        await guard.write(lambda again: guard.client.records.ingest(**note))
+        await guard.write(entity, lambda again: guard.client.records.ingest(**note))
 
     def _brief(self, task: str) -> Outcome[str]:
         return self._ahead.pop(task, None) or self._turns.brief(task)
@@ -107,13 +105,16 @@ class MemseekSession(SessionABC):
         return session_id
 
     async def _own_items(self) -> list[TResponseInputItem]:
-        if self._items is None:
-            turns = self._turns
-            stored: list[Message] = await turns.guard.read(
-                lambda: turns.memory.messages(turns.session_id or ""), []
-            )
+        """Until the stored messages could be read, and hold all that this object was given, that is all there is."""
+        turns = self._turns
+        if self._is_loaded or (self._items and turns.guard.has_queued(turns.entity)):
+            return self._items
+        stored: list[Message] | None = await turns.guard.read(
+            lambda: turns.memory.messages(turns.session_id or ""), None
+        )
+        if stored is not None and not self._is_loaded:
             spoken = [{"role": m.role, "content": m.text} for m in stored if m.role in ("user", "assistant")]
-            self._items = self._items or cast(list[TResponseInputItem], spoken)
+            self._items, self._is_loaded = cast(list[TResponseInputItem], spoken), True
         return self._items
 
 

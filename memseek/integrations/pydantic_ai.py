@@ -13,11 +13,12 @@ from pydantic_ai.messages import (
     ModelRequest,
     TextContent,
     TextPart,
+    ToolReturnPart,
     UserPromptPart,
 )
 from pydantic_ai.models import ModelRequestContext
 
-from memseek.integrations.guard import Guard
+from memseek.integrations.guard import shared_guard
 from memseek.integrations.turns import TIMEOUT_SECONDS, TOOLS, MemoryTool, Turns, with_brief
 from memseek.sdk import SyncMemseekClient
 from memseek.sdk.operation import Json
@@ -33,7 +34,7 @@ class MemseekMemory(AbstractCapability[Any]):
     timeout: float = TIMEOUT_SECONDS
 
     def __post_init__(self) -> None:
-        self._guard = Guard(self.client, self.timeout)
+        self._guard = shared_guard(self.client, self.timeout)
 
     @classmethod
     def get_serialization_name(cls) -> None:
@@ -48,9 +49,7 @@ class MemseekMemory(AbstractCapability[Any]):
         """What this hook changes is sent, and is not kept in the history."""
         messages = list(request_context.messages)
         for place, message in reversed(list(enumerate(messages))):
-            if isinstance(message, ModelRequest) and (
-                prompts := [p for p in message.parts if type(p) is UserPromptPart]
-            ):
+            if isinstance(message, ModelRequest) and (prompts := _users_prompts(message, ctx.prompt)):
                 asked = prompts[-1]
                 if brief := await self._turns(ctx).brief(_text(asked)):
                     briefed = replace(asked, content=with_brief(brief, asked.content, str))
@@ -62,7 +61,11 @@ class MemseekMemory(AbstractCapability[Any]):
         return request_context
 
     async def after_run(self, ctx: RunContext[Any], *, result: AgentRunResult[Any]) -> AgentRunResult[Any]:
-        await self._turns(ctx).capture(list(_said(result.new_messages())), all_new=True)
+        messages, new = result.all_messages(), result.new_messages()
+        # As from a chat UI, which sends the whole conversation each time. Its last message is not among the new ones.
+        was_asked_in_history = bool(new) and not isinstance(new[0], ModelRequest)
+        said = _said(messages, None) if was_asked_in_history else _said(new, ctx.prompt)
+        await self._turns(ctx).capture(list(said), all_new=not was_asked_in_history)
         return result
 
     def _turns(self, ctx: RunContext[Any]) -> Turns:
@@ -84,12 +87,22 @@ def _text(prompt: UserPromptPart) -> str:
     )
 
 
-def _said(messages: Sequence[ModelMessage]) -> Iterator[Json]:
+def _users_prompts(message: ModelMessage, prompt: object) -> list[UserPromptPart]:
+    """What a tool adds to its result comes as a user's prompt too. The framework's own words come as subclasses."""
+    follows_tools = any(isinstance(part, ToolReturnPart) for part in message.parts)
+    return [
+        part
+        for part in message.parts
+        if type(part) is UserPromptPart and (not follows_tools or part.content is prompt)
+    ]
+
+
+def _said(messages: Sequence[ModelMessage], prompt: object) -> Iterator[Json]:
     for message in messages:
+        users = _users_prompts(message, prompt)
         for part in message.parts:
-            # Its subclasses are the framework's own words in the user's turn.
             if type(part) is UserPromptPart:
-                yield {"role": "user", "content": _text(part)}
+                yield {"role": "user" if part in users else "tool", "content": _text(part)}
             elif isinstance(part, TextPart):
                 yield {"role": "assistant", "content": part.content}
             elif isinstance(part, BaseToolCallPart):

@@ -89,7 +89,8 @@ class Turns:
     def capture(self, messages: Any, *, all_new: bool) -> Outcome[None]:
         plain = plain_messages(messages)
         return self.guard.write(
-            lambda again: self.memory.add(plain, session_id=self.session_id, all_new=all_new and not again)
+            self.entity,
+            lambda again: self.memory.add(plain, session_id=self.session_id, all_new=all_new and not again),
         )
 
     def use(self, tool: MemoryTool, arguments: Any) -> Outcome[str]:
