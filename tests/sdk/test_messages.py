@@ -219,6 +219,14 @@ def test_what_was_removed_does_not_come_back_with_the_history(ws, ana):
     assert len(ana.add(chat("a B c D e F g"), session_id="s")) == 7
 
 
+@pytest.mark.parametrize("remove", ["forget", "erase"])
+def test_what_was_removed_does_not_come_back_with_a_lone_turn(ws, ana, remove):
+    first, _ = ana.add(chat("a B"), session_id="s")
+    ana.forget(first.id) if remove == "forget" else ws.client.erase(record_ids=[first.id])
+    ana.add(chat("a C"), session_id="s")
+    assert texts(ana) == "B C"
+
+
 def test_a_conversation_that_came_in_another_way_is_continued(ws, ana):
     for ordinal, message in enumerate(chat("a B")):
         query = "insert into messages (entity, text, role, session_id, ordinal) values (%s, %s, %s, 's', %s)"
@@ -247,6 +255,28 @@ def test_nothing_from_the_memory_goes_back_into_it(ana):
         WEATHER[2][1],
         '{"sky": "clear"}',
     ]
+
+
+def test_what_recall_found_stays_out_without_its_call_too(ana):
+    ana.add("I keep bees", session_id="earlier")
+    found = ana.recall("bees")
+    results = [
+        {"type": "function_call_output", "call_id": "c", "output": o} for o in (found, {"rows": found})
+    ]
+    assert "I keep bees" in found and ana.add(results) == []
+
+
+def test_a_sentence_with_citations_stays_whole_and_empty_items_are_passed_over(ana):
+    spans = [("It has ", None), ("300,000 people", [{"cited_text": "300,000"}]), (".", None), ("More?", None)]
+    added = ana.add(
+        [
+            {"role": "assistant", "content": [{"type": "text", "text": t, "citations": c} for t, c in spans]},
+            {"role": "assistant", "annotations": []},
+            {"type": "remove", "id": "1", "content": ""},
+            {"type": "code_interpreter_call", "id": "c", "code": "2 + 2"},
+        ]
+    )
+    assert [m.text for m in added] == ["It has 300,000 people.\nMore?", "code_interpreter_call(2 + 2)"]
 
 
 def test_a_tools_json_is_kept_and_its_images_are_not(ana):

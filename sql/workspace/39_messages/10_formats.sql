@@ -16,7 +16,8 @@ begin
     return (
         select string_agg(case when jsonb_typeof(part) = 'string' then part #>> '{}'
             when coalesce(part ->> 'type', 'text') in ('text', 'input_text', 'output_text', 'refusal') then coalesce(part ->> 'text', part ->> 'refusal') end,
-            E'\n' order by place)
+            -- Anthropic gives each cited span of a sentence as a part.
+            case when coalesce(part #> '{citations,0}', content #> array[(place - 2)::text, 'citations', '0']) is null then E'\n' else '' end order by place)
         from jsonb_path_query(content, 'lax $[*]') with ordinality as listed (part, place));
 end $$;
 
@@ -36,7 +37,8 @@ language sql stable as $$
         lateral (select coalesce(part ->> 'type', 'function'), coalesce(part -> 'function', part -> 'custom', part)) as given (kind, called),
         lateral (
             select false, _call_text(coalesce(called ->> 'name', kind),
-                coalesce(called -> 'arguments', called -> 'args', called -> 'input', called -> 'action'))
+                coalesce(called -> 'arguments', called -> 'args', called -> 'input', called -> 'action',
+                    called -> 'queries', called -> 'code', called -> 'operation'))
             where kind ~ '^(function|custom)$|_call$|tool_use$'
             union all
             select true, _text_of(coalesce(part -> 'output', part -> 'content'), of_tool => true)
@@ -66,7 +68,8 @@ begin
     content := message -> 'content';
     role := case replace(lower(kind), 'messagechunk', '')
         when 'user' then 'user' when 'human' then 'user' when 'assistant' then 'assistant' when 'ai' then 'assistant'
-        when 'tool' then 'tool' when 'function' then 'tool' when 'system' then 'system' when 'developer' then 'system' end;
+        when 'tool' then 'tool' when 'function' then 'tool' when 'system' then 'system' when 'developer' then 'system'
+        when 'remove' then 'system' end;
 
     if role is null and kind is not null and not message ? 'role' and kind <> 'text'
         and (jsonb_typeof(content) is distinct from 'string' or kind ~ '_result$|compaction')
@@ -79,7 +82,8 @@ begin
     -- LangChain's summary of the turns that it dropped comes as a human's message.
     elsif role = 'system' or message #> '{additional_kwargs,lc_source}' is not null then
         return;
-    elsif not message ?| '{content, tool_calls, function_call, refusal, audio}' then
+    -- An empty reply that was saved without its nulls has nothing but a role.
+    elsif not message ?| '{content, tool_calls, function_call, refusal, audio}' and message - 'annotations' <> '{"role": "assistant"}' then
         perform _refuse(format('messages[%s]', index), 'content', 'is required');
     elsif role = 'tool' then
         return query select role, null, _text_of(content, of_tool => true), message ->> 'name', message ->> 'tool_call_id';
@@ -125,7 +129,8 @@ language sql stable as $$
 $$;
 
 -- What there is to remember in a list of messages, unmasked. Nothing that came out of the memory goes back in, or it would
--- outlive being forgotten: neither a brief, nor a call of one of the catalog's tools, nor its result.
+-- outlive being forgotten: neither a brief, nor a call of one of the catalog's tools, nor its result. A result that comes
+-- without its call, or from a tool of another name, is known by its first row.
 create or replace function _messages_said(messages jsonb)
 returns table (index integer, role text, speaker text, words text, tool text)
 language plpgsql stable as $$
@@ -153,5 +158,6 @@ begin
         select btrim(case when n.words like any (rendered.hints) then regexp_replace(n.words, rendered.pattern, '', 'g') else n.words end, E' \t\r\n')
         offset 0) as k (kept)
     where kept <> '' and (n.tool ~ own_tools) is not true
+        and not (n.role = 'tool' and kept like '%[id=%' and kept ~ '\[id=[0-9a-f-]{8,36}\] \d{4}-\S+ \| \w+/')
     order by n.index, part;
 end $$;

@@ -53,6 +53,15 @@ begin
     return c;
 end $$;
 
+-- Whether the conversation still has these words.
+create or replace function _stands_in(entity text, collection text, session_id text, words text) returns boolean
+language plpgsql stable as $$
+begin
+    return exists (
+        select from _entities e, _indexed i, _record_at(i.seq) as r
+        where e.entity = $1 and i.thread = _thread_key(e.entity_id, $2, $3) and r.is_current and btrim(r.text, E' \t\r\n') = words);
+end $$;
+
 -- A tool's output can be a whole web page or log. It is cut after masking, since half a secret is not recognised.
 create or replace function _as_kept(role text, words text) returns text
 language sql immutable as $$
@@ -120,7 +129,9 @@ begin
     from (
         select *, row_number() over (order by place) as number
         from unnest(sent.known, sent.indexes, sent.roles, sent.speakers, sent.texts) with ordinality as m (known, at, its_role, speaker, words, place)
-        where place > retold or not known
+        -- A call that goes on from nothing may be a turn said again, or generated again. What was removed stays out either way.
+        where not known or place > retold
+            and (all_new or retold > 0 or session_id is null or _stands_in(owner, target.name, session_id, words))
     ) as unheard;
     if fresh is null then
         update _conversations set line = c.line where conversation = c.conversation and line <> c.line;
