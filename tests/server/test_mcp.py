@@ -155,8 +155,8 @@ async def test_an_agent_corrects_claims_but_neither_rules_nor_the_users_words(ws
             client, "correct", id=claim, text="x", content={"memory_kind": "instruction"}
         )
         assert promotion["error"] == "tool_argument"
-        corrected = await call(client, "correct", id=claim, text="Lives in Graz")
-        assert (await call(client, "record", id=corrected["id"]))["text"] == "Lives in Graz"
+        corrected = await call(client, "correct", id=claim, text="Lives in Graz, TOKEN=hunter2hunter2")
+        assert (await call(client, "record", id=corrected["id"]))["text"] == "Lives in Graz, TOKEN=[masked]"
         for record in (corrected["id"], said):
             await call(client, "forget", id=record)
         assert (await call(client, "recall", entity=entity, task="Linz or Graz"))["hits"] == []

@@ -64,7 +64,8 @@ begin
     elsif jsonb_typeof(arguments -> 'text') is distinct from 'string' then
         perform _refuse(tool ->> 'name', 'text', 'is required, as a string', 'text_required');
     end if;
-    return api_correct(r.id, arguments ->> 'text');
+    -- An agent repeats what it reads. A page comes back whole, with whatever its author keeps there.
+    return api_correct(r.id, case when collection -> 'markdown' = 'true' then arguments ->> 'text' else _mask_text(arguments ->> 'text') end);
 end $$;
 
 create or replace function api_use_tool(name text, arguments jsonb default '{}') returns jsonb
