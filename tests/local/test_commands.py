@@ -30,6 +30,14 @@ def test_the_demo_prints_a_psql_line_that_finds_the_same_records(home):
     left_behind = "select name from memseek.workspaces union all select kind from memseek_demo.jobs "
     assert home.run("psql", "-Atc", left_behind + "where state <> 'done'") == "memseek_demo\n"
 
+    explore = shlex.split(output.splitlines()[-1])
+    link, again = (home.run(*explore[explore.index("explore") :]).strip() for _ in range(2))
+    assert link != again and httpx.URL(link).port == httpx.URL(again).port
+    with httpx.Client(follow_redirects=True, trust_env=False) as browser:
+        page = browser.get(link).text
+    assert "6 records, 2 steps deep" in page and "A person or application" in page
+    assert home.run("down") == "Stopped explorer, postgres\n"
+
 
 def test_publish_lists_changes_and_refusals_are_brief(home):
     catalog = home.folder / "desk.yaml"
@@ -54,6 +62,7 @@ def test_up_serves_with_a_private_key_and_down_keeps_the_data(home):
     record = {"collection": "messages", "entity": "ana", "text": "Ines keeps bees"}
     with httpx.Client(base_url=f"http://127.0.0.1:{port}", headers=headers, trust_env=False) as api:
         api.post("/records", json={"records": [record]}).raise_for_status()
+        assert "Ines keeps bees" in api.get(home.run("explore").strip(), follow_redirects=True).text
         assert home.run("down") == "Stopped api, worker, postgres\n"
         assert not is_listening(port)
         assert home.run("down") == "Nothing was running\n"
