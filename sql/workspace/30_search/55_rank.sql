@@ -107,7 +107,8 @@ begin
         held := held || word;
     end loop;
 
-    by_words := _best_by_words(scope, held, damping, k + 10, exhaustive);
+    -- Its conversation and its author can lift a record from well below the k best matches.
+    by_words := _best_by_words(scope, held, damping, greatest(k + 10, 40), exhaustive);
     if embedding is not null then
         -- A model's vector of the whole query lies nearer to any text than a sum of words does.
         subject := _calibrated(embedding::vector, space, 0.7);
