@@ -131,8 +131,8 @@ class Chatbot:
         return found.answer_text or listed([found.current, *found.previous] if found.current else [])
 
     async def on_forget(self, memory_id: str) -> str:
-        await self.memory.forget(memory_id)
-        return "Forgotten."
+        found = await self.memory.forget(memory_id)
+        return "Forgotten." if found else f"error: there is no memory {memory_id!r}"
 
     async def on_clear(self, _: str) -> str:
         return f"Memories erased: {await self.memory.purge()}"

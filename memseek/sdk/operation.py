@@ -35,6 +35,13 @@ def _uuid(value: Any) -> str:
     return str(UUID(_exactly(str)(value)))
 
 
+def _record_id(value: Any) -> str:
+    """The database reads it. This keeps out only what would change the route of a URL."""
+    if not re.fullmatch(r"[^/.]+", _exactly(str)(value)):
+        raise ValueError
+    return str(value)
+
+
 def _time(value: Any) -> str:
     moment = datetime.fromisoformat(_exactly(str)(value))
     if moment.tzinfo is None:
@@ -61,7 +68,7 @@ TEXT = Kind("text", {"type": "string"}, "a string", _exactly(str))
 TEXTS = Kind("text[]", {"type": "array", "items": TEXT.schema}, "a list of strings", _list_of(TEXT.read))
 ID = Kind("uuid", {"type": "string", "format": "uuid"}, "an id (a UUID)", _uuid, "invalid_id")
 # The workspace's function of that name turns it into the whole id.
-RECORD_ID = Kind("record_id", TEXT.schema, "a record's id, whole or short", TEXT.read, "invalid_id")
+RECORD_ID = Kind("record_id", TEXT.schema, "a record's id, whole or short", _record_id, "invalid_id")
 IDS = Kind("uuid[]", {"type": "array", "items": ID.schema}, "a list of ids", _list_of(_uuid), "invalid_id")
 INTEGER = Kind("integer", {"type": "integer"}, "a whole number", _exactly(int))
 SEQUENCE = Kind("bigint", INTEGER.schema, INTEGER.expected, INTEGER.read)

@@ -149,16 +149,16 @@ def test_a_login_that_asks_with_no_worker_running_gets_the_evidence(ws, login):
 
 def test_the_plugin_says_when_its_key_leaves_the_project_out(ws, http_url, tmp_path):
     key = create_key(ws.url, ws.name, entities=["gil/"])
-    outside, inside = (
+    outside, inside, later = (
         ClaudeSession(tmp_path, tmp_path / "data", http_url, key, MEMSEEK_TIMEOUT_SECONDS="15", **options)
-        for options in ({}, {"MEMSEEK_ENTITY": "gil/billing"})
+        for options in ({}, *[{"MEMSEEK_ENTITY": "gil/billing"}] * 2)
     )
     assert "held to gil/ and this project's entity is project:" in outside.start()["systemMessage"]
     assert "held" not in inside.start()["systemMessage"]
     inside.prompt("Invoices go out on Mondays")
     inside.wait_until_delivered()
-    assert "Invoices go out on Mondays" in context(inside.prompt("When do invoices go out?"))
-    inside.wait_until_delivered()
+    assert "Invoices go out on Mondays" in context(later.prompt("When do invoices go out?"))
+    later.wait_until_delivered()
 
 
 def test_a_held_erasure_leaves_materialized_views_whole(publish, login):

@@ -16,7 +16,7 @@ from memseek.cli.main import app
 from memseek.importers import databases
 from memseek.importers.databases import find_source, import_database
 from memseek.settings import Settings
-from tests.support.databases import Workspace
+from tests.support.databases import Workspace, database_on
 
 
 def digits(name):
@@ -187,4 +187,7 @@ def test_mem0_through_the_command_line(moving, tmp_path):
     ]
     assert ws.value("select superseded_by::text from records where text = 'Lives in Graz'") == linz
     assert memseek(*command, "--entity", "ana").exit_code == 2
-    assert "tables of mem0" in memseek("migrate", url=move.url).output
+    # In a database of its own, since this visits every workspace.
+    with database_on(ws.url) as url, psycopg.connect(url, autocommit=True) as other:
+        other.execute((Path(__file__).parent / "sources/mem0.sql").read_text())
+        assert "tables of mem0" in memseek("migrate", url=url).output
