@@ -60,11 +60,18 @@ declare
     -- Anything longer is encoded data, and taking it apart would only cost time.
     longest_name constant integer := 500;
     letters text := 'a-z0-9';
-    cased text collate "C" := case when octet_length(text) = length(text) then text else memseek.folded(text) end;
+    is_ascii boolean := octet_length(text) = length(text);
+    cased text collate "C" := text;
     lowered text collate "C";
     words text[];
 begin
-    if octet_length(cased) = length(cased) then
+    if not is_ascii then
+        -- English often has nothing else that is not ASCII, and folding would double its cost.
+        cased := replace(replace(replace(replace(replace(text, '’', ''''), '—', ' '), '–', ' '), '“', ' '), '”', ' ');
+        is_ascii := octet_length(cased) = length(cased);
+        cased := case when is_ascii then cased else memseek.folded(text) end;
+    end if;
+    if is_ascii or octet_length(cased) = length(cased) then
         lowered := lower(cased);
     else
         lowered := replace(lower(cased collate memseek.unicode), 'ς', 'σ');

@@ -116,7 +116,7 @@ declare
     pieces text[];
 begin
     -- Less does no harm, and most texts are spared the search.
-    if octet_length(source) > 1000 then
+    if octet_length(source) > 1000 and source collate "C" ~ '[A-Za-z0-9+/]{76}' then
         source := regexp_replace(source collate "C", memseek.encoded_data(), ' ', 'g');
     end if;
     if octet_length(source) <= longest then

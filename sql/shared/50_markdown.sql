@@ -1,6 +1,12 @@
 -- The block structure of a markdown page: its front matter, and what is left without code blocks.
 -- Patterns run under the C collation, so that a page parses alike in every database.
 
+-- ICU is slow, even over text that has no need of it.
+create or replace function memseek.lowered(words text) returns text
+language sql immutable parallel safe
+return case when octet_length(words) = length(words) then lower(words collate "C") collate "default"
+    else lower(words collate memseek.unicode) collate "default" end;
+
 -- Text pasted from the web has no-break spaces. Those that indent a line stay, since spaces would make it code.
 create or replace function memseek.with_plain_spacing(body text) returns text
 language plpgsql immutable parallel safe as $$
@@ -8,10 +14,11 @@ begin
     if strpos(body, E'\r') > 0 then
         body := replace(replace(body, E'\r\n', E'\n'), E'\r', E'\n');
     end if;
-    if strpos(body, U&'\00A0') > 0 then
+    -- For a character of several bytes, LIKE is three times as fast as strpos.
+    if body like U&'%\00A0%' then
         body := regexp_replace(body collate "C", '([^\s\u00A0])[ \u00A0]*\u00A0', '\1 ', 'g');
     end if;
-    return replace(body, U&'\FEFF', '');
+    return case when body like U&'%\FEFF%' then replace(body, U&'\FEFF', '') else body end;
 end $$;
 
 -- The front matter with both of its rules, or ''. A page that merely opens with a rule has none.
@@ -127,25 +134,32 @@ end $$;
 create or replace function memseek.markdown_facts(body text, heading text) returns table (ordinal integer, text text)
 language plpgsql immutable parallel safe rows 5 as $$
 declare
-    page text := memseek.with_plain_spacing(body);
+    wanted constant text := memseek.lowered(heading);
+    section text collate "C";
+    sections text[];
 begin
-    if strpos(lower(page collate memseek.unicode), lower(heading collate memseek.unicode)) = 0 then
+    if strpos(body, '##') = 0 then
+        return;
+    end if;
+    foreach section in array (regexp_split_to_array(
+        memseek.without_code_blocks(memseek.page_prose(memseek.with_plain_spacing(body))) collate "C", '(?:^|\n) {0,3}#(?=#{0,5}[ \t])'))[2 :]
+    loop
+        if starts_with(section, '#') and memseek.lowered(btrim(split_part(section, E'\n', 1), E'#: \t')) = wanted then
+            sections := array_append(sections, section);
+        end if;
+    end loop;
+    if sections is null then
         return;
     end if;
     return query
-    select (row_number() over (order by section_no, item_no))::integer, fact collate "default"
+    select (row_number() over (order by item_no))::integer, fact collate "default"
     from (
-        select distinct on (lower(fact collate memseek.unicode) collate "C") section_no, item_no, fact
-        from regexp_split_to_table(
-                memseek.without_code_blocks(substr(page, length(memseek.front_matter(page)) + 1)) collate "C",
-                '(?:^|\n) {0,3}#(?=#{0,5}[ \t])') with ordinality sections (section, section_no),
-            regexp_matches(section, '^[ \t]*(?:[-*+]|[0-9]{1,9}[.)])[ \t]+(.*(?:\n[ \t]+(?!(?:[-*+]|[0-9]{1,9}[.)])[ \t])\S.*)*)', 'gn')
+        select distinct on (memseek.lowered(fact) collate "C") item_no, fact
+        from regexp_matches(array_to_string(sections, E'\n') collate "C", '^[ \t]*(?:[-*+]|[0-9]{1,9}[.)])[ \t]+(.*(?:\n[ \t]+(?!(?:[-*+]|[0-9]{1,9}[.)])[ \t])\S.*)*)', 'gn')
                 with ordinality items (item, item_no),
             btrim(regexp_replace(item[1], '\s\s+|[\n\t]', ' ', 'g')) fact
-        where section_no > 1 and starts_with(section, '#')
-            and lower(btrim(split_part(section, E'\n', 1), E'#: \t') collate memseek.unicode) = lower(heading collate memseek.unicode)
-            and btrim(fact, '-*_ ') <> ''
-        order by lower(fact collate memseek.unicode) collate "C", section_no, item_no
+        where btrim(fact, '-*_ ') <> ''
+        order by memseek.lowered(fact) collate "C", item_no
     ) facts
-    order by section_no, item_no;
+    order by item_no;
 end $$;

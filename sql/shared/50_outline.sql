@@ -49,13 +49,17 @@ begin
     return case when words <> '' then jsonb_build_object('date', day, 'text', words) end;
 end $$;
 
+create or replace function memseek.lines_before(page text, its_end text) returns integer
+language sql immutable parallel safe
+return cardinality(string_to_array(page || '.', E'\n')) - cardinality(string_to_array(its_end || '.', E'\n'));
+
 -- Tasks and entries have their `line`, counted from the top of the file. Nothing in code counts.
 create or replace function memseek.markdown_outline(body text, out tags text[], out tasks jsonb, out timeline jsonb)
 language plpgsql stable parallel safe as $$
 declare
     page constant text := memseek.with_plain_spacing(body);
     prose constant text := memseek.page_prose(page);
-    n integer := cardinality(string_to_array(left(page, length(page) - length(prose)) || '.', E'\n')) - 1;
+    n integer := memseek.lines_before(page, prose);
     line text collate "C";
     rest text collate "C";
     tag text;

@@ -124,11 +124,17 @@ end $$;
 create or replace function memseek.markdown_names(body text, properties jsonb default null, out title text, out aliases text[])
 language plpgsql stable parallel safe as $$
 declare
-    page constant text collate "C" := memseek.with_plain_spacing(left(body, 52000));
-    opening constant text collate "C" := ltrim(left(memseek.page_prose(page), 2000), E' \t\n');
-    heading text collate "C" := split_part(opening, E'\n', 1);
+    page constant text collate "C" := memseek.with_plain_spacing(case when octet_length(body) > 52000 then left(body, 52000) else body end);
+    lines constant text[] := string_to_array(memseek.page_prose(page), E'\n');
+    heading text collate "C";
+    underline text;
     stated jsonb;
 begin
+    for n in 1 .. cardinality(lines) loop
+        heading := ltrim(left(lines[n], 2000), E' \t');
+        underline := lines[n + 1];
+        exit when heading <> '';
+    end loop;
     if jsonb_typeof(properties) is distinct from 'object' then
         properties := memseek.page_properties(page);
     end if;
@@ -137,7 +143,7 @@ begin
         title := case when jsonb_typeof(stated -> 'title') not in ('array', 'object') then btrim(stated ->> 'title', E' \t\n') end;
         aliases := memseek.listed_names(stated -> 'aliases') || memseek.listed_names(stated -> 'alias');
     end if;
-    if title is null and (starts_with(heading, '# ') or starts_with(split_part(opening, E'\n', 2), '==')) then
+    if title is null and (starts_with(heading, '# ') or starts_with(underline, '==')) then
         if heading ~ '.[#*`]' then
             heading := regexp_replace(heading, '[*`]|[ \t]+(?:#+|\{#[^}]*\})[ \t]*$', '', 'g');
         end if;

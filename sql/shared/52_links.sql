@@ -35,7 +35,7 @@ declare
         '|/[^' || not_in_path || ']*[^' || not_in_path || '.''’_]';
     -- The end of a sentence, a block, a `Name: value` line or a table's row. Each match costs in proportion to the size
     -- of its pattern, so these many matches are kept apart from the tokens.
-    ending constant text := '[.!?]+[*_"”)]*\s|[。！？]|\n[ \t>]*(?:\n|(?=[-*+][ \t]|[0-9]+[.)][ \t]|[#|]|\**\w+(?: \w+)?\**:))';
+    ending constant text := '[.!?]+[*_"”)]*\s|[。！？]|\n[ \t>]*(?:\n|(?=[-*+][ \t]|[0-9]+(?:[.)][ \t]|\.\x03)|[#|]|\**\w+(?: \w+)?\**:))';
     page text collate "C" := memseek.with_plain_spacing(body);
     front_matter text collate "C";
     definitions jsonb;
@@ -67,7 +67,7 @@ begin
     end if;
     page := replace(replace(replace(replace(page, E'\x01', ' '), E'\x02', ' '), E'\x04', ' '), E'\x05', ' ');
     front_matter := memseek.front_matter(page) || memseek.toml_front_matter(page);
-    page := memseek.without_code_blocks(substr(page, length(front_matter) + 1));
+    page := memseek.without_code_blocks(memseek.page_prose(page));
     if strpos(page, ']:') > 0 then
         select jsonb_object_agg(memseek.fold_label(parts[1]), parts[2] order by n desc) into definitions
         from regexp_matches(page, definition, 'gn') with ordinality found (parts, n);
@@ -79,8 +79,7 @@ begin
         front_matter := replace(front_matter, ' = ', ': ');
         page := replace(regexp_replace(front_matter, '\n[ \t]*- ', ', ', 'g'), E'\n', E'\n\n\x04') || E'\n\n' || page;
     end if;
-    has_lists := strpos(page, '- [') > 0 or strpos(page, '* [') > 0 or strpos(page, '+ [') > 0 or strpos(page, '1. [') > 0
-        or strpos(page, ' **[') > 0 or strpos(page, E'\n[[') > 0;
+    has_lists := page ~ '(?:[-*+]|1[.)]) \**\[|\n\[\[';
     -- No token spans a blank line, and most paragraphs hold no link, and head no list of them.
     page := array_to_string(array(
         select paragraph from string_to_table(page, E'\n\n') paragraph
@@ -90,12 +89,12 @@ begin
     if strpos(page, '#') > 0 or strpos(page, ':: ') > 0 then
         page := regexp_replace(page, '^ {0,3}#{1,6}[ \t].*|^[-\w \t]+:: .*', E'\\&\n', 'gn');
     end if;
-    page := regexp_replace(replace(page, E'\n[^', E'\n\n[^'), '([DMSJ]r|Mr?s|Prof|St|U\.[SK]|vs|e\.g|i\.e)\. ', E'\\1.\x03', 'g');
+    page := regexp_replace(replace(page, E'\n[^', E'\n\n[^'), '([DMSJ]r|Mr?s|Prof|St|U\.[SK]|vs|e\.g|i\.e|\n[ \t>]*[0-9]+)\. ', E'\\1.\x03', 'g');
 
     -- From here on each token stands between two \x01, and \x02 ends a sentence.
-    select string_agg(case when n % 2 = 1 then regexp_replace(piece, ending, E'\\&\x02', 'g') else piece end, E'\x01') into page
-    from string_to_table(regexp_replace(page, token_pattern, E'\x01\\&\x01', 'g'), E'\x01') with ordinality split (piece, n);
-    foreach sentence in array string_to_array(coalesce(page, ''), E'\x02') loop
+    page := regexp_replace(page, token_pattern, E'\x01\\&\x01', 'g');
+    page := replace(regexp_replace(page, '\x01[^\x01]*\x01|' || ending, E'\\&\x02', 'g'), E'\x01\x02', E'\x01');
+    foreach sentence in array string_to_array(page, E'\x02') loop
         if strpos(sentence, E'\x01[') = 0 and strpos(sentence, E'\x01/') = 0 then
             previous := '';
             if has_lists and (starts_with(ltrim(sentence, E'\n'), '#') or rtrim(sentence, E'*_ \n') like '%:') then
@@ -171,7 +170,7 @@ begin
         words := left(words || pieces[cardinality(pieces)], most_chars);
         property := case when strpos(sentence, E'\x04') > 0 or strpos(words, '::') > 0 then memseek.property_of_links(words) end;
         -- A list's item that opens with a link, or a line of links, goes on from the heading or the line that leads up to it.
-        if starts_with(ltrim(words, E'\n'), '#') then
+        if heading is not null and starts_with(ltrim(words, E'\n'), '#') then
             heading := null;
         elsif heading is not null and words ~ '^[\s>]*(?:(?:[-*+]|[0-9]+[.)]) \**\x01|(?:[\x01\s,]|and)*$)' then
             words := heading || ': ' || substr(words, strpos(words, E'\x01'));

@@ -12,7 +12,7 @@ declare
     page constant text := translate(body, E'\r\uFEFF', '');
     prose constant text := memseek.page_prose(page);
     wanted constant text := lower(btrim(heading, E'#: \t') collate memseek.unicode);
-    n integer := cardinality(string_to_array(left(page, length(page) - length(prose)) || '.', E'\n')) - 1;
+    n integer := memseek.lines_before(page, prose);
     line text;
     level integer;
     section_level integer;

@@ -44,17 +44,13 @@ begin
         ) as listed (class, words), string_to_table(words, ' ') as word);
 end $$;
 
--- ICU is slow, even over text that has no need of it.
-create or replace function memseek.lowered(words text) returns text
-language sql immutable parallel safe
-return case when octet_length(words) = length(words) then lower(words collate "C") collate "default"
-    else lower(words collate memseek.unicode) collate "default" end;
-
 -- Punctuation that has a class becomes a word, and the rest goes. A link is \x01.
 create or replace function memseek.spaced_words(sentence text) returns text
 language sql immutable parallel safe
 return replace(replace(replace(replace(replace(replace(replace(replace(replace(replace(
-    translate(sentence, E'’()—–.?!*_"“”[]#>|~\n\t', ''',,,,                '),
+    -- translate() costs a step for each character and each letter in its list.
+    case when sentence collate "C" ~ '[][’()—–?!*_"“”#>|~\t]' then translate(sentence, E'’()—–.?!*_"“”[]#>|~\n\t', ''',,,,                ')
+        else replace(replace(sentence, '.', ' '), E'\n', ' ') end,
     ' - ', ','), ',', ' , '), ';', ' ; '), ':', ' : '), 'n''t', ' not'), '''', ' '''), '/', ' or '), E'\x01', E' \x01 '), 'co-', 'co '), 'Co-', 'Co ');
 
 -- A plan's cues, made quick to look up. `cues` has each under its first word, the longest first, with the `rest` of its

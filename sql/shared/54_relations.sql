@@ -360,7 +360,7 @@ end $$;
 create or replace function memseek.may_state(sentence text, grammar jsonb) returns boolean
 language plpgsql immutable parallel safe as $$
 begin
-    if rtrim(sentence, E' \n*_")”') like '%?' then
+    if strpos(sentence, '?') > 0 and rtrim(sentence, E' \n*_")”') like '%?' then
         return false;
     end if;
     sentence := memseek.spaced_words(sentence);

@@ -7,14 +7,16 @@ language sql stable as $$
     select _marked_at(entity, variadic _claim_mark(derivation.plan ->> 'collection', words)) is not null
 $$;
 
--- Appends events that each cite one record. The engine made them, so only the collection's schema is left to check.
+-- Appends events that each cite one record. The engine made them, with their entities held, and they can repeat and
+-- replace nothing, so of all that _store checks only the collection's schema is left.
 create or replace function _append_derived(derivation _inline_derivations, events _derived_event[]) returns void
 language plpgsql as $$
 declare
     event record;
     r _records;
-    incoming _admitted;
-    batch _admitted[] := '{}';
+    batch _records[] := '{}';
+    seqs bigint[] := '{}';
+    cited_seqs bigint[] := '{}';
     violation text;
 begin
     r.collection := derivation.plan ->> 'collection';
@@ -23,32 +25,41 @@ begin
     r.derived_by := derivation.name;
     r.status := 'active';
     r.tombstone := false;
+    r.is_current := true;
     r.scores := '{}';
     r.annotations := '{}';
-    incoming.place := 'derivation ' || derivation.name;
+    r.created_at := clock_timestamp();
+    r.occurred_at := r.created_at;
+    r.effective_at := r.created_at;
     for event in
-        select e.text, e.content, cited.id, cited.entity, cited.key
-        from unnest(events) e, lateral (select id, entity, key from _records where seq = e.cited_seq offset 0) cited
-        order by e.cited_seq, e.text collate "C"
+        select e.*, cited.*, row_number() over (order by e.cited_seq, e.text collate "C") as n
+        from unnest(events) e, lateral (
+            select entity, entity_id, key, depth, case when utc_offset is not null and _zone_of(entity) is null then utc_offset end as utc_offset
+            from _records where seq = e.cited_seq offset 0) cited
     loop
         violation := _content_violation(r.collection, r.collection_version, memseek.with_text(event.content, event.text));
         if violation is not null then
             perform memseek.fail(422, 'content_schema', format(
-                '%s, from %s (%s): %s', incoming.place, memseek.shown(event.key), r.collection, violation));
+                'derivation %s, from %s (%s): %s', derivation.name, memseek.shown(event.key), r.collection, violation));
         end if;
+        r.seq := nextval('_record_seq');
         r.id := gen_random_uuid();
         r.entity := event.entity;
+        r.entity_id := event.entity_id;
+        r.depth := event.depth + 1;
+        r.utc_offset := event.utc_offset;
         r.text := event.text;
         r.content := event.content;
-        incoming.record := r;
-        incoming.derived_from := array[event.id];
-        batch := array_append(batch, incoming);
-        if cardinality(batch) = 500 then
-            perform _store(batch);
+        batch := array_append(batch, r);
+        seqs := array_append(seqs, r.seq);
+        cited_seqs := array_append(cited_seqs, event.cited_seq);
+        if event.n % 2500 = 0 or event.n = cardinality(events) then
+            perform _insert_records(batch, '{}', seqs, cited_seqs);
             batch := '{}';
+            seqs := '{}';
+            cited_seqs := '{}';
         end if;
     end loop;
-    perform _store(batch);
 end $$;
 
 -- `added` are sources that became current, and `removed` those that no longer are.
