@@ -2,9 +2,9 @@
 
 python -m benchmarks.explorer [--records N] [--links N]
 
-A figure is the median of seven requests to `memseek serve`, from the request to the last byte of the page. The records
-are those of the breadth benchmark, all of one entity and without vectors. One page is linked to by as many others as
-`--links` says, and another links to all of those.
+A figure is the median of seven requests to `memseek serve`, to the last byte of the page. Seven go before them, by when
+PostgreSQL has settled on its plans. The records are those of the breadth benchmark, all of one entity and without
+vectors. One page is linked to by as many others as `--links` says, and another links to all of those.
 """
 
 import argparse
@@ -86,12 +86,15 @@ def chat_views(workspace):
     }
 
 
-def wiki_views(links):
+def wiki_views(workspace, links):
+    page = workspace.client.get_page("notes/n500")["id"]
     return {
         "an entity of pages": "/memory?",
         "pages": "/memory?collection=pages",
         "pages with a tag that none has": "/memory?collection=pages&f.tags=none",
         "a page": "/page?name=notes/n500",
+        "before forgetting it": f"/records/{page}/forget?",
+        "before erasing it": f"/records/{page}/erase?",
         "search of pages": "/search?q=word3+word40+word700",
         "a brief of pages": "/brief?",
         "the graph's best linked": "/graph?",
@@ -112,7 +115,7 @@ def measure(server, workspace, views):
         for name, path in views.items():
             address = f"{path}&entity={ENTITY}" if "?" in path else path
             times = latencies(
-                lambda address: browser.get(address).raise_for_status(), [address] * 8, warm_up=1
+                lambda address: browser.get(address).raise_for_status(), [address] * 14, warm_up=7
             )
             report(name, p50(times), "ms", at_most=TARGET_MS)
 
@@ -132,7 +135,7 @@ def main():
         chat.sql("vacuum analyze")
         with server_process(url) as (server, _):
             measure(server, chat, chat_views(chat))
-            measure(server, wiki, wiki_views(options.links))
+            measure(server, wiki, wiki_views(wiki, options.links))
 
 
 if __name__ == "__main__":

@@ -8,8 +8,6 @@ from zlib import crc32
 
 from memseek.sdk.operation import Json
 
-WIDTH = 920
-_RING = 250
 _ROW = 40
 _LABEL_COLUMNS = 26
 _COLOURS = 7
@@ -17,6 +15,7 @@ _COLOURS = 7
 
 @dataclass
 class Drawing:
+    width: float
     height: float
     nodes: list[Json]
     edges: list[Json]
@@ -33,20 +32,25 @@ def colours(predicates: dict[str, int]) -> dict[str, int]:
     return chosen
 
 
-def draw(graph: Json) -> Drawing:
+def draw(graph: Json, slim: bool = False) -> Drawing:
+    """`slim` is for a phone: only the ring's right half, which then holds every node."""
     centre = graph["node"]
     ring = [node for node in graph["nodes"] if node["key"] != centre]
     if centre is None:
         ring = _neighbours_together(ring, graph["edges"])
-    right = math.ceil(len(ring) / 2)
-    row = max(_ROW, min(96, 380 / max(right, 1)))
-    height = max(right * row + 50, 220)
-    places = {centre: complex(WIDTH / 2, height / 2)}
+    right = len(ring) if slim else math.ceil(len(ring) / 2)
+    row = max(_ROW, min(56 if slim else 96, 380 / max(right, 1)))
+    width, height = 350 if slim else 920, max(right * row + 50, 160)
+    places = {centre: complex(30 if slim else width / 2, height / 2)}
     # Clockwise: down the right side, and up the left.
     for side, column in ((1, ring[:right]), (-1, ring[right:])):
         for place, node in enumerate(column):
             y = side * (place - (len(column) - 1) / 2) * row
-            x = side * _RING * math.sqrt(1 - (y / (right * row * 0.52)) ** 2)
+            x = (
+                side
+                * (120 if slim else 250)
+                * math.sqrt(1 - (y / (right * row * (0.7 if slim else 0.52))) ** 2)
+            )
             places[node["key"]] = places[centre] + complex(x, y)
 
     nodes = {
@@ -54,6 +58,7 @@ def draw(graph: Json) -> Drawing:
         | {
             "number": number,
             "at": places[node["key"]],
+            "side": 0 if node["key"] == centre else 1 if node in ring[:right] else -1,
             "radius": 13 if node["key"] == centre else round(4 + min(math.sqrt(node["degree"]), 7), 1),
             "label": _label(node["title"] or node["key"]),
         }
@@ -65,11 +70,12 @@ def draw(graph: Json) -> Drawing:
         ends = frozenset((edge["subject"], edge["object"]))
         if len(ends) == 2:
             is_spoke = centre in ends
-            middle = None if is_spoke else places[centre]
+            level = (places[edge["subject"]] + places[edge["object"]]).imag / 2
+            middle = None if is_spoke else complex(-60, level) if slim else places[centre]
             curve = _curve(nodes[edge["subject"]], nodes[edge["object"]], middle, drawn[ends])
             edges.append(edge | curve | {"is_faint": centre is not None and not is_spoke})
             drawn[ends] += 1
-    return Drawing(height, list(nodes.values()), sorted(edges, key=lambda edge: not edge["is_faint"]))
+    return Drawing(width, height, list(nodes.values()), sorted(edges, key=lambda edge: not edge["is_faint"]))
 
 
 def _curve(subject: Json, object_: Json, middle: complex | None, earlier: int) -> Json:

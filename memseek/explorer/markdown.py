@@ -15,7 +15,7 @@ _DEFINITION = re.compile(r"^\[[^][\n]+\]: .*", re.MULTILINE)
 _FRONT_MATTER = re.compile(r"\A\ufeff?(---|\+\+\+)[ \t\r]*\n.*?\n\1[ \t\r]*(\n|\Z)", re.DOTALL)
 _BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
 # The parser's time follows lines and links more than characters.
-_PART_WEIGHT = 30_000
+_PART_WEIGHT = 24_000
 _MARK_WEIGHT = 20
 
 

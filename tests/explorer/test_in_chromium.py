@@ -68,8 +68,8 @@ def test_the_graph_is_walked_by_clicking_to_a_page_whose_markup_is_text(ws, visi
     markup = "<img src=x onerror=alert(1)>"
     pages(ws, entity, {"a": "[[b]]", "b": f"# {markup}\n\n{markup} ![i]({ws.server}/image)\n\n| a |\n|--:|"})
     page = visit("/graph", node="a")
-    page.locator("svg.graph a:not(.centre) circle").click()
-    expect(page.locator("svg.graph .centre text")).to_contain_text("<img src=x")
+    page.locator(".wide .graph a:not(.centre) circle").click()
+    expect(page.locator(".wide .centre text")).to_contain_text("<img src=x")
     page.get_by_role("link", name="Open").click()
     expect(page.locator(".prose p")).to_have_text(f"{markup} [image: i]")
 

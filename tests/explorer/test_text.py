@@ -73,12 +73,13 @@ def test_any_markdown_renders_with_no_tag_of_its_own():
         assert "<b>" not in Prose(text, text, "").render(lambda syntax, written: {"href": "/"})
 
 
+@pytest.mark.parametrize("slim", [False, True])
 @pytest.mark.parametrize("centre", [None, "0"])
-def test_no_two_labels_share_a_line_and_a_side(centre):
+def test_nodes_stand_apart_and_inside_the_drawing(centre, slim):
     for count in range(1, 26):
         nodes = [{"key": str(n), "title": None, "degree": n} for n in range(count)]
         edges = [{"subject": str(n), "object": str(n // 2)} for n in range(count)]
-        drawing = draw({"node": centre, "nodes": nodes, "edges": edges * 2})
+        drawing = draw({"node": centre, "nodes": nodes, "edges": edges * 2}, slim)
         assert len(drawing.edges) == 2 * (count - 1)
         assert all(20 < node["at"].imag < drawing.height - 20 for node in drawing.nodes)
         assert all(abs(a["at"] - b["at"]) >= 40 for a, b in itertools.combinations(drawing.nodes, 2))

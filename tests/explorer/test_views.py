@@ -162,7 +162,7 @@ def test_erasing_takes_every_version_and_never_more_than_was_shown(ws, browser, 
     ws.ingest(slot | {"text": "9999"})
     browser.press(browser.press(preview, "Erase 2", 409), "Erase 3")
     assert ws.column("select id::text from records where entity = %s", entity) == [kept]
-    browser.press(browser.open("/erase", entity=entity), "Erase 1 record")
+    browser.press(browser.press(browser.open("/erase", entity=entity), "See all"), "Erase 1 record")
     assert ws.client.entities(q=entity)["entities"] == []
 
 
@@ -189,7 +189,7 @@ def test_the_graph_is_walked_filtered_and_paged(ws, browser, entity):
     )
 
     def drawn(page):
-        return page.texts("svg.graph a title")
+        return page.texts(".wide .graph a title")
 
     best = browser.open("/graph", entity=entity)
     first = browser.open(
@@ -202,7 +202,7 @@ def test_the_graph_is_walked_filtered_and_paged(ws, browser, entity):
         "companies/acme",
     }
     founded = browser.open(first.link("founded"))
-    assert founded.texts(".edge title") == ["people/zoe founded companies/acme"]
+    assert founded.texts(".wide .edge title") == ["people/zoe founded companies/acme"]
     assert "founded" in browser.open(founded.link("Evidence")).texts(".tree mark")
     loose = browser.open(first.link("Orphans"))
     assert (loose.texts("#orphans strong"), loose.texts("#unresolved code")) == (["alone"], ["lost"])

@@ -69,8 +69,8 @@ addEventListener("DOMContentLoaded", () => {
       graph.parentNode.addEventListener(type, (event) => highlight(graph, event.target.closest("[data-node]")?.dataset.node));
     }
   }
-  // On a phone, these are wider than the screen.
-  for (const shown of document.querySelectorAll("svg.graph, nav > [aria-current=page]")) {
+  // A row of tabs can be wider than the screen.
+  for (const shown of document.querySelectorAll(".tabs > [aria-current]")) {
     const frame = shown.parentNode;
     const [inner, outer] = [shown, frame].map((element) => element.getBoundingClientRect());
     frame.scrollLeft = inner.left - outer.left + (inner.width - outer.width) / 2;

@@ -70,6 +70,9 @@ async def erase_record(visit: Visit) -> Response:
 
 
 async def erase_entity(visit: Visit) -> Response:
+    if not visit.is_post:
+        # Tracing all of a large entity's records takes seconds, so it waits to be asked for.
+        return await visit.show("erase_entity", **await visit.call("entity", entity=visit.entity))
     return await _erase(visit, {"entity": visit.entity}, card=None, versions=0)
 
 
@@ -81,7 +84,7 @@ async def _erase(visit: Visit, named: Json, **shown: Any) -> Response:
         if shown["card"]:
             return visit.go("/memory", entity=visit.entity, done="erased")
         return visit.go("/entities", done="erased")
-    return await visit.show("erase", status=409 if visit.is_post else 200, preview=preview, **shown)
+    return await visit.show("erase", status=409 if "count" in visit.form else 200, preview=preview, **shown)
 
 
 async def drafts(visit: Visit) -> Response:

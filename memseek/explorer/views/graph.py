@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from memseek.errors import MemseekError
-from memseek.explorer.drawing import WIDTH, colours, draw
+from memseek.explorer.drawing import colours, draw
 from memseek.explorer.visit import Visit
 
 _DRAWN = 24
@@ -29,12 +29,12 @@ async def graph(visit: Visit) -> Response:
         if error.code != "graph_not_found" or "graph" in visit.query:
             raise
         return await visit.show("graph", found=None)
+    drawings = {"wide": draw(found), "slim": draw(found, slim=True)}
     return await visit.show(
         "graph",
         found=found,
-        drawing=draw(found),
+        drawings=drawings,
         colours=colours(found["predicates"]),
-        width=WIDTH,
         offset=offset,
         size=_DRAWN,
     )

@@ -1,5 +1,7 @@
 """What waits, what failed, and what it all cost."""
 
+import asyncio
+
 from starlette.responses import Response
 
 from memseek.errors import MemseekError
@@ -12,14 +14,24 @@ async def operations(visit: Visit) -> Response:
         job = visit.form.get("job")
         await (visit.call("retry_job", job_id=job) if job else visit.call("retry_dead_jobs"))
         return visit.go("/operations", **visit.query | {"done": "retried"})
-    failed = await visit.call("runs", status="failed", limit=10, before_seq=visit.number("failed_before"))
+    span, failed_before, before = (
+        visit.number("days", 30),
+        visit.number("failed_before"),
+        visit.number("before"),
+    )
+    activity, status, failed, recent = await asyncio.gather(
+        visit.call("activity", days=span),
+        visit.call("status"),
+        visit.call("runs", status="failed", limit=10, before_seq=failed_before),
+        visit.call("runs", limit=10, before_seq=before),
+    )
     return await visit.show(
         "operations",
-        findings=(await visit.call("status"))["status"],
-        days=(await visit.call("activity", days=visit.number("days", 30)))["days"],
+        findings=status["status"],
+        days=activity["days"],
         failed=failed,
         jobs={id_: await _job(visit, id_) for id_ in {run["job_id"] for run in failed["runs"]}},
-        recent=await visit.call("runs", limit=10, before_seq=visit.number("before")),
+        recent=recent,
     )
 
 

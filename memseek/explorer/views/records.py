@@ -1,5 +1,6 @@
 """One record or page: its text, its evidence, what cites it, and its versions."""
 
+import asyncio
 from urllib.parse import unquote
 
 from markupsafe import Markup
@@ -41,11 +42,14 @@ async def changes(visit: Visit) -> Response:
 
 
 async def _show(visit: Visit, record_id: str) -> Response:
-    stored = await visit.call("record", id=record_id)
-    visit.entity = stored["entity"]
-    lineage = await visit.call("lineage", id=record_id, before_seq=visit.number("before"), limit=10)
+    before, most_evidence = visit.number("before"), min(visit.number("evidence", 50), 1000)
+    stored, lineage, evidence = await asyncio.gather(
+        visit.call("record", id=record_id),
+        visit.call("lineage", id=record_id, before_seq=before, limit=10),
+        visit.call("evidence", id=record_id, limit=most_evidence),
+    )
     card = lineage["record"]
-    evidence = await visit.call("evidence", id=record_id, limit=min(visit.number("evidence", 50), 1000))
+    visit.entity = card["entity"]
     words = own_words(stored) if card["title"] else stored["text"]
     if card["title"] and stored["content"].get("properties"):
         words = without_front_matter(words)

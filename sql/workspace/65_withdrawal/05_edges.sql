@@ -4,7 +4,7 @@
 create or replace function _edges_naming(seqs bigint[]) returns setof bigint
 language sql stable as $$
     with going as materialized (
-        select d.name, d.plan ->> 'collection' as collection, r.entity, array_agg(distinct r.key) as keys
+        select d.name, d.plan ->> 'collection' as collection, r.entity_id, array_agg(distinct r.key) as keys
         from _inline_derivations d
         join _records r on r.seq = any(seqs) and d.plan -> 'collections' ? r.collection and r.key is not null
         where d.plan ->> 'use' = 'extract_relations' and not exists (
@@ -14,8 +14,12 @@ language sql stable as $$
         group by 1, 2, 3
     )
     select edge.seq from going, lateral (
-        select r.seq from _records r
-        where r.entity = going.entity and r.collection = going.collection and r.derived_by = going.name
+        select r.seq from (
+            select seq from _edges where subject = any (going.keys) and entity_id = going.entity_id
+            union select seq from _edges where object = any (going.keys) and entity_id = going.entity_id
+            union select seq from _records where entity_id = going.entity_id and not is_current and collection = going.collection
+        ) as candidate, _record_at(candidate.seq) as r
+        where r.collection = going.collection and r.derived_by = going.name
             and (r.content ->> 'object' in (select unnest(going.keys)) or r.content ->> 'subject' in (select unnest(going.keys)))
         offset 0
     ) edge

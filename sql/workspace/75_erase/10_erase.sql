@@ -166,19 +166,25 @@ begin
         case when _held_to() is null then _users_materialized_views() else '{}' end);
 end $$;
 
+-- The first `most` of `seqs` that the caller may see, those that it named first.
+create or replace function _going(asked bigint[], seqs bigint[], most integer default null)
+returns table (id uuid, owner text, collection text, key text, text text, named boolean)
+language sql stable as $$
+    select r.id, r.entity collate "default", r.collection collate "default", r.key collate "default", r.text, going.named
+    from (
+        select seq, true from unnest(asked) as seq union all select seq, false from unnest(_without(seqs, asked)) as seq order by 2 desc, 1
+    ) as going (seq, named), _record_at(going.seq) as r
+    where memseek.among(r.entity, (select patterns from _seen))
+    order by going.named desc, going.seq limit most
+$$;
+
 create or replace function erasure_preview(entity text default null, ids uuid[] default null)
 returns table (id uuid, owner text, collection text, key text, text text, named boolean)
 language plpgsql stable security definer set search_path from current as $$
 declare
     asked constant bigint[] := _named_for_erasure(entity, ids);
-    seqs constant bigint[] := _reached_from(asked, erasing => true);
 begin
-    return query
-    select r.id, r.entity collate "default", r.collection collate "default", r.key collate "default", r.text,
-        r.seq in (select unnest(asked))
-    from unnest(seqs) as going(seq) join _records r using (seq)
-    where memseek.among(r.entity, (select patterns from _seen))
-    order by 6 desc, r.seq;
+    return query select * from _going(asked, _reached_from(asked, erasing => true));
 end $$;
 
 comment on function erasure_preview is
@@ -189,6 +195,7 @@ returns jsonb language plpgsql security definer set search_path from current as 
 declare
     most_listed constant integer := 100;
     named constant bigint[] := _named_for_erasure(entity, record_ids);
+    seqs bigint[];
     summary jsonb;
 begin
     if dry_run is null then
@@ -196,14 +203,15 @@ begin
     elsif not dry_run then
         return _run_erasure(array_remove(array[entity], null), named) || '{"dry_run": false, "index_delete_job_id": null}';
     end if;
-    summary := _erasure_summary(_reached_from(named, erasing => true));
+    seqs := _reached_from(named, erasing => true);
+    summary := _erasure_summary(seqs);
     return summary || jsonb_build_object(
         'dry_run', true, 'truncated', (summary -> 'deleted_count')::bigint > most_listed,
         'records', array(
             select jsonb_build_object(
                 'id', p.id, 'entity', p.owner, 'collection', p.collection, 'key', p.key,
                 'text', memseek.cut_middle(p.text, 200), 'named', p.named)
-            from erasure_preview(entity, record_ids) as p limit most_listed));
+            from _going(named, seqs, most_listed) as p));
 end $$;
 
 create or replace function erase(entity text default null, ids uuid[] default null, dry_run boolean default false)

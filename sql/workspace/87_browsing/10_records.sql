@@ -47,6 +47,7 @@ language plpgsql stable security definer set search_path from current set jit = 
 declare
     asked constant _records := _record(id);
     latest constant _records := _latest_successor(asked);
+    seen constant text[] := (select patterns from _seen);
     versions bigint[];
     version_ids uuid[];
     first integer;
@@ -62,7 +63,7 @@ begin
     first := greatest(array_position(versions, asked.seq) - 5, 1);
     return _page('derived', _cards(array(
             select record_seq from _citations where cited_seq = asked.seq and record_seq < coalesce(before_seq, 9223372036854775807)
-                and (_held_to() is null or (select _may_read(r.entity) from _record_at(record_seq) as r))
+                and (seen is null or (select memseek.among(r.entity, seen) from _record_at(record_seq) as r))
             order by record_seq desc limit _page_size("limit"))), "limit")
         || jsonb_build_object('record', _card(asked), 'versions', _cards(versions[first : first + 11]), 'version_ids', version_ids,
             'may_change', _may_write(asked.entity));

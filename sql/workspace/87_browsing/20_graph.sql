@@ -150,7 +150,8 @@ begin
             'syntax', l.syntax, 'written', asked.link, 'key', l.object, 'candidates', coalesce(l.candidates, '{}'))
         from unnest(written, targets) with ordinality as asked (link, target, place) join (
             select syntax, target, object, candidates from _links
-            where subject = $1 and entity_id = (select entity_id from _entities e where e.entity = owner) and target = any (targets) offset 0
+            where subject = $1 and entity_id = (select entity_id from _entities e where e.entity = owner)
+                and target in (select unnest(targets)) offset 0
         ) as l on l.target = asked.target and l.syntax = case when asked.place <= cardinality(wikilinks) then 'wikilink' else 'markdown' end
         order by asked.place));
 end $$;
