@@ -41,6 +41,10 @@ derivations:
     sources: {changed: {kind: changes, collections: [pages]}}
     tasks: [{id: links, use: extract_relations, input: {records: "{{changed.records}}"}}]
     emit: {collection: edges}
+  enrich:
+    sources: {page: {kind: changes, collections: [pages], max_records: 1}}
+    tasks: [{id: note, use: llm, with: {prompt: "{{page.rendered}}"}}]
+    emit: {collection: pages, driver_key: true, keep_source: true, max_records: 1}
   extract:
     sources: {new: {kind: changes, collections: [notes]}}
     tasks: [{id: drawn, use: llm, with: {prompt: "{{new.rendered}}"}}]

@@ -61,6 +61,15 @@ def test_a_page_is_rendered_with_links_that_work_and_backlinks(ws, browser, enti
     assert browser.open(page.link("Nowhere"), 404).link("Search for it")
 
 
+def test_what_a_model_added_to_a_page_is_shown_apart(ws, browser, entity):
+    pages(ws, entity, {"maya": "A sailor"})
+    derive(
+        ws, entity, "enrich", lambda _: {"records": [{"key": "maya", "text": "Sails", "citations": ["r1"]}]}
+    )
+    page = browser.open("/page", entity=entity, name="maya")
+    assert page.texts(".page > div") == ["A sailor", "Added by enrichSails"]
+
+
 def test_a_hit_has_its_words_marked_and_its_rank_explained(ws, browser, entity):
     note(ws, entity, f"{'Nothing much. ' * 200}The Cafés were closing early. {'Nothing more. ' * 200}")
     page = browser.open("/search", entity=entity, q="the cafe closed")

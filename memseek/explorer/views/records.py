@@ -51,6 +51,8 @@ async def _show(visit: Visit, record_id: str) -> Response:
     card = lineage["record"]
     visit.entity = card["entity"]
     words = own_words(stored) if card["title"] else stored["text"]
+    # A derivation that keeps its source writes after it, in the text alone.
+    added = stored["text"].partition(words)[2].strip() if card["derived_by"] and words else ""
     if card["title"] and stored["content"].get("properties"):
         words = without_front_matter(words)
     parts = parts_of(words)
@@ -63,6 +65,7 @@ async def _show(visit: Visit, record_id: str) -> Response:
         evidence=evidence,
         tree=_nested(evidence["records"]),
         text=await _prose(visit, card, parts[part - 1], words) if card["title"] else parts[part - 1],
+        added=added,
         part=part,
         part_count=len(parts),
         backlinks=await _backlinks(visit, card) if card["key"] and card["is_current"] else None,
