@@ -5,18 +5,18 @@ from contextlib import ExitStack
 import pytest
 
 from tests.explorer.browsing import CATALOG, Browser
-from tests.support.databases import Workspace
+from tests.support.databases import Workspace, database_on
 from tests.support.server import running_server
 
 
 @pytest.fixture(scope="package")
-def ws(database_url):
-    workspace = Workspace(database_url)
-    workspace.publish(CATALOG)
-    with running_server(database_url) as workspace.server:
-        yield workspace
-    workspace.sql("delete from memseek.workspaces where name = %s", workspace.name)
-    workspace.close()
+def ws(postgres):
+    with database_on(postgres) as url:
+        workspace = Workspace(url)
+        workspace.publish(CATALOG)
+        with running_server(url) as workspace.server:
+            yield workspace
+        workspace.close()
 
 
 @pytest.fixture

@@ -242,4 +242,3 @@ def test_an_empty_workspace_says_what_to_do(ws, stranger):
     for path in ("/memory", "/search", "/brief", "/graph", "/drafts"):
         assert browser.open(path, entity="ana").select(".empty p")
     assert "MEMSEEK_MODEL" in browser.open("/operations").texts("#runs")[0]
-    ws.sql("delete from memseek.workspaces where name = %s", empty.name)
