@@ -15,10 +15,9 @@ from datetime import UTC, datetime
 
 from memseek import Memory, MemseekError
 from memseek.cli.common import one_line, say
+from memseek.memory.llm import LLM
 from memseek.memory.results import MemoryItem
 from memseek.settings import Settings
-from memseek.worker.litellm_loader import load_litellm
-from memseek.worker.providers import operator_arguments, with_access
 
 HELP = """\
 /remember FACT                  store a fact
@@ -47,9 +46,8 @@ def listed(memories: Sequence[MemoryItem]) -> str:
 
 
 class Chatbot:
-    def __init__(self, memory: Memory, settings: Settings) -> None:
+    def __init__(self, memory: Memory) -> None:
         self.memory = memory
-        self.settings = settings
 
     async def respond(self, line: str) -> str:
         if not line.startswith("/"):
@@ -64,27 +62,18 @@ class Chatbot:
         turn = {"memory_type": "episodic", "occurred_at": now}
         # Before the model is called, so that its failure does not lose what was said.
         await self.memory.add_batch([turn | {"content": f"User: {message}"}])
-        if not self.memory.has_model:
+        if not (llm := self.memory.llm):
             return f"Stored. No model is set, so here is what it would be shown:\n{evidence}"
-        reply = await self.compose(message, evidence, now)
+        reply = await self.compose(llm, message, evidence, now)
         await self.memory.add_batch([turn | {"content": f"Assistant: {reply}"}])
         return reply
 
-    async def compose(self, message: str, evidence: str, now: datetime) -> str:
-        litellm = await load_litellm()
-        provider = str(self.settings.model).partition("/")[0]
+    async def compose(self, llm: LLM, message: str, evidence: str, now: datetime) -> str:
         fenced = evidence.replace("<", "&lt;")
-        try:
-            response = await litellm.acompletion(
-                **with_access(operator_arguments(self.settings) or {}, provider, self.settings),
-                messages=[
-                    {"role": "system", "content": f"{INSTRUCTIONS} It is now {now:%Y-%m-%d %H:%M} UTC."},
-                    {"role": "user", "content": f"<evidence>\n{fenced}\n</evidence>\n\n{message}"},
-                ],
-            )
-        except Exception as error:  # litellm's errors share no base class of its own.
-            raise MemseekError("model_error", f"the model call failed: {error}", 502) from error
-        return str(response.choices[0].message.content or "")
+        return await llm.complete(
+            f"<evidence>\n{fenced}\n</evidence>\n\n{message}",
+            system=f"{INSTRUCTIONS} It is now {now:%Y-%m-%d %H:%M} UTC.",
+        )
 
     async def on_evidence(self, query: str) -> str:
         hits = [hit.memory for hit in await self.memory.search(query, limit=12)]
@@ -158,7 +147,7 @@ async def main() -> None:
     if not settings.model and os.environ.get("GEMINI_API_KEY"):
         settings.model = "gemini/gemini-3.1-flash-lite"
     async with Memory(agent_id="example_chatbot", user_id="you", settings=settings) as memory:
-        chatbot = Chatbot(memory, settings)
+        chatbot = Chatbot(memory)
         say("Say something, or /help.")
         while (line := await read_line()) not in ("/quit", "/exit"):
             try:
