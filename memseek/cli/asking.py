@@ -16,6 +16,11 @@ def _moment(written: str) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
+def _last_moment(written: str) -> datetime:
+    """Until a day means to its end."""
+    return _moment(f"{written}T23:59:59.999999" if len(written) == len("2026-03-01") else written)
+
+
 @app.command()
 def ask(
     question: str,
@@ -24,10 +29,12 @@ def ask(
     ] = None,
     anchor: Annotated[str | None, typer.Option(help="Favour what is linked to this key.")] = None,
     since: Annotated[
-        datetime | None, typer.Option(parser=_moment, metavar="TIME", help="Read nothing older (ISO 8601).")
+        datetime | None,
+        typer.Option(parser=_moment, metavar="TIME", help="Read nothing older (ISO 8601; UTC by default)."),
     ] = None,
     until: Annotated[
-        datetime | None, typer.Option(parser=_moment, metavar="TIME", help="Read nothing newer.")
+        datetime | None,
+        typer.Option(parser=_last_moment, metavar="TIME", help="Read nothing newer; a day counts whole."),
     ] = None,
     rewrite: Annotated[bool, typer.Option("--rewrite", help="Have the model word the search.")] = False,
     save: Annotated[bool, typer.Option("--save", help="Keep the answer as a cited record.")] = False,

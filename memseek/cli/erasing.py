@@ -70,6 +70,9 @@ def erase(
 ) -> None:
     """Delete an entity or some records for good, with all that was derived from them."""
     with open_client(workspace) as client:
+        record_ids = record_ids and [
+            id_ if len(id_) >= 32 else client.record(id_)["id"] for id_ in record_ids
+        ]
         if not (dry_run or yes) and sys.stdin.isatty():
             preview = client.erase(entity=entity, record_ids=record_ids, dry_run=True)
             typer.confirm(f"Erase {_amount(preview)}? This cannot be undone.", abort=True, err=True)

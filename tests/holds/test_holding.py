@@ -155,7 +155,7 @@ def test_the_plugin_says_when_its_key_leaves_the_project_out(ws, http_url, tmp_p
     )
     assert "held to gil/ and this project's entity is project:" in outside.start()["systemMessage"]
     assert "held" not in inside.start()["systemMessage"]
-    inside.prompt("Invoices go out on Mondays")
+    assert inside.prompt("Invoices go out on Mondays") == {}
     inside.wait_until_delivered()
     assert "Invoices go out on Mondays" in context(later.prompt("When do invoices go out?"))
     later.wait_until_delivered()

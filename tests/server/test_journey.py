@@ -137,7 +137,7 @@ async def test_a_rule_comes_back_in_a_later_session_and_leads_to_its_message(
     brief = context(later.prompt("rewrite it in Fastify and ship it tonight"))
     rule_id = re.search(rf"## Standing rules.*\n+\[id=(\S+)\].*Rule: {RULE}", brief)[1]
     (tmp_path / "other").mkdir()
-    assert RULE not in context(claude(tmp_path / "other").prompt("billing deploys"))
+    assert claude(tmp_path / "other").prompt("billing deploys") == {}
 
     # What the explain skill has the model do.
     async with mcp_client(server, ws.key) as tools:

@@ -89,3 +89,7 @@ def test_a_view_that_holds_its_texts_back_gives_none(publish):
     opening, _, closing, more = read(ws, "fenced")["text"].splitlines()
     assert (opening, closing, more) == ('<n untrusted="true">', "</n>", "There are more records than these.")
     assert read(ws, "record", id=ids[0][:8])["text"].count(body) == 1
+
+
+def test_a_brief_for_a_mistyped_entity_says_so(ws):
+    assert read(ws, "context", entity="anna", task="q")["text"].endswith('the entity "anna" has no records.')

@@ -15,8 +15,23 @@ def test_the_command_line_corrects_then_forgets(ws, entity):
     assert now["text"] == "I live in Graz, TOKEN=[masked]" and now["id"] in corrected.stdout
     stale = ws.cli("forget", old)
     assert stale.returncode == 1 and now["id"] in stale.stderr
-    assert ws.cli("forget", now["id"]).stdout.startswith("Forgotten.")
+    forgotten = ws.cli("forget", now["id"][:8]).stdout
+    assert forgotten.startswith("Forgotten.")
     assert ws.sql("select from messages where entity = %s", entity) == []
+    assert ws.cli(*forgotten.split()[-2:]).stdout.startswith("Erased")
+    assert ws.sql("select from records where id = %s", now["id"]) == []
+
+
+def test_asking_until_a_day_reads_that_day(ws, entity):
+    ws.ingest(
+        {
+            "collection": "messages",
+            "entity": entity,
+            "text": "The boiler broke",
+            "occurred_at": "2024-03-05T10:00Z",
+        }
+    )
+    assert "The boiler broke" in ws.cli("ask", "boiler", "--entity", entity, "--until", "2024-03-05").stdout
 
 
 def test_the_sdk_corrects_a_property_alone(ws, entity):

@@ -53,6 +53,15 @@ begin
         case when hits.truncated or fitted.shown <> hits.seqs then 'There are more records than these.' end);
 end $$;
 
+create or replace function _artifact_reply(reference text, arguments jsonb) returns text
+language plpgsql stable as $$
+declare
+    rendering constant record := _render_artifact(reference, arguments);
+begin
+    return case when rendering.manifest -> 'input_record_ids' = '[]' and arguments ? 'entity'
+        then rtrim(rendering.rendered, E'\n') || E'\n' || _nothing_found(arguments ->> 'entity') else rendering.rendered end;
+end $$;
+
 create or replace function _record_reply(id uuid) returns text language sql stable as $$
     select _terse((
         select jsonb_object_agg(key, value)
@@ -85,7 +94,7 @@ begin
     elsif kind in ('view', 'artifact', 'record') then
         reply := jsonb_build_object('text', case kind
             when 'view' then _view_reply(target, checked)
-            when 'artifact' then (_render_artifact(target, checked)).rendered
+            when 'artifact' then _artifact_reply(target, checked)
             when 'record' then _record_reply(record_id(checked ->> 'id')) end);
     elsif kind in ('get_page', 'list_pages') then
         reply := _read_page_tool(kind, target, checked, as_json);

@@ -187,7 +187,8 @@ class _Hook:
             self.session.state["problem"] = str(error)
             return ""
         self.session.state["problem"] = None
-        return brief
+        # Each prompt's context stays in Claude's window, so a frame with no rows is not worth its tokens.
+        return "" if brief.startswith("<memory>") and "[id=" not in brief else brief
 
     def _render_without_window(self, parameters: dict[str, Any]) -> str:
         """Claude has this conversation before it. An artifact of the user's own may have no way to leave it out."""
