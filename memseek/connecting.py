@@ -4,6 +4,7 @@ import asyncio
 import time
 from pathlib import Path
 
+from memseek.database.install import require_this_release
 from memseek.errors import MemseekError
 from memseek.local.finding import database_url
 from memseek.sdk import MemseekClient, SyncMemseekClient
@@ -62,8 +63,10 @@ def _open(
     with SyncMemseekClient(url, api_key, workspace=workspace) as client:
         if catalog is not None or not _has_catalog(client):
             client.catalog.publish(directory=catalog or "agent_memory")
-    if worker and not url.startswith("http"):
-        return _WithWorker(Database(url, read_url, blocking=blocking), workspace, settings)
+    if not url.startswith("http"):
+        require_this_release(url)
+        if worker:
+            return _WithWorker(Database(url, read_url, blocking=blocking), workspace, settings)
     return open_transport(
         url, api_key, workspace=workspace, entities=None, read_url=read_url, client=None, blocking=blocking
     )

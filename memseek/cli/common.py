@@ -50,10 +50,13 @@ def database_to_install(tell: Callable[[str], None] | None = None) -> str:
 
 
 def open_client(workspace: str) -> "SyncMemseekClient":
+    from memseek.database.install import require_this_release
     from memseek.sdk import SyncMemseekClient
     from memseek.settings import Settings
 
-    return SyncMemseekClient(database_url(), workspace=workspace, read_url=Settings().read_database_url)
+    url, read_url = database_url(), Settings().read_database_url
+    require_this_release(read_url or url)
+    return SyncMemseekClient(url, workspace=workspace, read_url=read_url)
 
 
 def say(text: str = "", *, error: bool = False) -> None:

@@ -1,10 +1,13 @@
 """Seeing to it that a database or a workspace is this release's. Most calls find that it is, and load no more."""
 
 import logging
+from contextlib import suppress
+
+from psycopg import errors
 
 from memseek.database.connections import connect, explained_errors
-from memseek.database.release import SHARED_SCHEMA
-from memseek.database.schemas import check_workspace_name, is_installed
+from memseek.database.release import RELEASE, SHARED_SCHEMA
+from memseek.database.schemas import check_workspace_name, installation, is_installed
 from memseek.errors import MemseekError
 
 
@@ -33,6 +36,16 @@ def install_workspace(url: str, workspace: str) -> bool:
     from memseek.database.upgrade import migrate_workspace
 
     return migrate_workspace(url, workspace)
+
+
+def require_this_release(url: str) -> None:
+    """For a caller that does not migrate. An earlier release's SQL cannot say that it is out of date."""
+    # Only an owner may read what is installed, and only an owner could migrate.
+    with explained_errors(), connect(url) as connection, suppress(errors.InsufficientPrivilege):
+        installed = installation(connection, SHARED_SCHEMA)
+        if installed and installed["release"] != RELEASE:
+            detail = f"the database is of Memseek {installed['release']}, and this is {RELEASE}"
+            raise MemseekError("migration_needed", f"{detail}; take a backup and run `memseek migrate`", 409)
 
 
 def _is_current(url: str, schema: str) -> bool:

@@ -18,7 +18,8 @@ def prose(page):
 
 def links(page):
     """Each link's file and anchor."""
-    found = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", re.sub(r"`[^`\n]*`", "", prose(page)))
+    text = re.sub(r"`[^`\n]*`", "", prose(page))
+    found = re.findall(r"""(?:\]\(|src=")(?!https?:)([^)"#]*)#?([^)"]*)""", text)
     return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in found]
 
 

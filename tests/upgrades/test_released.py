@@ -7,9 +7,11 @@ from decimal import Decimal
 import httpx
 import pytest
 
+import memseek
 from memseek import resources
 from memseek.catalog.loading import read_files
 from memseek.database.upgrade import migrate
+from memseek.errors import MemseekError
 from memseek.importers.importing import import_path
 from memseek.importers.report import Report
 from memseek.importers.workspace import open_workspace
@@ -51,6 +53,9 @@ def upgraded(database_url):
         workspaces["own"].sql("create view public.takings as table totals; grant select on totals to public")
         for w in workspaces.values():
             w.before, w.public_views = kept(w), w.sql(PUBLIC_VIEWS)
+        workspaces["main"].status_before = workspaces["main"].cli("status")
+        with pytest.raises(MemseekError, match="memseek migrate"):
+            memseek.connect(url)
         assert migrate(url) == ["memseek", *WORKSPACES]
         yield workspaces
         for w in workspaces.values():
@@ -103,6 +108,12 @@ def test_public_views_are_replaced_in_place(upgraded, name):
     remade = [view["relname"] for view in w.public_views if view not in w.sql(PUBLIC_VIEWS)]
     # A materialized view cannot be given a column, nor can `key` be given another collation.
     assert set(remade) - set(w.column("select name from _compiled")) == {"records", "run_costs"}
+
+
+def test_a_command_asks_for_the_migration_first(upgraded):
+    refused = upgraded["main"].status_before
+    assert refused.returncode == 1
+    assert "is of Memseek 0.1.0" in refused.stderr and "`memseek migrate`" in refused.stderr
 
 
 def test_it_goes_on_working(upgraded):
