@@ -21,6 +21,7 @@ _KINDS_OF_CUE: dict[str, Plan] = {
     "inverse_verbs": {"class": "V", "inverse": True},
     "hints": {"class": "V", "certainty": "hint"},
     "roles": {"class": "R"},
+    "occupations": {"class": "R", "common": True},
     "inverse_roles": {"class": "R", "inverse": True},
     "denials": {"class": "R", "certainty": "denied"},
     "deeds": {"class": "D"},
@@ -101,9 +102,9 @@ def _relations(derivation: Derivation, config: RelationsConfig, target: Collecti
     return {
         "predicates": list(dict.fromkeys(predicates)),
         "cues": list(_cues(config)),
-        # A page of no known type may be called anything.
+        # A page of no known type may be called anything, and has * to say so.
         "called": {name: _own_words(page_type.called) for name, page_type in page_types.items()}
-        | {"": _own_words(chain(["he", "she", "they", "it"], *(t.called for t in page_types.values())))},
+        | {"": _own_words(chain(["*", "he", "she", "they", "it"], *(t.called for t in page_types.values())))},
         "dated_type": next((name for name, page_type in page_types.items() if page_type.dated), None),
         "type_names": {
             name: canonical

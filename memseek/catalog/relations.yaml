@@ -20,7 +20,7 @@ predicates:
     implies: works_at
     verbs: [founded/founds/founding, cofounded/cofounds/cofounding, to found/cofound]
     hints: [started/starts/starting, launched, created, established, incorporated/incorporates, set up, to start/launch]
-    roles: [founder, cofounder, founding team, entrepreneur/brains behind]
+    roles: [founder, cofounder, founding team, entrepreneur/brains/force behind]
     inverse_roles: [brainchild of]
     asks: [found/cofound, start/launch/create/establish, set up, behind, owns]
   invested_in:
@@ -54,8 +54,8 @@ predicates:
       - funding/backing/capital * provided by
       - board/observer seat
       - board observer seat/role
-      - round/seed/pre-seed/series/financing/syndicate * led by
-      - round/seed/pre-seed/series/financing/funding/backing/capital/participation/raised/raises * from
+      - round/seed/pre-seed/series/financing/syndicate * led/backed/funded/anchored by
+      - round/seed/pre-seed/series/financing/funding/backing/capital/money/participation/raised/raises * from
     bare_verbs: [invest in/into]
     asks: [invest, back/fund/finance, raise, owns, put money/capital]
   advises:
@@ -79,13 +79,14 @@ predicates:
       - leads/heads/runs/manages/oversees * team/department/engineering/product/design/sales/marketing/research/operations/finance
     inverse_verbs: [employ/employs/employed, hire/hires/hired, poached]
     hints: [joined/joins/rejoined, to join, since/before/after joining, runs/run/heads/headed, job/role/position/tenure at, spent * years/months at,
-      currently at/with]
-    roles: [ceo, cto, cfo, coo, cio, cmo, cpo, cro, ciso, vp, svp, evp, president, officer, executive, director, head of,
-      lead at, team/tech lead, manager, engineer, developer, architect, designer, scientist, researcher, analyst, counsel,
-      accountant, recruiter, professor, lecturer, partner at, principal at, employee, staff, team, intern, new/recent/key hire,
-      pm, programmer, marketer, strategist, specialist, technician, coordinator, administrator, assistant, associate at, editor,
-      reporter, writer at, producer, lawyer, attorney, paralegal, economist, nurse, doctor, physician, surgeon, teacher, chef,
+      currently at/with, been at/with * since]
+    roles: [ceo, cto, cfo, coo, cio, cmo, cpo, cro, ciso, vp, svp, evp, officer, executive, head of, lead at, team/tech lead,
+      partner at, principal at, associate at, writer at, employee, staff, intern, new/recent/key hire,
       head/director/vp/svp/evp/president of engineering/product/design/sales/marketing/research/operations/finance/growth]
+    occupations: [president, director, manager, team, engineer, developer, programmer, architect, designer, scientist, researcher,
+      analyst, counsel, accountant, recruiter, professor, lecturer, teacher, pm, marketer, strategist, specialist, technician,
+      coordinator, administrator, assistant, editor, reporter, producer, lawyer, attorney, paralegal, economist, nurse, doctor,
+      physician, surgeon, chef]
     inverse_roles: [employer, workplace]
     bare_verbs: [work at/for]
     asks: [work/works/worked/working, run/lead/leads, team/people/know/is/are at]

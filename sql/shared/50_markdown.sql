@@ -21,11 +21,17 @@ begin
     return case when body like U&'%\FEFF%' then replace(body, U&'\FEFF', '') else body end;
 end $$;
 
--- The front matter with both of its rules, or ''. A page that merely opens with a rule has none.
+-- The front matter with both of its rules, YAML's or TOML's, or ''. A page that merely opens with a rule has none.
 create or replace function memseek.front_matter(page text) returns text
 language sql immutable parallel safe
 return case when starts_with(page, '---') then coalesce(substring(page collate "C" from
-    '^---[ \t]*?\n(?:[ \t]*(?:#[^\n]*)?\n)*[^\s#:][^\n:]*:(?=\s).*?\n(?:---|\.\.\.)[ \t]*(?:\n|$)'), '') else '' end;
+    '^---[ \t]*?\n(?:[ \t]*(?:#[^\n]*)?\n)*[^\s#:][^\n:]*:(?=\s).*?\n(?:---|\.\.\.)[ \t]*(?:\n|$)'), '')
+    when starts_with(page, E'+++\n') and strpos(page, E'\n+++') > 0 then left(page, strpos(page, E'\n+++') + 3) else '' end;
+
+-- The page after its front matter.
+create or replace function memseek.page_prose(page text) returns text
+language sql immutable parallel safe
+return case when ascii(page) in (ascii('-'), ascii('+')) then substr(page, length(memseek.front_matter(page)) + 1) else page end;
 
 -- The text with its code blocks, comments and raw <pre>, <script> and <style> blocks emptied. It follows
 -- CommonMark far enough to tell code from a list's indented content, in quotes too.

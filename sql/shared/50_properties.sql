@@ -1,16 +1,5 @@
 -- What a page says about itself: its properties, its names and its time.
 
--- TOML between two +++ lines, as Hugo has it, or ''.
-create or replace function memseek.toml_front_matter(page text) returns text
-language sql immutable parallel safe
-return case when starts_with(page, E'+++\n') and strpos(page, E'\n+++') > 0 then left(page, strpos(page, E'\n+++') + 3) else '' end;
-
--- The page after its front matter.
-create or replace function memseek.page_prose(page text) returns text
-language sql immutable parallel safe
-return case when ascii(page) in (ascii('-'), ascii('+'))
-    then substr(page, length(memseek.front_matter(page) || memseek.toml_front_matter(page)) + 1) else page end;
-
 -- TOML's `name = value` lines and [tables] are YAML but for their punctuation.
 create or replace function memseek.toml_as_yaml(toml text) returns text
 language sql immutable parallel safe
@@ -36,7 +25,7 @@ begin
         return;
     end if;
     page := memseek.with_plain_spacing(left(body, 50000));
-    fenced := memseek.front_matter(page) || memseek.toml_front_matter(page);
+    fenced := memseek.front_matter(page);
     opening := split_part(ltrim(substr(page, length(fenced) + 1, 2000), E' \t\n'), E'\n\n', 1);
     if fenced <> '' then
         written := left(rtrim(fenced, E' \t\n'), -4);

@@ -53,6 +53,8 @@ declare
     contexts text[];
     placed integer[];
     typed boolean[];
+    -- The first of those whose part in the page has been stated outright.
+    known text[] := '{}';
     counted integer := 0;
     previous text collate "C" := '';
     previous_link text;
@@ -66,7 +68,7 @@ begin
         return;
     end if;
     page := replace(replace(replace(replace(page, E'\x01', ' '), E'\x02', ' '), E'\x04', ' '), E'\x05', ' ');
-    front_matter := memseek.front_matter(page) || memseek.toml_front_matter(page);
+    front_matter := memseek.front_matter(page);
     page := memseek.without_code_blocks(memseek.page_prose(page));
     if strpos(page, ']:') > 0 then
         select jsonb_object_agg(memseek.fold_label(parts[1]), parts[2] order by n desc) into definitions
@@ -187,6 +189,11 @@ begin
             end if;
             foreach stated in array memseek.sentence_relations(words, grammar, memseek.own_words(own, previous, usual_pronoun)) loop
                 ordinal := placed[(stated -> 'link')::integer];
+                -- A founder who stands near the word "investment" is no investor.
+                continue when stated ->> 'certainty' = 'loose' and targets[ordinal] = any (known);
+                if stated @> '{"certainty": null, "link_does": true}' and cardinality(known) < 100 then
+                    known := known || targets[ordinal];
+                end if;
                 typed[ordinal] := true;
                 syntax := syntaxes[ordinal];
                 target := targets[ordinal];

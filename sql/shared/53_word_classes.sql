@@ -20,7 +20,7 @@ begin
         select jsonb_object_agg(word, class) from (values
             ('a', 'a an another'),
             ('t', 'the only this these those some several many both each all other various numerous multiple two three four five'),
-            ('b', 'is are was were be been being am ''re ''m become becomes became remain remains remained named appointed promoted'),
+            ('b', 'is are was were be been being am ''re ''m become becomes became remain remains remained named appointed promoted turned'),
             ('v', 'has have had having do does did ''ve ''d began begins begun took takes left leaves met meets spent spends led '
                 'won wins built builds ran runs went goes came comes made makes said says sits sat holds held brought brings got gets '
                 'gave gives wrote writes grew sold bought kept keeps knew knows saw told thinks thought serves acts continues helps '
@@ -35,7 +35,7 @@ begin
                 'hoped hoping plans planned planning intends considered considering considers seeks seeking looking applied asked invited '
                 'interviewed interviewing potential prospective possible candidate almost nearly'),
             ('O', 'he she they it i we you me us him them someone somebody everyone anyone'), ('o', 'his her their its my our your'), ('W', 'whose'),
-            ('w', 'such key notable current former main major new past senior chief strategic technical seed pre-seed one member part'),
+            ('w', 'such key notable current former main major new past senior chief strategic technical seed pre-seed series one member part'),
             ('', 'also now then later still already again just ever first soon today yesterday here there together too very '
                 'well even yet long often always afterwards meanwhile however therefore thus earlier more most herself himself '
                 'itself themselves longer ago million billion inc ltd llc gmbh corp dr mr mrs ms prof co '

@@ -31,7 +31,7 @@ begin
             or links <> '{}' and follows_verb and (left(rest, 1) in ('v', 'V', 'b') or rest like 'w%' and between = ',');
         links := links || start - 1;
         between := split_part(rest, 'L', 1);
-        exit when between = rest or rest !~ '^(?:p?(?:,[^vVb|,&/L][^|L]*,)?[,&/]*[tpyf]?L|mw+,?&Lm)' or translate(between, ',&/', '') = between;
+        exit when between = rest or rest !~ '^(?:p?(?:,[^vVb|,&/L][^|L]*,|,v,)?[,&/]*[tpyf]?L|mw+,?&Lm)' or translate(between, ',&/', '') = between;
         lead_in := between || 'L';
     end loop;
     return coalesce(nullif(links, '{}'), '{-2}');
@@ -193,7 +193,7 @@ begin
             else memseek.subject_before(before || case cue ->> 'word' when 'to' then 'p' else '' end) end;
         -- "Joined [[Acme]] as an advisor" and "joined the [[Acme]] board" say more than the verb.
         skipped := split_part(translate(after, ',&', '||'), '|', 1);
-        if cue ?| '{certainty,inverse}' and skipped like any ('{%=%R%,%Lp%D%}') or cue ? 'certainty' and (skipped like any ('{%R%,%D%}') or ltrim(after, 'pt') like any ('{Lw%,w%,a%,O%}')) then
+        if cue ?| '{certainty,inverse}' and skipped like any ('{%=%R%,%Lp%D%}') or cue ? 'certainty' and (skipped like any ('{%R%,%D%}') or ltrim(after, 'pt') like any ('{Lw%,w%,a%,O%,V%,v%}')) then
             return;
         end if;
     end if;
@@ -297,6 +297,8 @@ declare
 begin
     if joint in ('p', 'g', 'm') and noun < 3 then
         object := memseek.party_after(classes, place + noun + 2);
+        -- "Advisory support on pricing" names nobody.
+        object := case when object <> '{-2}' or substr(after, noun + 1, 2) <> 'mw' then object end;
     elsif joint in ('i', ':') then
         object := memseek.party_after(classes, place + noun + 1);
         certainty := 'label';
@@ -390,6 +392,7 @@ declare
     other integer;
     certainty text;
     link_does boolean;
+    doing integer[] := '{}';
     stated jsonb[] := '{}';
 begin
     classes := read.classes;
@@ -418,7 +421,7 @@ begin
                 other := memseek.place_of_cue(
                     sentence, classes, place, cue ? 'personal', cue ->> 'class' = 'R' and (doers[1] <= 0 or not own ? 'it'));
                 if other is not null and other <> all (doers) then
-                    objects := array[other];
+                    objects := memseek.party_after(classes, other);
                     certainty := 'hint';
                 -- A line of a CV: "Engineer, [[Acme]]".
                 elsif cue ->> 'class' = 'R' and not own ? 'it' and translate(classes, '|LRw,:', '') = '' then
@@ -428,6 +431,9 @@ begin
         end if;
         continue when doers is null or objects is null or -2 in (doers[1], objects[1]) or objects = '{-3}'
             or doers = '{-4}' and cue ? 'personal'
+            -- A film has a director and a person a manager, so a page that may be either employs nobody by that word alone.
+            or cue ? 'common' and objects[1] <= 0 and (own ? '*' or not own ? 'it') and substr(classes, place + 1, 1) <> 'p'
+                and certainty is distinct from 'loose' and strpos(left(classes, place), 'L=') = 0
             -- A person's page is no object unless it is named: "[[Omar]] is an advisor".
             or objects = '{0}' and coalesce(certainty, '') not in ('label', 'loose', 'denied') and not own ? 'it';
         if strpos(classes, '!') > 0 and left(classes, place - 1) ~ '!(?:V,)*[^,|&:]*$' then
@@ -435,7 +441,9 @@ begin
         end if;
         link_does := objects[1] <= 0;
         foreach one in array case when link_does then doers else objects end loop
-            continue when one <= 0;
+            -- "Backed by [[Zoe]], who joined later" says how she joined.
+            continue when one <= 0 or cue ->> 'certainty' = 'hint' and link_does and one = any (doing);
+            doing := case when link_does and certainty is distinct from 'denied' then doing || one else doing end;
             foreach other in array case when link_does then objects else doers[:most_doers] end loop
                 stated := stated || jsonb_build_object(
                     'link', one - length(replace(left(classes, one), 'L', '')), 'predicate', cue -> 'predicate', 'link_does', link_does,

@@ -45,6 +45,7 @@ class Predicate(Model):
     inverse_verbs: _Cues = []
     hints: _Cues = []
     roles: _Cues = []
+    occupations: _Cues = []
     inverse_roles: _Cues = []
     denials: _Cues = []
     deeds: _Cues = []
