@@ -108,6 +108,7 @@ def test_a_claim_leads_down_to_the_words_behind_it_and_back(ws, browser, entity)
         }
     )
     page = browser.open(f"/records/{top[:8]}")
+    assert page.texts(".claim .words") == ["A bee lover"]
     assert page.texts(".tree > .claim-node > .node mark") == ["bees"]
     assert page.texts(".claim-node .source-node mark") == ["keep", "bees", "roof"]
     assert browser.open(f"/records/{source}").texts("#derived .words") == ["Keeps bees on a roof"]

@@ -7,7 +7,8 @@ begin
     return left(coalesce(nullif(r.content ->> 'title', r.key),
         (memseek.markdown_names(left(_page_body(r.text, r.content), 4000), coalesce(r.content -> 'properties', '{}'))).title, r.key), 200)
     from _definitions d
-    where (d.kind, d.name, d.version) = ('collection', r.collection, r.collection_version) and d.spec -> 'markdown' = 'true' and r.key is not null;
+    where (d.kind, d.name, d.version) = ('collection', r.collection, r.collection_version) and r.key is not null
+        and (_is_page(d, r.key, r.content) or d.spec -> 'markdown' = 'true' and d.spec #> '{schema,properties}' ? 'body');
 end $$;
 
 create or replace function _card(r _records) returns jsonb
