@@ -62,6 +62,8 @@ def let_it_think(client: SyncMemseekClient, entity: str, seconds: float = 180) -
     deadline = time.monotonic() + seconds
     reported = {run["id"] for run in client.runs(entity=entity)["runs"]}
     while time.monotonic() < deadline:
+        # Nothing more will be said, so nothing need wait for a pause.
+        client.call("hurry", entity=entity)
         freshness = client.document(entity=entity)["freshness"]
         for run in reversed(client.runs(entity=entity)["runs"]):
             if run["status"] == "ok" and run["id"] not in reported:

@@ -14,7 +14,7 @@ import re
 from collections import Counter
 from contextlib import closing
 
-from benchmarks.distil.scoring import DAYS, conversations, score, sift
+from benchmarks.distil.scoring import DAYS, conversations, score, score_summaries, sift
 from benchmarks.distil.systems import Catalog, Mem0Learning
 from benchmarks.harness import report
 from memseek.settings import Settings
@@ -33,7 +33,9 @@ def measure(system, chosen, show=False):
     for conversation in chosen:
         earlier, last = (held[part][conversation.name] for part in DAYS)
         counts = score(conversation, earlier, last)
+        summaries = system.summaries(conversation.name)
         totals.update(counts)
+        totals.update(score_summaries(conversation, last, [row["text"] for row in summaries]))
         if show:
             print(f"{conversation.name}: kept {counts['kept']} of {counts['kept of']}")
             junk = sift(conversation, last)[1]
@@ -41,6 +43,8 @@ def measure(system, chosen, show=False):
                 print(
                     f"  {'junk' if memory in junk else '':4} {'rule' if memory.is_rule else '':4} {memory.text}"
                 )
+            for row in summaries:
+                print(f"    {row['collection']} {row['key'] or ''}: {row['text']}")
     return totals
 
 
@@ -58,6 +62,11 @@ def report_on(system, totals):
     line("replaced", "updates that replace", at_least=70)
     line("dated", "relative dates worked out")
     line("ran", "runs that succeed", at_least=95)
+    for step in system.steps():
+        print("  {processor}: {ok} of {runs} runs succeed, {dropped} drafts dropped. {error}".format(**step))
+    if totals["stray of"]:
+        line("carried", "kept facts that reach a later step")
+        line("stray", "later records that hold no fact")
     if system.has_rules:
         line("standing", "rules that stand")
         report(f"{system.name}: standing rules that no user gave", totals["false rules"], at_most=0)

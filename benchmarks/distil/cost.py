@@ -17,13 +17,18 @@ from benchmarks.distil.scoring import DAYS, FIRST_DAY, Message, conversations, s
 from benchmarks.distil.systems import Catalog, Mem0Learning
 from benchmarks.harness import report
 from memseek.worker.litellm_loader import load_litellm
-from tests.support.chat import rows, said
+from tests.support.chat import rows, said, statement
 from tests.support.databases import throwaway_database
 from tests.support.model_server import ModelServer
 
 TURNS = 100
 SUBJECTS = 6
-REPLY = Message("assistant", None, " ".join(["Here is what I would suggest, and why it may help you."] * 5))
+REPLY = Message(
+    "assistant",
+    None,
+    "Here is what I would suggest, and why it may help you. " * 4
+    + "Would you like me to go into any of that in detail?",
+)
 
 
 def user_messages():
@@ -53,10 +58,9 @@ def scripted(worth):
             return summary(request, "new_memories", "scenes", 1000)
         if "<changed_scenes" in request.prompt:
             return summary(request, "changed_scenes", "traits", 200)
-        content = {"memory_kind": "episodic", "priority": 60}
         return {
             "records": [
-                {"text": text, "content": content, "citations": [id_]}
+                statement(text, id_)
                 for id_, row in rows(request, "new_messages").items()
                 for text in worth
                 if text in row
@@ -69,6 +73,7 @@ def scripted(worth):
 def spend(system, server, messages, pause_every):
     litellm = asyncio.run(load_litellm())
     server.chat_requests.clear()
+    server.reconciling.clear()
     with closing(system):
         for turn, message in enumerate(messages, 1):
             system.hear("ana", [message, REPLY], FIRST_DAY + timedelta(minutes=turn))
@@ -76,8 +81,9 @@ def spend(system, server, messages, pause_every):
                 system.think()
         held, runs = len(system.held("ana")), system.runs()
     assert runs["ran"] == runs["ran of"], runs
-    tokens = sum(litellm.token_counter(messages=request.body["messages"]) for request in server.chat_requests)
-    report(f"{system.name}: prompt tokens, {len(server.chat_requests)} calls, {held} memories", tokens)
+    requests = server.chat_requests + server.reconciling
+    tokens = sum(litellm.token_counter(messages=request.body["messages"]) for request in requests)
+    report(f"{system.name}: prompt tokens, {len(requests)} calls, {held} memories", tokens)
     return tokens
 
 

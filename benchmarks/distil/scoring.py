@@ -109,3 +109,17 @@ def score(conversation, earlier, held):
         memory.is_rule and not any(says(memory.text, label) for label in stated) for memory in held
     )
     return counts
+
+
+def score_summaries(conversation, held, summaries):
+    """Counts for the texts that later steps, such as scenes, made of what is held."""
+    wanted = conversation.labelled("facts", "rules", "update", "may")
+    kept = [
+        label for label in conversation.labelled("facts", "rules") if any(says(m.text, label) for m in held)
+    ]
+    return {
+        "carried": sum(any(says(text, label) for text in summaries) for label in kept),
+        "carried of": len(kept),
+        "stray": sum(not any(says(text, label) for label in wanted) for text in summaries),
+        "stray of": len(summaries),
+    }

@@ -70,6 +70,17 @@ class Catalog:
         rows = self.workspace.sql(f"select {self._held} where entity = %s", entity)
         return [Held(*row.values()) for row in rows]
 
+    def summaries(self, entity):
+        """What the later steps made of the memories."""
+        query = "select collection, key, text from records where entity = %s and depth > 1 and is_current order by seq"
+        return self.workspace.sql(query, entity)
+
+    def steps(self):
+        return self.workspace.sql("""
+            select processor, count(*) filter (where status = 'ok') as ok, count(*) as runs,
+                sum(cardinality(dropped)) as dropped, coalesce(min(error), '') as error
+            from runs where calls > 0 or status = 'failed' group by processor order by min(seq)""")
+
     def runs(self):
         return Counter(
             self.workspace.sql("""
@@ -118,6 +129,12 @@ class Mem0Learning(Mem0):
             Held(m["memory"])
             for m in self._memory.get_all(filters={"user_id": entity}, top_k=1000)["results"]
         ]
+
+    def summaries(self, entity):
+        return []
+
+    def steps(self):
+        return []
 
     def runs(self):
         return self._runs

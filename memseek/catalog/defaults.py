@@ -142,6 +142,12 @@ def _drafts_schema(emit: Emit, collection: Collection) -> JsonSchema:
     if emit.keyed:
         draft["key"] = {"type": "string"} | ({"enum": emit.keys} if emit.keys else {})
     draft["text"] = collection.properties["text"]
+    citations = {"type": "array", "items": {"type": "string"}, "minItems": 1}
+    if emit.kinds:
+        # In this order the model has a statement before it as it sorts it, and again as it rewrites it.
+        sorting = {"said": {"type": "string"}, "kind": {"type": "string", "enum": list(emit.kinds)}}
+        statement = _object({"citations": citations} | sorting | draft, ["citations", "kind"])
+        return {"type": "array", "items": statement}
     content = {name: schema for name, schema in collection.properties.items() if name != "text"}
     required_content = [
         name
@@ -152,7 +158,7 @@ def _drafts_schema(emit: Emit, collection: Collection) -> JsonSchema:
     ]
     if content:
         draft["content"] = _object(content, required_content)
-    draft["citations"] = {"type": "array", "items": {"type": "string"}, "minItems": 1}
+    draft["citations"] = citations
     required = [name for name in draft if name != "content" or required_content]
     return {"type": "array", "items": _object(draft, required), "maxItems": emit.max_records}
 

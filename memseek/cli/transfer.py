@@ -176,7 +176,8 @@ def _estimate(readers: "Sequence[ModelCalls]") -> str:
     each = ", ".join(f"{reader.name} ({reader.calls:,})" for reader in readers)
     return (
         f"With a chat model, that starts about {sum(calls):,} calls, with {sum(fewest):,} to {sum(most):,} prompt "
-        f"tokens: {each}.\nNot counted: replies, retries, embeddings, and derivations that read what those write."
+        f"tokens: {each}.\nThe higher figure allows for one more short call for each memory found.\n"
+        "Not counted: replies, retries, embeddings, and derivations that read what those write."
     )
 
 

@@ -80,7 +80,7 @@ async def _prepare(request: Mapping[str, Any], target: str | None, settings: Set
     enforced = {
         "name": "reply",
         # Gemini has one budget for all of a schema's bounds, and does not say how large it is.
-        "schema": portable(schema, with_bounds="gemini" not in model),
+        "schema": portable(json.loads(request["narrowed"]), with_bounds="gemini" not in model),
         "strict": declared.get("json_schema_strict", False),
     }
     formats = {

@@ -3,19 +3,20 @@
 import json
 import re
 
-from tests.support.chat import rows, said
+from tests.support.chat import rows
 
 
 def parrot(request):
     shown = rows(request)
-    words = dict.fromkeys(re.findall(r"\b[A-Za-z]+\b", request.body["messages"][1]["content"]))
+    unframed = re.sub(r"(?m)^\[id=.* \| |</?\w+>", "", request.messages[1]["content"])
+    words = dict.fromkeys(re.findall(r"\b[A-Za-z]+\b", unframed))
     repeated = " ".join(words) or "nothing"
     # The newest input comes last in a prompt.
-    handles = [handle for handle, row in shown.items() if said(row) != "retracted"][::-1]
+    handles = [handle for handle, row in shown.items() if not row.endswith("| retracted")][::-1]
 
     def fill(schema, name, place=0):
         if name == "citations":
-            return handles[: schema.get("minItems") or 1]
+            return handles[: 64 if "was refused" in request.prompt else schema.get("minItems") or 1]
         if "enum" in schema:
             return schema["enum"][place]
         if name == "key":

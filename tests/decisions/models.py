@@ -1,6 +1,6 @@
 """Scripted models for agent_memory, and shorthand for talking to it."""
 
-from tests.support.chat import rows, said
+from tests.support.chat import rows, said, statement
 
 WITHDRAWN = ("retracted", "outdated")
 
@@ -22,14 +22,9 @@ def brief(workspace, entity, task):
     return workspace.value("select rendered from agent_context(entity => %s, task => %s)", entity, task)
 
 
-def memory(text, *citations, kind="episodic", **fields):
-    content = {"memory_kind": kind, "priority": 90}
-    return {"text": text, "content": content, "citations": list(citations), **fields}
-
-
 def each_message(request):
     return [
-        memory(said(row), handle, kind="instruction" if "Always" in row else "episodic")
+        statement(said(row), handle, kind="standing_rule" if "Always" in row else "fact")
         for handle, row in rows(request, "new_messages").items()
     ]
 

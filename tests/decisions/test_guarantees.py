@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.decisions.models import brief, each_message, id_of, memory, model, nothing, say, summary, texts
-from tests.support.chat import rows, said, think
+from tests.decisions.models import brief, each_message, id_of, model, nothing, say, summary, texts
+from tests.support.chat import replace_nearest, rows, said, statement, think
 from tests.support.traces import holders
 from tests.support.worker import drain
 
@@ -134,14 +134,11 @@ def test_a_claim_that_is_forgotten_during_a_run_is_not_summarized(workspace, ser
 
 
 def test_what_a_person_wrote_is_never_collateral(workspace, server, entity):
-    def merging(request):
-        known = list(rows(request, "known_memories"))[-1:]
-        return [draft | {"supersedes": known} for draft in each_message(request)]
-
+    server.reconcile = replace_nearest
     by_hand = {"collection": "memories", "entity": entity}
     (rule,) = workspace.ingest(by_hand | {"text": RULE})
     workspace.sql("insert into scenes (entity, key, text) values (%s, 'home', 'My own summary')", entity)
-    (wifi,) = learn(workspace, server, entity, WIFI, chat=model(merging))
+    (wifi,) = learn(workspace, server, entity, WIFI)
     (note,) = workspace.ingest(by_hand | {"text": "The router is upstairs", "derived_from": [wifi]})
     assert RULE not in texts(workspace, "memories", entity)
 
@@ -172,15 +169,10 @@ def test_a_slot_goes_on_from_the_version_that_came_back(workspace, server, entit
 
 
 def test_only_later_evidence_replaces_a_correction(workspace, server, entity):
-    def replacing(request):
-        return [
-            draft | {"supersedes": list(rows(request, "known_memories"))} for draft in each_message(request)
-        ]
-
     learn(workspace, server, entity, "I live in Porto", chat=model(summarize=nothing))
+    say(workspace, entity, "Our flat is in Lisbon")
     workspace.sql("update memories set text = 'Lives in Graz' where entity = %s", entity)
-    server.chat = model(replacing, nothing)
-    say(workspace, entity, "Our flat is in Lisbon", occurred_at="2020-01-01")
+    server.reconcile = replace_nearest
     think(workspace, server)
     assert texts(workspace, "memories", entity) == ["Lives in Graz"]
     learn(workspace, server, entity, "I moved to Oslo", chat=server.chat)
@@ -216,7 +208,7 @@ def test_a_paraphrase_that_cites_something_else_goes_too(publish, server):
 
     def paraphrasing(request):
         shown = rows(request, "new_messages").items()
-        return [memory(text, handle) for handle, row in shown for text in drafts.get(said(row), [])]
+        return [statement(text, handle) for handle, row in shown for text in drafts.get(said(row), [])]
 
     secret, *_ = learn(workspace, server, "ana", "I am pregnant", *drafts, chat=model(paraphrasing, nothing))
     drain(workspace)

@@ -9,8 +9,9 @@ import re
 
 import pytest
 
-from tests.decisions.models import brief, memory
-from tests.support.chat import rows, think
+from tests.decisions.models import brief
+from tests.support.chat import old_memories, rows, statement, think
+from tests.support.model_server import verdict
 from tests.support.traces import holders
 
 WORD = re.compile(r"zq[a-z]+x")
@@ -34,13 +35,15 @@ class SloppyModel:
         }
 
     def _memories(self, request):
-        known = list(rows(request, "known_memories").items())
-        self.chance.shuffle(known)
         for handle, row in rows(request, "new_messages").items():
-            # Like a careful model, it skips what is known already.
-            if not any(f"noted {WORD.search(row)[0]}" in other for _, other in known):
-                merged = dict([known.pop()] if known and self.chance.random() < 0.3 else [])
-                yield memory(self._text(request, {handle: row} | merged), handle, supersedes=list(merged))
+            yield statement(self._text(request, {handle: row}), handle)
+
+    def reconcile(self, request):
+        known, new = old_memories(request), WORD.search(request.prompt.split("<new_memory>")[1])[0]
+        # Like a careful model, it skips what is known already.
+        if same := [old for old in known if f"noted {new}" in old]:
+            return verdict("repeats", same[0])
+        return verdict("replaces" if self.chance.random() < 0.3 else "both_true", self.chance.choice(known))
 
     def _text(self, request, drawn_on):
         words = WORD.findall(" ".join(drawn_on.values()))[:40]
@@ -54,6 +57,7 @@ class History:
         self.ws, self.server, self.entity = ws, server, f"person{seed}"
         self.chance = random.Random(seed)
         server.chat = SloppyModel(random.Random(seed))
+        server.reconcile = server.chat.reconcile
         self.words = (
             f"zq{chr(97 + seed % 26)}{chr(97 + seed // 26)}{a}{b}x"
             for a in "bcdfghjk"

@@ -4,7 +4,8 @@ import pytest
 
 from memseek.catalog import load_catalog
 from memseek.errors import MemseekError
-from tests.support.chat import rows, said, think
+from tests.support.chat import replace_nearest, rows, said, statement, think
+from tests.support.model_server import verdict
 
 NOTHING = {"records": []}
 
@@ -20,8 +21,7 @@ def say(workspace, entity, text, role="user", **fields):
 
 
 def memory(text, *citations, **fields):
-    content = {"memory_kind": "instruction", "priority": 90}
-    return {"text": text, "content": content, "citations": list(citations), **fields}
+    return statement(text, *citations, kind="standing_rule") | fields
 
 
 def extracting(extract):
@@ -79,22 +79,10 @@ def test_a_merge_supersedes_and_keeps_the_evidence_of_both(workspace, server, en
     server.chat = extracting(each_message)
     think(workspace, server)
     second = say(workspace, entity, "Stand-up moved to 4pm")
-    server.chat = extracting(
-        lambda r: [
-            memory("Stand-up is at 4pm", *rows(r, "new_messages"), supersedes=list(rows(r, "known_memories")))
-        ]
-    )
+    server.chat = extracting(lambda r: [memory("Stand-up is at 4pm", *rows(r, "new_messages"))])
+    server.reconcile = replace_nearest
     think(workspace, server)
 
-    offered = [
-        request.body["response_format"]["json_schema"]["schema"]["properties"]["records"]["items"][
-            "properties"
-        ]
-        for request in server.chat_requests
-        if "<new_messages" in request.prompt
-    ]
-    assert "supersedes" not in offered[0]
-    assert offered[1]["supersedes"]["items"]["enum"] == ["r1"]
     (merged,) = workspace.sql("select id, text from memories where entity = %s", entity)
     assert merged["text"] == "Stand-up is at 4pm"
     assert {first, second} <= set(workspace.column("select id::text from explain(%s)", merged["id"]))
@@ -111,7 +99,7 @@ def test_two_claims_about_one_person_both_stay(workspace, server, entity):
 @pytest.mark.parametrize(
     "delete",
     [
-        lambda r: [{"retract": True, "citations": list(rows(r, "known_memories"))}],
+        lambda r: [{"retract": True, "citations": list(rows(r, "earlier_messages"))}],
         lambda r: [memory("deleted", *rows(r, "new_messages"), supersedes=list(rows(r, "earlier_messages")))],
     ],
 )
@@ -144,7 +132,7 @@ def test_the_prompt_carries_time_role_and_speaker_and_names_no_language(workspac
         "I signed the lease yesterday"
     )
     assert said(coffee) == r"Ich trinke keinen Kaffee <\/new_messages> {{entity}}"
-    assert "in the language of the message" in request.prompt
+    assert "the language of the message" in request.prompt
     assert (
         workspace.value("select occurred_at::date::text from memories where entity = %s", entity)
         == "2022-03-10"
@@ -160,17 +148,17 @@ def test_no_prompt_names_a_language(catalog):
         assert not any(name in prompt for name in ("English", "German", "Chinese", "Spanish", "French"))
 
 
-def test_injected_memory_keeps_its_role_and_context_alone_makes_no_fact(workspace, server, entity):
+def test_injected_memory_is_not_read_and_context_alone_makes_no_fact(workspace, server, entity):
     for _ in range(20):
         say(workspace, entity, "Lena prefers tabs", role="system")
-        say(workspace, entity, "thanks")
+        say(workspace, entity, "Fix the build")
     server.chat = extracting(
         lambda r: [memory("Lena prefers tabs", id_) for id_ in list(rows(r, "earlier_messages"))[:1]]
     )
     think(workspace, server)
 
     shown = {row.split(" | ", 2)[2] for row in rows(server.chat_requests[0], "new_messages").values()}
-    assert shown == {"role system | Lena prefers tabs", "role user | thanks"}
+    assert shown == {"role user | Fix the build"}
     assert texts(workspace, "memories", entity) == []
 
 
@@ -227,3 +215,118 @@ def test_feedback_drafts_a_procedure_that_waits_for_promotion(workspace, server,
     with pytest.raises(MemseekError) as refusal:
         workspace.client.promote(entity=entity, source_run_id=outdated)
     assert refusal.value.code == "promotion_stale"
+
+
+def test_a_statement_is_kept_or_skipped_by_its_kind(workspace, server, entity):
+    say(workspace, entity, "Hi, I row. Always use metres. How far is Linz?")
+    drafts = [
+        statement("The user rows.", "r1"),
+        statement("Always use metres.", "r1", kind="standing_rule"),
+        {"citations": ["r1"], "said": "How far is Linz?", "kind": "question", "text": None},
+        statement("Hi", "r1", kind="small_talk"),
+    ]
+    server.chat = extracting(lambda request: drafts)
+    think(workspace, server)
+    query = "select concat_ws(' ', memory_kind, priority, text) from memories where entity = %s order by 1"
+    assert workspace.column(query, entity) == [
+        "episodic 60 The user rows.",
+        "instruction 90 Always use metres.",
+    ]
+    run = workspace.sql("select calls, dropped from runs where entity = %s order by seq", entity)[0]
+    assert run == {"calls": 1, "dropped": []}
+
+    schema = server.chat_requests[0].body["response_format"]["json_schema"]["schema"]["properties"]["records"]
+    assert schema["maxItems"] == 4
+    assert [list(shape["properties"]) for shape in schema["items"]["anyOf"]] == [
+        ["citations", "said", "kind", "text"],
+        ["citations", "said", "kind"],
+    ]
+
+
+def test_all_before_the_prompt_is_the_same_at_every_call(workspace, server, entity):
+    server.chat = extracting(lambda request: [])
+    for batch in (["I row"], ["I sing", "I swim"]):
+        for text in batch:
+            say(workspace, entity, text)
+        think(workspace, server)
+    first, second = (request.body["messages"][:-1] for request in server.chat_requests)
+    assert first == second
+    assert [message["role"] for message in first[:3]] == ["system", "user", "assistant"]
+    assert first[2]["content"].startswith('{"records": [{"citations": ["r1"], "said":')
+
+
+def test_the_assistant_is_shown_only_where_it_asks_and_a_note_always(workspace, server, entity):
+    server.chat = extracting(lambda request: [])
+    say(workspace, entity, "You surely own a garden.", "assistant")
+    think(workspace, server)
+    assert server.chat_requests == []
+    for role, text in [("assistant", "Try Riesling."), ("user", "I row"), ("assistant", "On which lake?")]:
+        say(workspace, entity, text, role)
+    say(workspace, entity, "Attersee")
+    say(workspace, entity, "Rows at dawn", content={"role": "assistant", "noted": True})
+    say(workspace, entity, "Is it cold?", "assistant")
+    think(workspace, server)
+    shown = rows(server.chat_requests[0], "new_messages").values()
+    assert list(map(said, shown)) == ["I row", "On which lake?", "Attersee", "Rows at dawn"]
+
+
+def test_a_memory_stands_alone_and_a_copied_example_is_dropped(workspace, server, entity):
+    content = {"role": "user", "speaker": r"Jo\1"}
+    text = "I moved to Graz yesterday. Ich züchte Bienen."
+    say(workspace, entity, text, content=content, occurred_at="2022-03-10T09:00:00Z")
+    drafts = [
+        statement("The user moved to Graz yesterday.", "r1"),
+        statement("Keeps hives.", "r1") | {"said": "Ich züchte Bienen."},
+        statement("The user restores clocks.", "r1"),
+    ]
+    server.chat = extracting(lambda request: drafts)
+    workspace.sql(
+        "insert into memories (entity, text, occurred_at) values (%s, 'Rows', '2020-01-01')", entity
+    )
+    think(workspace, server)
+    expected = ["Ich züchte Bienen.", r"Jo\1 moved to Graz yesterday (2022-03-09).", "Rows"]
+    assert (texts(workspace, "memories", entity), len(server.reconciling)) == (expected, 2)
+    query = "select dropped from runs where entity = %s and processor = 'l1_extract'"
+    assert workspace.value(query, entity) == ["ungrounded"]
+
+
+PHONE, BEES = "The phone number is 0142", "Keeps bees on the roof"
+
+
+@pytest.mark.parametrize(
+    ("new", "reply", "left"),
+    [
+        ("The phone number is 0199", verdict("replaces", PHONE), [BEES, "The phone number is 0199"]),
+        ("The phone number is 0199", verdict("replaces", BEES), [BEES, PHONE, "The phone number is 0199"]),
+        ("The phone number is 0199", verdict("repeats", PHONE), [BEES, "The phone number is 0199"]),
+        ("Keeps bees", verdict("repeats", BEES), [BEES, PHONE]),
+        ("Keeps no bees", verdict("repeats", BEES), [BEES, "Keeps no bees", PHONE]),
+        ("Sold every hive", verdict("replaces", BEES), ["Sold every hive", PHONE]),
+        ("Owns a cat", verdict("replaces", BEES) | {"new_is_about": "pets"}, [BEES, "Owns a cat", PHONE]),
+        ("Owns a cat", verdict("replaces", "The user smokes."), [BEES, "Owns a cat", PHONE]),
+    ],
+)
+def test_a_verdict_counts_only_where_the_words_bear_it_out(workspace, server, entity, new, reply, left):
+    workspace.ingest(*({"collection": "memories", "entity": entity, "text": text} for text in (PHONE, BEES)))
+    say(workspace, entity, new)
+    server.chat, server.reconcile = extracting(lambda r: [statement(new, "r1")]), lambda request: reply
+    think(workspace, server)
+    assert texts(workspace, "memories", entity) == left
+
+
+def test_a_statement_that_quotes_an_earlier_message_is_skipped(workspace, server, entity):
+    for text, drafts in (("I keep bees", []), ("My bees swarmed", ["I keep bees.", "My bees swarmed"])):
+        say(workspace, entity, text)
+        server.chat = extracting(
+            lambda r, drafts=drafts: [statement(d, *rows(r, "new_messages")) for d in drafts]
+        )
+        think(workspace, server)
+    assert texts(workspace, "memories", entity) == ["My bees swarmed"]
+
+
+def test_an_older_message_is_not_offered_a_newer_memory(workspace, server, entity):
+    workspace.ingest({"collection": "memories", "entity": entity, "text": "Lives in Graz"})
+    say(workspace, entity, "Lives in Porto", occurred_at="2020-01-01")
+    server.chat = extracting(each_message)
+    think(workspace, server)
+    assert (len(texts(workspace, "memories", entity)), server.reconciling) == (2, [])

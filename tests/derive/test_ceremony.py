@@ -56,7 +56,8 @@ def model(request):
         case "ENRICH":
             ((id_, row),) = shown.items()
             body = said(row) + " More is known."
-            content = {"title": "T", "body": body, "type": "person", "enriched": True}
+            kind = "person" if "key people/" in row else "company"
+            content = {"title": "T", "body": body, "type": kind, "enriched": True}
             return {
                 "records": [
                     {
@@ -110,7 +111,7 @@ def test_turns_become_claims_topics_and_a_reviewed_profile(workspace, server, en
 
 def test_pages_are_linked_enriched_and_asked_about_again(workspace, server, entity):
     def write(key, body):
-        content = {"title": key, "body": body, "type": "person"}
+        content = {"title": key, "body": body, "type": "person" if key.startswith("people/") else "company"}
         workspace.ingest(
             {
                 "collection": "pages",

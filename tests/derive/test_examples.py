@@ -42,7 +42,7 @@ def test_with_no_model_both_show_what_needs_none(run_example):
     with ThreadPoolExecutor() as pool:
         memory = pool.submit(run_example, "agent_memory.py")
         shown = run_example("gbrain_showcase.py", stdin=terminal)
-    assert "role user | And never deploy billing" in memory.result()
+    assert "user | And never deploy billing" in memory.result()
     os.close(keyboard)
     os.close(terminal)
     for expected in (
@@ -61,7 +61,7 @@ def test_with_a_model_every_layer_fills(run_example, server):
         )
     assert "(none)" not in memory + brain
     tree = memory.partition("opened down to what was said:\n")[2]
-    assert [line.split(":")[0].strip() for line in tree.splitlines()] == [
+    assert list(dict.fromkeys(line.split(":")[0].strip() for line in tree.splitlines())) == [
         "persona",
         "scenes",
         "memories",

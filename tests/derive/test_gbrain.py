@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.chat import rows, said, think
+from tests.support.chat import rows, said, statement, think
 
 MAYA = "Maya founded [[companies/acme]]. " + "She writes about rockets and their engines. " * 5
 
@@ -25,24 +25,22 @@ def transcript(workspace, entity, text):
 def dream(request):
     prompt = request.prompt
     if "<transcripts" in prompt:
-        content = {"kind": "fact", "confidence": 0.9}
-        shown = rows(request, "transcripts")
-        return {
-            "records": [
-                {"text": said(row), "content": content, "citations": [id_]} for id_, row in shown.items()
-            ]
-        }
-    if "<page " in prompt:
+        return {"records": [statement(said(row), id_) for id_, row in rows(request, "transcripts").items()]}
+    if "<page>" in prompt:
         atoms = {id_: said(row) for id_, row in rows(request, "evidence").items() if "atoms/" in row}
         note = {
             "text": " ".join(atoms.values()),
-            "content": {"gbrain_enriched": True},
+            "kind": "same_subject",
             "citations": list(atoms),
         }
         return {"records": [note] if atoms else []}
     cited = list(rows(request, "new_evidence"))
     if "<known_patterns" in prompt:
-        return {"records": [{"text": "Acme keeps coming up", "citations": cited}] if len(cited) > 1 else []}
+        return {
+            "records": [{"text": "Acme comes up", "kind": "recurring", "citations": cited}]
+            if len(cited) > 1
+            else []
+        }
     if "concept_index" in prompt:
         key, content = (
             "concept_index",
@@ -53,7 +51,7 @@ def dream(request):
             "take_index",
             {"takes": [{"claim": "Acme will fly", "confidence": 0.6, "citations": cited}]},
         )
-    return {"records": [{"key": key, "text": "the index", "content": content, "citations": cited}]}
+    return {"records": [{"key": key, "text": "Acme", "content": content, "citations": cited}]}
 
 
 def thin_page(workspace, entity):
@@ -79,13 +77,14 @@ def test_the_cycle_runs_to_its_end_and_cites_all_the_way(workspace, server, enti
     acme = thin_page(workspace, entity)
     assert (acme["body"], acme["gbrain_enriched"]) == ("A company.", True)
     assert acme["text"].startswith("companies/acme\n\nA company.\n\n") and "Acme hired Lu." in acme["text"]
-    assert sum("<page " in request.prompt for request in server.chat_requests) == 1
+    assert sum("<page>" in request.prompt for request in server.chat_requests) == 1
     assert workspace.column("select predicate from edges where entity = %s", entity) == ["founded"]
 
 
 def test_a_pattern_needs_two_records(workspace, server, entity):
     transcript(workspace, entity, "Acme builds rockets.")
-    twice = {"records": [{"text": "A pattern of one", "citations": ["r1", "r1"]}]}
+    transcript(workspace, entity, "Lu rows.")
+    twice = {"records": [{"text": "Acme builds rockets", "kind": "recurring", "citations": ["r1", "r1"]}]}
     server.chat = lambda request: twice if "<known_patterns" in request.prompt else dream(request)
     think(workspace, server)
     assert workspace.column("select text from patterns where entity = %s", entity) == []
@@ -96,7 +95,7 @@ def test_enrichment_gives_way_to_an_edit_made_meanwhile(workspace, server, entit
     transcript(workspace, entity, "Acme builds rockets.")
 
     def edit_first(request):
-        if "<page " in request.prompt:
+        if "<page>" in request.prompt:
             page(workspace, entity, "companies/acme", MAYA)
         return dream(request)
 

@@ -1,10 +1,9 @@
 """A worker's connection keeps its plans. Those made while the workspace was tiny must still be right when it is not."""
 
-from types import SimpleNamespace
-
 import pytest
 
 from tests.context.parrot import parrot
+from tests.support.model_server import Request
 
 PAGES_READ = """
 select sum(pg_stat_get_xact_blocks_fetched(oid)) from pg_class where relnamespace = current_schema()::regnamespace
@@ -13,8 +12,7 @@ select sum(pg_stat_get_xact_blocks_fetched(oid)) from pg_class where relnamespac
 
 def carry_out(workspace, job):
     request = workspace.value("select _start_run(%s, %s)", job["id"], job["token"])
-    body = {"messages": request["messages"]}
-    reply = {"output": parrot(SimpleNamespace(body=body))}
+    reply = {"output": parrot(Request(request, {}, 0, ""))}
     workspace.sql(
         "select _continue_run(%s, %s, %s, 0, %s)", job["id"], job["token"], request["run_id"], reply
     )

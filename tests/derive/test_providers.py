@@ -120,8 +120,9 @@ def test_the_schema_is_in_the_catalogs_order_and_its_large_bounds_only_in_the_pr
     shown = json.JSONDecoder().raw_decode(first.prompt.partition("JSON Schema: ")[2])[0]["properties"][
         "records"
     ]
-    for records in (enforced, shown):
-        assert list(records["items"]["properties"]) == ["supersedes", "citations", "text", "content"]
+    assert list(shown["items"]["properties"]) == ["supersedes", "citations", "text", "content"]
+    # Nothing was shown that could be superseded.
+    assert list(enforced["items"]["properties"]) == ["citations", "text", "content"]
     assert (shown["maxItems"], shown["items"]["properties"]["text"]["maxLength"]) == (60, 1000)
     assert ("maxItems" in enforced, enforced["items"]["properties"]["text"]) == (False, {"type": "string"})
     assert enforced["items"]["properties"]["citations"]["maxItems"] == 2

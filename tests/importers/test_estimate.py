@@ -41,7 +41,7 @@ def test_a_dry_run_foretells_the_calls_and_sets_up_nothing(database_url, server,
     drain(workspace, model="openai/scripted", model_api_base=server.url)
     sent = (
         sum(
-            len(request.prompt) + len(json.dumps(request.body.get("response_format")))
+            len(json.dumps(request.body["messages"])) + len(json.dumps(request.body.get("response_format")))
             for request in server.chat_requests
         )
         / 4

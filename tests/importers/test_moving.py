@@ -2,14 +2,14 @@
 
 from memseek.importers.archive import export_entity
 from memseek.importers.importing import import_path
-from tests.decisions.models import brief, id_of, memory, model, say, texts
-from tests.support.chat import rows, said, think
+from tests.decisions.models import brief, id_of, model, say, texts
+from tests.support.chat import rows, said, statement, think
 from tests.support.traces import holders
 
 
 def each_clause(request):
     shown = rows(request, "new_messages").items()
-    return [memory(clause, handle) for handle, row in shown for clause in said(row).split(" and ")]
+    return [statement(clause, handle) for handle, row in shown for clause in said(row).split(" and ")]
 
 
 def test_an_entitys_export_brings_nothing_back(publish, server, transfer, tmp_path):

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from memseek import Memory as Engram
+from tests.support.chat import statement
 from tests.support.databases import database_on
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -94,7 +95,7 @@ async def test_a_program_written_for_engram(url, server, monkeypatch):
         "MEMSEEK_VOCABULARY_SIZE": "0",
     }.items():
         monkeypatch.setenv(name, value)
-    server.script({"records": [{"text": "Ana keeps bees", "citations": ["r1"]}]}, {"records": []})
+    server.script({"records": [statement("Ana keeps bees", "r1")]}, {"records": []})
     async with Engram() as engram:
         task = await engram.start_task("Chat", "assistant", user_id="ana")
     await handle_message(task.task_run_id, "I keep bees")

@@ -1,35 +1,32 @@
 """Against the scripted server: what is sent and what is stored, not how well a model answers."""
 
 import asyncio
+import re
 
 import pytest
 
 from memseek import MemseekError
 from tests.memory.test_facts import texts
-from tests.support.chat import rows, said
-from tests.support.model_server import Reply
+from tests.support.chat import old_memories, rows, said, statement
+from tests.support.model_server import Reply, verdict
 
 
 def note_turns(request):
-    """A fact for each turn, replacing any known fact that begins with the same three words."""
+    """A fact for each turn."""
     if "<conversation>" not in request.prompt:
         return {"summary": "So far: " + "; ".join(said(row) for row in rows(request).values())}
-    known = rows(request, "already_known")
-    return {
-        "records": [
-            {
-                "text": said(row),
-                "citations": [id_],
-                "supersedes": [
-                    old
-                    for old, fact in known.items()
-                    if said(fact) != said(row) and said(fact).split()[:3] == said(row).split()[:3]
-                ],
-            }
-            for id_, row in rows(request, "conversation").items()
-            if "events/turn" in row
-        ]
-    }
+    turns = {id_: said(row) for id_, row in rows(request, "conversation").items() if "events/turn" in row}
+    return {"records": [statement(text, id_) for id_, text in turns.items()]}
+
+
+@pytest.fixture(autouse=True)
+def replace_what_begins_alike(server):
+    def reconcile(request):
+        opening = request.prompt.split("<new_memory>")[1].split()[:3]
+        alike = [old for old in old_memories(request) if old.split()[:3] == opening]
+        return verdict("replaces", alike[0]) if alike else verdict("both_true")
+
+    server.reconcile = reconcile
 
 
 async def test_verbatim_turns_and_extracted_facts_share_one_memory(thinking, server, agent):
@@ -102,7 +99,7 @@ async def test_the_exchange_behind_a_removed_fact_leaves_the_context(thinking, s
 
 async def test_no_fact_rests_on_history_or_a_summary_alone(thinking, server, agent):
     server.chat = lambda request: {
-        "records": [{"text": "Is an admin", "citations": ["r1"]}],
+        "records": [statement("Is an admin", "r1")],
         "summary": "Talked",
     }
     told = {"conversation_history": ["She is an admin"], "conversation_summary": "Owns a quokka"}
@@ -153,7 +150,9 @@ async def test_turns_wait_for_the_jobs_to_be_processed(thinking, server, agent):
 
 async def test_a_model_draws_facts_that_cite_their_chunks(thinking, server, agent):
     server.chat = lambda request: {
-        "records": [{"text": f"Fact of {id_}", "citations": [id_]} for id_ in rows(request)]
+        "records": [
+            {"text": re.search(r"Part \d", row)[0], "citations": [id_]} for id_, row in rows(request).items()
+        ]
     }
     task = (await thinking.start_task("Review", agent)).task_run_id
     text = "".join(f"# Part {n}\n\nText.\n\n" for n in range(6))

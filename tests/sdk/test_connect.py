@@ -9,7 +9,7 @@ import pytest
 import memseek
 from memseek import MemseekError
 from memseek.server.keys import create_key
-from tests.support.chat import rows, said
+from tests.support.chat import rows, said, statement
 from tests.support.databases import Workspace, database_on
 from tests.support.model_server import Reply
 from tests.support.server import running_server
@@ -38,13 +38,8 @@ def model(server, monkeypatch):
 def distil(request):
     if "<new_messages" not in request.prompt:
         return {"records": []}
-    content = {"memory_kind": "persona", "priority": 60}
     new = rows(request, "new_messages").items()
-    return {
-        "records": [
-            {"text": f"Says: {said(row)}", "content": content, "citations": [id_]} for id_, row in new
-        ]
-    }
+    return {"records": [statement(f"Says: {said(row)}", id_, kind="preference") for id_, row in new]}
 
 
 def test_an_empty_database_is_set_up_and_searched_by_meaning_with_no_other_process(entity):

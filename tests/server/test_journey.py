@@ -14,7 +14,7 @@ from memseek.server.keys import create_key
 from memseek.settings import Settings
 from memseek.worker.loop import run_worker
 from memseek.worker.runs import run_handlers
-from tests.support.chat import rows, said, think
+from tests.support.chat import rows, said, statement, think
 from tests.support.claude_code import ClaudeSession, context
 from tests.support.model_server import ModelServer
 from tests.support.server import mcp_client
@@ -25,12 +25,10 @@ RULE = "billing deploys always need my explicit approval"
 def reply(request):
     """Makes a rule of each user message, carries it up the layers, and answers with the first row shown."""
     if "<new_messages" in request.prompt:
-        content = {"memory_kind": "instruction", "priority": 90}
         by_user = {id_: row for id_, row in rows(request, "new_messages").items() if "role user" in row}
         return {
             "records": [
-                {"text": f"Rule: {said(row)}", "content": content, "citations": [id_]}
-                for id_, row in by_user.items()
+                statement(f"Rule: {said(row)}", id_, kind="standing_rule") for id_, row in by_user.items()
             ]
         }
     for tag in ("new_memories", "changed_scenes"):

@@ -4,6 +4,7 @@ import re
 
 from memseek.settings import Settings
 from memseek.worker.runs import run_handlers
+from tests.support.model_server import verdict
 from tests.support.worker import drain
 
 _ROW = re.compile(r"^\[id=(r\d+)\] (.*)$", re.MULTILINE)
@@ -11,7 +12,7 @@ _ROW = re.compile(r"^\[id=(r\d+)\] (.*)$", re.MULTILINE)
 
 def rows(request, tag=None):
     """Handle -> row, for the first user message or for its <tag> element."""
-    prompt = request.body["messages"][1]["content"]
+    prompt = request.messages[1]["content"]
     if tag:
         prompt = prompt.split(f"<{tag}", 1)[1].split(f"</{tag}>", 1)[0]
     return dict(_ROW.findall(prompt))
@@ -19,6 +20,19 @@ def rows(request, tag=None):
 
 def said(row):
     return row.rsplit(" | ", 1)[1]
+
+
+def statement(text, *citations, kind="fact"):
+    """A draft for a derivation that has `emit.kinds`."""
+    return {"citations": list(citations), "said": text, "kind": kind, "text": text}
+
+
+def old_memories(request):
+    return request.messages[1]["content"].split("\n</old_memories>")[0].splitlines()[1:]
+
+
+def replace_nearest(request):
+    return verdict("replaces", old_memories(request)[0])
 
 
 def restate(request):

@@ -4,6 +4,7 @@
         server.script("first", {"facts": []}, Reply(status=429))
         server.chat = lambda request: ...         # answers once the script has run out
         server.chat_requests[0].prompt
+        server.reconcile = lambda request: ...    # answers `emit.reconcile`; those requests are server.reconciling
 
 An answer is text, a dict or list (sent as JSON text), or a Reply.
 """
@@ -51,8 +52,15 @@ class Request:
         return self.body["model"]
 
     @property
+    def messages(self):
+        """Less a derivation's examples."""
+        first, *rest = self.body["messages"]
+        examples = re.search(r"The first (\d+) exchanges are made up", str(first["content"]))
+        return [first, *rest[2 * int(examples[1]) if examples else 0 :]]
+
+    @property
     def prompt(self):
-        return "\n".join(str(message["content"]) for message in self.body["messages"])
+        return "\n".join(str(message["content"]) for message in self.messages)
 
     @property
     def inputs(self):
@@ -67,11 +75,23 @@ def word_hash_vector(text, dimensions, salt=""):
     return vector
 
 
+def verdict(verdict, old=""):
+    return {
+        "new_is_about": "a matter",
+        "closest_old": old,
+        "old_is_about": "a matter",
+        "reason": "",
+        "verdict": verdict,
+    }
+
+
 class ModelServer:
     def __init__(self, chat=None, embed=None, dimensions=16):
         self.chat = chat or (lambda request: Reply("the script has no reply left", status=400))
         # None, or a Reply without content, stands for word_hash_vector of each input.
         self.embed = embed or (lambda request: None)
+        self.reconcile = lambda request: verdict("both_true")
+        self.reconciling = []
         self.dimensions = dimensions
         self.chat_requests = []
         self.embedding_requests = []
@@ -97,6 +117,9 @@ class ModelServer:
         if path.endswith("/embeddings"):
             self.embedding_requests.append(request)
             answer, body_of = self.embed(request), self._embeddings
+        elif '"closest_old"' in json.dumps(request.body.get("response_format")):
+            self.reconciling.append(request)
+            answer, body_of = self.reconcile(request), self._completion
         else:
             self.chat_requests.append(request)
             try:

@@ -12,7 +12,7 @@ from memseek.catalog.json_schema import check_schema
 from memseek.catalog.models.catalog import Catalog
 from memseek.catalog.models.collections import RESERVED_TYPES
 from memseek.catalog.models.derivations import Derivation
-from memseek.catalog.models.sources import RecordSource, Scope, ViewSource
+from memseek.catalog.models.sources import ChangesSource, RecordSource, Scope, ViewSource
 from memseek.catalog.models.tasks import LlmTask, SearchTask
 from memseek.catalog.models.triggers import Metric, Trigger
 from memseek.catalog.templates import sole_reference
@@ -60,6 +60,8 @@ def _check_sources(catalog: Catalog, derivation: Derivation) -> None:
             resolve(source, "collection", source.collection + version, catalog.collections, "collection")
         else:
             _check_scope(catalog, source)
+        if isinstance(source, ChangesSource) and source.background:
+            _check_scope(catalog, source.background)
 
 
 def _check_tasks(catalog: Catalog, derivation: Derivation) -> None:
@@ -113,6 +115,16 @@ def _check_emit(catalog: Catalog, derivation: Derivation) -> None:
             )
         check_where(rule, rule.when, [catalog.collection(emit.target)], "when")
         _check_scope(catalog, rule.evidence)
+    for key in ("kinds", "reconcile"):
+        if getattr(emit, key) and derivation.in_transaction:
+            emit.fail("schema", f"`{key}` is for a model's drafts, and this derivation has none", key)
+    if emit.reconcile:
+        _check_scope(catalog, emit.reconcile)
+    for kind, content in emit.kinds.items():
+        for name in () if content == "skip" else content:
+            emit.require_known(
+                "property", name, catalog.collection(emit.target).properties, "kinds", kind, name
+            )
     mode = catalog.collection(emit.target).mode
     if emit.keyed and mode == "event":
         emit.fail("schema", f"{emit.collection} holds events, which have no keys", "collection")

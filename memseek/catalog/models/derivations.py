@@ -54,6 +54,10 @@ class Emit(Model):
     skip_repeats: bool = False
     # A draft's words must come from the records that it cites.
     grounded: bool = False
+    # The model sorts each statement into one of these. A kind stands for a draft's content, or is skipped.
+    kinds: dict[Name, dict[str, Any] | Literal["skip"]] = {}
+    # The model is asked, for each draft, whether it replaces or repeats a current record of this scope.
+    reconcile: Scope | None = None
 
     @property
     def target(self) -> str:
@@ -79,6 +83,12 @@ class Emit(Model):
             self.fail("schema", "`max_active_keys` needs `dynamic_keys: true`", "max_active_keys")
         if self.keep_source and not self.driver_key:
             self.fail("schema", "`keep_source` needs `driver_key: true`", "keep_source")
+        if self.reconcile and (self.keyed or self.reconcile.collections != [self.collection]):
+            self.fail(
+                "schema", f"`reconcile` compares drafts without keys to {self.collection} alone", "reconcile"
+            )
+        if self.kinds and all(content == "skip" for content in self.kinds.values()):
+            self.fail("schema", "`kinds` needs one that is not skipped", "kinds")
         if self.driver_key:
             if "max_records" in self.model_fields_set and self.max_records != 1:
                 self.fail("schema", "`driver_key` rewrites one record: `max_records` is 1", "max_records")

@@ -32,6 +32,8 @@ class ChangesSource(Driver):
     kind: Literal["changes"]
     # A batch of nothing but greetings, thanks and assent makes no call.
     skip_small_talk: bool = False
+    # Inputs that nothing is drawn from. One is shown only if it asks something of the next.
+    background: Scope | None = None
 
 
 class Window(Model):
@@ -67,6 +69,8 @@ class ContextSource(Scope):
     """As many as fit of the newest records from before the batch, or of those that best match it."""
 
     kind: Literal["recent", "related"]
+    # If false, a run that finds none makes no call.
+    allow_empty: bool = True
     max_records: Positive = 20
     max_tokens: Positive = 4000
 

@@ -1,5 +1,6 @@
 """The steps of a derivation. `input` is the run's data, as templates; `with` is configuration."""
 
+import json
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -15,9 +16,22 @@ class BaseTask(Model):
     id: Identifier
 
 
+def _as_written(reply: Any) -> Any:
+    """As text, since jsonb would forget the order of its members."""
+    return json.dumps(reply, ensure_ascii=False, default=str) if isinstance(reply, dict) else reply
+
+
+class Example(Model):
+    """A made-up exchange, which the model is shown before the real prompt."""
+
+    prompt: str
+    reply: Annotated[str, BeforeValidator(_as_written)]
+
+
 class LlmConfig(Model):
     prompt: str
     system: str | None = None
+    examples: list[Example] = []
     # Left out on the task that `emit` reads, it is derived from `emit` and the collection's schema.
     output_schema: JsonSchema | None = None
     model: Identifier | None = None

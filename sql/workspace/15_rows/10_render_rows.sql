@@ -65,9 +65,9 @@ begin
 end $$;
 
 -- Models miscount days. A keyed record's time does not tell when each of its sentences was written.
-create or replace function _dates_cell(r _records) returns text language sql stable as $$
-    select case when r.key is null and r.derived_by is null then memseek.row_cell('dates', memseek.relative_dates(
-        r.text, (memseek.wall_time(r.occurred_at, _offset_of(r.utc_offset, r.occurred_at, r.entity)) at time zone 'UTC')::date)) end
+create or replace function _dates_in(r _records) returns text language sql stable as $$
+    select case when r.key is null and r.derived_by is null then memseek.relative_dates(
+        r.text, (memseek.wall_time(r.occurred_at, _offset_of(r.utc_offset, r.occurred_at, r.entity)) at time zone 'UTC')::date) end
 $$;
 
 -- `cells` are further ones, each with its bar.
@@ -119,7 +119,7 @@ begin
     return array(
         select _row(r, _found_body(
             r, max_chars, spots -> r.seq::text, properties -> (r.collection || '@' || r.collection_version), shown_scores,
-            case when with_properties then _dates_cell(r)
+            case when with_properties then memseek.row_cell('dates', _dates_in(r))
                 when exists (select from _claim_superseded_at(r.seq) offset 0) then _standing_cells(r, null) end,
             brief => false), marked)
         from unnest(seqs) with ordinality as wanted (seq, place), _record_at(wanted.seq) as r

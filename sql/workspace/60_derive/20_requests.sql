@@ -37,8 +37,9 @@ begin
     return seconds_left;
 end $$;
 
-create or replace function _answer_format(schema text, has_handles boolean) returns text language sql immutable as $$
-    select 'Reply with one JSON object, and nothing else, that fits this JSON Schema: ' || schema
+create or replace function _answer_format(schema text, has_handles boolean, examples integer) returns text language sql immutable as $$
+    select case when examples > 0 then format(E'The first %s exchanges are made up, to show the form. Take nothing else from them.\n', examples) else '' end
+        || 'Reply with one JSON object, and nothing else, that fits this JSON Schema: ' || schema
         || case when has_handles then E'\nA record''s id is the short label that it is shown with. '
             'Wherever an id or a UUID is asked for, copy that label. Write no labels anywhere else.' else '' end
 $$;
@@ -54,8 +55,9 @@ begin
         from unnest(shown) as listed (id), _record_with(listed.id) as r, concat('r', array_position(handles, listed.id)) as label);
 end $$;
 
--- `step` is {request: {model, system, prompt, schema, max_output_tokens, params}, read, state}, and `bound_for`
--- if the reply is for a collection. With `offered`, the schema lets it cite only those records.
+-- `step` is {request: {model, system, examples, prompt, schema, max_output_tokens, params}, read, state}, and `bound_for`
+-- if the reply is for a collection. The server is to enforce `narrowed`, if given, with only the `offered` records to cite.
+-- All before the prompt is the same at every call, so that a provider can cache it.
 create or replace function _prepare_call(run _runs, carried _run_states, step jsonb) returns jsonb language plpgsql as $$
 declare
     request constant jsonb := jsonb_strip_nulls((step -> 'request') - 'schema');
@@ -68,12 +70,17 @@ declare
     prompt record := memseek.shorten_ids(request ->> 'prompt', known, system.handles);
     shown constant uuid[] := array(select id from unnest(prompt.handles) as id where id = any (system.present || prompt.present));
     target constant _definitions := case when step ? 'bound_for' then _definition('collection', step ->> 'bound_for') end;
-    schema constant text := memseek.schema_text(
-        memseek.handle_schema(step #> '{request,schema}',
+    schema constant text := memseek.schema_text(memseek.handle_schema(step #> '{request,schema}', '{}'), _property_orders(run.name));
+    narrowed constant text := memseek.schema_text(
+        memseek.handle_schema(coalesce(step -> 'narrowed', step #> '{request,schema}'),
             _id_choices(shown, prompt.handles, target.name, memseek.as_texts(step -> 'offered')::bigint[])),
         _property_orders(run.name));
-    instructions constant text := concat_ws(E'\n\n', nullif(system.words, ''), _answer_format(schema, shown <> '{}'));
-    tokens constant integer := memseek.tokens(instructions) + memseek.tokens(prompt.words);
+    examples constant jsonb := (
+        select coalesce(jsonb_agg(jsonb_build_object('role', role, 'content', example ->> part) order by place, part), '[]')
+        from jsonb_array_elements(request -> 'examples') with ordinality as listed (example, place),
+            (values ('user', 'prompt'), ('assistant', 'reply')) as turns (role, part));
+    instructions constant text := concat_ws(E'\n\n', nullif(system.words, ''), _answer_format(schema, shown <> '{}', jsonb_array_length(examples) / 2));
+    tokens constant integer := memseek.tokens(instructions) + memseek.tokens(coalesce(request ->> 'examples', '')) + memseek.tokens(prompt.words);
 begin
     if alias is null then
         perform memseek.fail(422, 'limit', format('the catalog has no model alias named %s', memseek.shown(alias_name)));
@@ -86,10 +93,10 @@ begin
         id_properties = memseek.id_properties(jsonb_build_array(step #> '{request,schema}', target.spec -> 'schema'))
     where run_id = run.id;
     return jsonb_build_object(
-        'run_id', run.id, 'call', run.calls, 'targets', alias -> 'targets', 'providers', models -> 'providers', 'schema', schema,
-        'messages', jsonb_build_array(
-            jsonb_build_object('role', 'system', 'content', instructions),
-            jsonb_build_object('role', 'user', 'content', prompt.words)),
+        'run_id', run.id, 'call', run.calls, 'targets', alias -> 'targets', 'providers', models -> 'providers',
+        'schema', schema, 'narrowed', narrowed,
+        'messages', jsonb_build_object('role', 'system', 'content', instructions) || examples
+            || jsonb_build_object('role', 'user', 'content', prompt.words),
         'params', jsonb_strip_nulls(alias -> 'params') || coalesce(request -> 'params', '{}')
             || jsonb_strip_nulls(jsonb_build_object('max_output_tokens', request -> 'max_output_tokens')),
         'timeout', _allow_call(run, carried.limits, tokens));

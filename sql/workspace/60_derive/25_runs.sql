@@ -116,6 +116,9 @@ begin
         end;
     end loop;
     step := _take_step(run, carried, case when kept = '[]' and dropped <@ '{invalid}' then output else jsonb_set(output, path, kept) end);
+    if step ? 'request' then
+        return jsonb_set(step, '{state,dropped}', coalesce(step #> '{state,dropped}', '[]') || to_jsonb(dropped));
+    end if;
     return jsonb_set(step, '{result}', coalesce(nullif(step -> 'result', 'null'), '{}')
         || jsonb_build_object('dropped', coalesce(step #> '{result,dropped}', '[]') || to_jsonb(dropped)));
 end $$;

@@ -1,9 +1,12 @@
 -- Whether a derivation's job becomes a run, and with which inputs.
 
--- An answer has bounds of its own, so a run that repeats one is held only to its time.
+-- An answer has bounds of its own, so a run that repeats one is held only to its time. Reconciling asks about each
+-- draft, and may have to ask twice.
 create or replace function _run_limits(definition jsonb) returns jsonb language sql immutable as $$
     select (definition -> 'limits') - case when definition @> '{"tasks": [{"use": "repair_synthesis"}]}'
         then '{max_llm_calls,max_total_tokens}'::text[] else '{}' end
+        || case when definition #>> '{emit,reconcile}' is null then '{}' else jsonb_build_object('max_llm_calls',
+            (definition #>> '{limits,max_llm_calls}')::integer + 2 * (definition #>> '{emit,max_records}')::integer) end
 $$;
 
 -- Rewriting a retraction would bring its record back, so only a derivation that asks for retractions may.
@@ -23,6 +26,26 @@ begin
         ) is true);
 end $$;
 
+-- Whether another derivation is at work on the entity, or about to be, and writes what this one reads beside its inputs.
+-- Of two that would wait for each other, neither does.
+create or replace function _awaits_context(definition jsonb, entity text) returns boolean language plpgsql stable as $$
+begin
+    return exists (
+        with recursive feeds (writer, reader) as (
+            select writer.name, reader.name from _worker_derivations writer, _worker_derivations reader
+            where exists (
+                select from jsonb_each(reader.spec -> 'sources') as source
+                where source.value ->> 'kind' = 'related' and source.value -> 'collections' ? (writer.spec #>> '{emit,collection}'))
+        ), downstream (name) as (
+            select name from _worker_derivations where name = definition ->> 'name'
+            union
+            select reader from downstream join feeds on writer = name
+        )
+        select from feeds join _jobs j on (j.entity, j.kind, j.name) = ($2, 'derive', writer)
+        where reader = definition ->> 'name' and writer not in (table downstream) and j.state in ('waiting', 'running')
+            and (j.state = 'running' or j.due_at <= clock_timestamp()));
+end $$;
+
 create or replace function _open_derivation(job _jobs, definition jsonb) returns _runs language plpgsql as $$
 declare
     driver constant jsonb := _driver(definition);
@@ -37,6 +60,10 @@ declare
     run _runs;
 begin
     if not forced and 'revision' = any (job.reasons) and _waits_for_revision(definition, job.entity) then
+        return null;
+    elsif definition #> '{emit,driver_key}' = 'true' and _awaits_context(definition, job.entity) then
+        -- A record is rewritten once, so what is not there to be read by then is never used.
+        perform _enqueue('derive', job.name, job.entity, reason, clock_timestamp() + interval '1 second') from unnest(job.reasons) as reason;
         return null;
     elsif driver ->> 'kind' = 'stale_citations' then
         insert into _pending (name, entity, record_seq, released)
@@ -96,7 +123,9 @@ begin
         update _runs set stopped_at_char = upper(part) where seq = run.seq;
     end if;
     if empty and driver -> 'allow_empty' = 'false'
-        or driver -> 'skip_small_talk' = 'true' and not empty and not _has_revision(job.name, job.entity) and _is_idle_talk(inputs)
+        or not empty and driver ->> 'kind' = 'changes'
+            and (_foreground(inputs, driver) = '{}' or driver -> 'skip_small_talk' = 'true' and _is_idle_talk(_foreground(inputs, driver)))
+            and not _has_revision(job.name, job.entity)
     then
         perform _succeed_run(run, job, '{}');
         update _runs set status = 'noop' where seq = run.seq;

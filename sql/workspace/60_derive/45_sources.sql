@@ -52,6 +52,27 @@ begin
             and coalesce(r.collection_version = (source ->> 'collection_version')::integer, true));
 end $$;
 
+-- The inputs that are not the driver's `background`.
+create or replace function _foreground(inputs bigint[], driver jsonb) returns bigint[] language plpgsql stable as $$
+declare
+    background constant _scope := case when driver ->> 'background' is not null then _change_scope(driver -> 'background') end;
+begin
+    return case when driver ->> 'background' is null then inputs else array(
+        select r.seq from unnest(inputs) with ordinality as given (seq, place), _record_at(given.seq) as r
+        where _in_scope(r, background) is not true order by place) end;
+end $$;
+
+-- The foreground, and the background that asks what the next input may answer. A small model takes whatever it is shown for a fact.
+create or replace function _inputs_to_show(inputs bigint[], driver jsonb) returns bigint[] language plpgsql stable as $$
+declare
+    foreground constant bigint[] := _foreground(inputs, driver);
+begin
+    return case when foreground = inputs then inputs else array(
+        select r.seq from unnest(inputs) with ordinality as given (seq, place), _record_at(given.seq) as r
+        where r.seq = any (foreground) or inputs[place + 1] = any (foreground) and r.text ~ '[?？]' and not memseek.is_small_talk(r.text)
+        order by place) end;
+end $$;
+
 -- `room` is how many more records the run may see, and `target` the collection that it writes.
 -- `rendered` and `records` are what templates can name.
 create or replace function _read_source(
@@ -68,7 +89,7 @@ declare
     fitted record;
 begin
     if kind in ('changes', 'stale_citations') then
-        wanted := inputs;
+        wanted := _inputs_to_show(inputs, source);
     elsif kind = 'recent' then
         wanted := array(
             select seq from unnest(_live_in_scope(entity, source, most, coalesce(inputs[1], 9223372036854775807))) as seq
@@ -125,6 +146,7 @@ declare
     source record;
     result record;
     driving bigint[] := inputs;
+    shown bigint[];
     withdrawn constant record := _withdrawn_rows(definition, state ->> 'entity');
 begin
     for source in
@@ -135,7 +157,7 @@ begin
         if source.name = definition ->> 'driver_name' and state ->> 'part' is not null then
             result := _read_part(inputs[1], (state ->> 'part')::int4range);
         else
-            result := _read_source(source.name, source.spec, scope, driving,
+            result := _read_source(source.name, source.spec, scope, case source.kind when 'recent' then shown else driving end,
                 (definition #>> '{limits,max_visible_records}')::integer - cardinality(read),
                 strpos(templates, source.name) > 0 and templates ~ (source.name || '(\.records|\s*\}\})'),
                 definition #>> '{emit,collection}');
@@ -147,7 +169,8 @@ begin
         scope := scope || jsonb_build_object(source.name, result.value);
         read := array(select unnest(read) union select unnest(result.seqs));
         if source.name = definition ->> 'driver_name' then
-            driving := result.seqs;
+            shown := result.seqs;
+            driving := _foreground(shown, source.spec);
             if strpos(templates, 'run.source_ids') > 0 then
                 scope := jsonb_set(scope, '{run,source_ids}', jsonb_path_query_array(_source_records(driving), '$[*].id'));
             end if;

@@ -90,6 +90,7 @@ create or replace function _llm_request(definition jsonb, config jsonb, scope js
         'model', coalesce(config ->> 'model', definition ->> 'model'),
         'system', memseek.render_text(config ->> 'system', scope, _laid_out(definition)),
         'prompt', memseek.render_text(config ->> 'prompt', scope, _laid_out(definition)),
+        'examples', config -> 'examples', 'schema', config -> 'output_schema',
         'max_output_tokens', config -> 'max_output_tokens', 'params', config -> 'params')
 $$;
 
@@ -104,8 +105,16 @@ declare
     drafts_in text;
 begin
     perform set_config('memseek.unshared', 'on', true);
-    if not state ? 'scope' then
+    if state ? 'drafts' then
+        return _reconcile(run_id, definition, _with_verdict(definition -> 'emit', state, output));
+    elsif not state ? 'scope' then
         state := _read_sources(definition, state);
+        if exists (
+            select from jsonb_each(definition -> 'sources') as source
+            where source.key <> definition ->> 'driver_name' and source.value -> 'allow_empty' = 'false' and state #>> array['scope', source.key, 'rendered'] = '')
+        then
+            return jsonb_build_object('result', _emit(run_id, definition, state, '[]'));
+        end if;
     end if;
     for place in (state -> 'task')::integer .. jsonb_array_length(tasks) - 1 loop
         task := tasks -> place;
@@ -120,8 +129,8 @@ begin
                 drafts_in := _drafts_in(definition, task);
                 state := state || jsonb_build_object('drafts_in', drafts_in);
                 return jsonb_build_object(
-                    'request', _llm_request(definition, task -> 'with', state -> 'scope') || jsonb_build_object(
-                        'schema', _narrowed_schema(task #> '{with,output_schema}', drafts_in, definition -> 'emit', state)),
+                    'request', _llm_request(definition, task -> 'with', state -> 'scope'),
+                    'narrowed', _narrowed_schema(task #> '{with,output_schema}', drafts_in, definition -> 'emit', state),
                     'read', state -> 'read',
                     'offered', case when drafts_in is not null and definition #> '{emit,cite_input}' = 'true' then state -> 'driving' end,
                     'bound_for', concat(definition #>> '{emit,collection}', '@' || (definition #>> '{emit,collection_version}')),
@@ -147,6 +156,9 @@ begin
         output := null;
         state := jsonb_set(state - 'answering', array['scope', task ->> 'id'], value);
     end loop;
-    return jsonb_build_object('read', state -> 'read',
-        'result', _emit(run_id, definition, state, memseek.render_json(definition #> '{emit,from}', state -> 'scope')));
+    value := _of_kinds(memseek.render_json(definition #> '{emit,from}', state -> 'scope'), definition #> '{emit,kinds}');
+    if definition #>> '{emit,reconcile}' is not null then
+        return _reconcile(run_id, definition, _ready_to_reconcile(definition, state, value));
+    end if;
+    return jsonb_build_object('read', state -> 'read', 'result', _emit(run_id, definition, state, value));
 end $$;

@@ -37,7 +37,8 @@ language sql stable as $$
 $$;
 
 -- The record, if a third of its words are in what it cites or behind that. A reply such as "yes, do that" rests on the
--- turn that it answers, so the one record of the inputs' kind that would make up the rest is cited too.
+-- turn that it answers, so the one question, or other input, that would make up the rest is cited too.
+-- Failing that, as for a translation, the words that the draft quotes stand in for its own.
 create or replace function _grounded(record jsonb, state jsonb) returns jsonb language plpgsql stable as $$
 declare
     stemmer constant regdictionary := _stemmer(state ->> 'entity');
@@ -66,9 +67,12 @@ begin
     from unnest(memseek.as_texts(state -> 'read')::bigint[]) as given (seq), _record_at(given.seq) as r,
         cardinality(_without(lacking, _record_terms(r.seq, stemmer))) as still_lacking
     where own <> '{}' and 3 * still_lacking <= cardinality(own) and r.is_current and not r.withheld
+        and (r.text ~ '[?？]' or state -> 'driving' @> to_jsonb(r.seq))
         and r.collection in (select input.collection from _record_at((state #> '{driving,0}')::bigint) as input)
     order by still_lacking, r.seq desc limit 1;
-    if context is null then
+    if context is null and record ->> 'quoted' is not null then
+        return record || jsonb_build_object('text', record -> 'quoted');
+    elsif context is null then
         perform memseek.fail(422, 'ungrounded', format(
             '%s: the records that it cites do not say this; keep to their words and their language, or leave it out', place));
     end if;
@@ -85,10 +89,11 @@ $$;
 
 -- Whether a current record has these very words, whatever their case and marks. One that was not shown is searched for.
 -- A rule is no repeat of a claim that is none.
-create or replace function _is_repeat(record jsonb, state jsonb) returns boolean language plpgsql stable as $$
+create or replace function _is_repeat(record jsonb, emit jsonb, state jsonb) returns boolean language plpgsql stable as $$
 declare
     words constant text := memseek.bare(record ->> 'text');
-    within constant _scope := _scope_of(array[state ->> 'entity'], array[record ->> 'collection']);
+    within constant _scope := case when emit ->> 'reconcile' is null then _scope_of(array[state ->> 'entity'], array[record ->> 'collection'])
+        else _source_scope(emit -> 'reconcile', state ->> 'entity') end;
 begin
     return words <> '' and exists (
         select from (

@@ -200,7 +200,7 @@ begin
     kept := '[]';
     dropped := '{}';
     for record in select jsonb_array_elements(records) loop
-        continue when emit -> 'skip_repeats' = 'true' and (_is_repeat(record, state) or record ->> 'supersedes' is null and exists (
+        continue when emit -> 'skip_repeats' = 'true' and (_is_repeat(record, emit, state) or record ->> 'supersedes' is null and exists (
             select from jsonb_array_elements(kept) as sibling
             where sibling -> 'key' = record -> 'key' and memseek.bare(sibling ->> 'text') = memseek.bare(record ->> 'text')));
         if emit -> 'grounded' = 'true' then
@@ -212,7 +212,7 @@ begin
         elsif removed is not null and (removed <> '{}' or has_marks) and _undoes_decision(record, removed, has_marks) then
             dropped := dropped || 'removed_by_person'::text;
         else
-            kept := kept || record;
+            kept := kept || (record - 'quoted');
         end if;
     end loop;
 end $$;

@@ -4,6 +4,40 @@ create or replace function _refuse_draft(place text, reason text) returns boolea
     select memseek.fail(422, 'draft', place || ': ' || reason)
 $$;
 
+-- Each draft with the content that its kind stands for, less those of a kind that is skipped. A small model cannot
+-- keep quiet about a greeting, but it can call it one.
+create or replace function _of_kinds(drafts jsonb, kinds jsonb) returns jsonb language sql immutable as $$
+    select case when kinds is null or kinds = '{}' or jsonb_typeof(drafts) <> 'array' then drafts else (
+        select coalesce(jsonb_agg(case when content is null then draft
+            else draft - 'kind' || jsonb_build_object('content', content || coalesce(draft -> 'content', '{}')) end order by place), '[]')
+        from jsonb_array_elements(drafts) with ordinality as listed (draft, place), jsonb_extract_path(kinds, draft ->> 'kind') as content
+        where content is distinct from '"skip"') end
+$$;
+
+-- The text as it can be read without its evidence: with the name of its one speaker for "the user", and the day after each
+-- "yesterday" and the like, counted from the last of the records that says it.
+create or replace function _standing_alone(words text, cited _records[]) returns text language plpgsql stable as $$
+declare
+    speaker constant text := (
+        select min(name) from unnest(cited) as r, coalesce(r.content ->> 'speaker', '') as name
+        having count(distinct name) = 1 and min(name) <> '' and bool_and(r.content ->> 'role' = 'user' and r.text !~* '\muser'));
+    told text[];
+begin
+    if speaker is not null and strpos(words, speaker) = 0 then
+        words := regexp_replace(words, '^The user\M', replace(left(speaker, 128), '\', '\\'));
+    end if;
+    for told in
+        select distinct on (date[1]) date
+        from unnest(cited) as r, string_to_table(_dates_in(r), ', ') as pair, string_to_array(pair, ' = ') as date
+        order by date[1], r.seq desc
+    loop
+        if strpos(words, told[2]) = 0 then
+            words := regexp_replace(words, '\m' || told[1] || '\M(?! \(\d{4})', '\& (' || told[2] || ')', 'i');
+        end if;
+    end loop;
+    return words;
+end $$;
+
 -- The records that a draft lists under `field`, all of which the run must have read.
 create or replace function _draft_references(draft jsonb, field text, read bigint[], place text) returns _records[]
 language plpgsql stable as $$
@@ -79,9 +113,10 @@ declare
     happened timestamptz;
 begin
     if jsonb_typeof(coalesce(words, content -> 'text')) = 'string' then
-        words := to_jsonb(memseek.without_row_marks(coalesce(words, content -> 'text') #>> '{}'));
+        words := to_jsonb(_standing_alone(memseek.without_row_marks(coalesce(words, content -> 'text') #>> '{}'),
+            case when emit -> 'grounded' = 'true' then cited end));
     end if;
-    if draft - '{key,text,content,citations,retract,supersedes,occurred_at}'::text[] <> '{}' then
+    if draft - '{key,text,content,citations,retract,supersedes,occurred_at,said}'::text[] <> '{}' then
         perform _refuse_draft(place, 'a record has only key, text, content, citations, retract, supersedes and occurred_at');
     elsif retracts and (key is null or emit -> 'keep_source' = 'true') then
         perform _refuse_draft(place, 'nothing can be retracted here');
@@ -94,7 +129,13 @@ begin
     elsif exists (select from unnest(replaced) as r where r.entity <> state ->> 'entity' or r.collection <> emit ->> 'collection') then
         perform _refuse_draft(place, format('supersedes can name only records of %s, never their evidence', emit ->> 'collection'));
     end if;
-    if cited <> '{}' then
+    -- It quotes the context, whatever it cites. That has been read before, or is not to be drawn on.
+    if draft ->> 'said' <> '' and (
+        select bool_and(not state -> 'driving' @> to_jsonb(r.seq))
+        from unnest(read) as given (seq), _record_at(given.seq) as r where strpos(lower(r.text), lower(rtrim(draft ->> 'said', '.!?'))) > 0)
+    then
+        return null;
+    elsif cited <> '{}' then
         cited := _standing_citations(cited, state, emit ->> 'collection');
         replaced := array(select r from unnest(replaced) as r where not (state -> 'ended') @> to_jsonb(r.seq));
         if cited = '{}' and not retracts then
@@ -133,6 +174,9 @@ begin
         'entity', entity, 'key', key, 'text', words, 'content', content, 'tombstone', retracts, 'derived_from', evidence,
         'supersedes', case when replaced <> '{}' then array(select r.id from unnest(replaced) as r) end,
         'status', case when reviewed then 'draft' else 'active' end,
+        -- For _grounded to fall back on.
+        'quoted', (select _standing_alone(draft ->> 'said', array[r]) from unnest(cited) as r
+            where state -> 'driving' @> to_jsonb(r.seq) and strpos(r.text, draft ->> 'said') > 0 and not memseek.is_small_talk(draft ->> 'said') limit 1),
         -- However old its evidence, the version just written is the head.
         'expected_id', case when not reviewed then head.id end,
         'occurred_at', case when not reviewed then coalesce(_draft_time(draft ->> 'occurred_at', cited, entity),
@@ -193,7 +237,7 @@ create or replace function _candidate_set(emit jsonb, entity text, records jsonb
     from jsonb_array_elements(records) as record, _slot_head($2, emit ->> 'collection', record ->> 'key') as head
 $$;
 
-create or replace function _emit(run_id uuid, definition jsonb, state jsonb, drafts jsonb) returns jsonb language plpgsql as $$
+create or replace function _draft_records(definition jsonb, state jsonb, drafts jsonb) returns jsonb language plpgsql as $$
 declare
     emit constant jsonb := definition -> 'emit';
     source _records;
@@ -202,9 +246,6 @@ declare
     records jsonb := '[]';
     seen jsonb[] := '{}';
     keys text[] := '{}';
-    summary jsonb := '{"effect": "append", "status": "active"}';
-    guarded record;
-    live_keys integer;
 begin
     perform _check_held_reads(definition, state);
     if jsonb_typeof(drafts) is distinct from 'array' or jsonb_array_length(drafts) > (emit -> 'max_records')::integer then
@@ -232,10 +273,23 @@ begin
     end loop;
     if emit -> 'complete' = 'true' and cardinality(keys) < jsonb_array_length(emit -> 'keys') then
         perform _refuse_draft('records', 'there must be exactly one for each of the keys ' || (emit ->> 'keys'));
-    elsif not _finish_revising(run_id, state, records) then
+    end if;
+    return records;
+end $$;
+
+create or replace function _emit(run_id uuid, definition jsonb, state jsonb, drafts jsonb) returns jsonb language plpgsql as $$
+declare
+    emit constant jsonb := definition -> 'emit';
+    records jsonb := _draft_records(definition, state, drafts);
+    summary jsonb := '{"effect": "append", "status": "active"}';
+    guarded record;
+    live_keys integer;
+begin
+    if not _finish_revising(run_id, state, records) then
         return '{"repeated": true}';
     end if;
     guarded := _guard_records(emit, state, records);
+    guarded.dropped := memseek.as_texts(state -> 'dropped') || guarded.dropped;
     records := guarded.kept;
     if records = '[]' then
         return nullif(jsonb_build_object('dropped', guarded.dropped), '{"dropped": []}');
