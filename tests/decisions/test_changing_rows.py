@@ -48,10 +48,10 @@ def test_a_catalog_that_asks_for_retractions_is_shown_what_went(publish, server)
 
 
 def enriching(request):
-    if "<page " not in request.prompt or "key maya" not in "".join(rows(request, "page").values()):
+    if "<page>" not in request.prompt or "key maya" not in "".join(rows(request, "page").values()):
         return {"records": []}
     evidence = rows(request, "evidence")
-    note = {"text": "She sails to Zanzibar", "content": {"gbrain_enriched": True}}
+    note = {"text": "She sails to Zanzibar", "kind": "same_subject"}
     return {"records": [note | {"citations": list(evidence)}]}
 
 
