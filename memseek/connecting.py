@@ -5,7 +5,6 @@ import time
 from pathlib import Path
 
 from memseek.database.install import require_this_release
-from memseek.errors import MemseekError
 from memseek.local.finding import database_url
 from memseek.sdk import MemseekClient, SyncMemseekClient
 from memseek.sdk.operation import Json, Operation
@@ -61,7 +60,7 @@ def _open(
     read_url = None if url else settings.read_database_url
     url = without_driver(url or database_url())
     with SyncMemseekClient(url, api_key, workspace=workspace) as client:
-        if catalog is not None or not _has_catalog(client):
+        if catalog is not None or not client.catalog.exists():
             client.catalog.publish(directory=catalog or "agent_memory")
     if not url.startswith("http"):
         require_this_release(url)
@@ -70,16 +69,6 @@ def _open(
     return open_transport(
         url, api_key, workspace=workspace, entities=None, read_url=read_url, client=None, blocking=blocking
     )
-
-
-def _has_catalog(client: SyncMemseekClient) -> bool:
-    try:
-        client.call("tools")
-    except MemseekError as error:
-        if error.code not in ("workspace_not_found", "no_catalog"):
-            raise
-        return False
-    return True
 
 
 class _WithWorker(PostgresTransport):

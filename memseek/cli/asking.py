@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from memseek.cli.common import AsJson, Workspace, database_url, one_line, say, say_json, whereabouts
+from memseek.cli.common import AsJson, Workspace, database_in_use, one_line, say, say_json, whereabouts
 
 app = typer.Typer()
 
@@ -45,7 +45,7 @@ def ask(
     import asyncio
 
     options = {"anchor": anchor, "since": since, "until": until, "rewrite": rewrite, "save": save}
-    result = asyncio.run(_answer(database_url(), workspace, question=question, entities=entity, **options))
+    result = asyncio.run(_answer(database_in_use(), workspace, question=question, entities=entity, **options))
     if as_json:
         say_json(result)
         return

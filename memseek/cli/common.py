@@ -29,6 +29,15 @@ def database_url() -> str:
     return local.database_url()
 
 
+def database_in_use() -> str:
+    """`database_url`, for a command that needs this release's SQL there and does not install it."""
+    from memseek.database.install import require_this_release
+
+    url = database_url()
+    require_this_release(url)
+    return url
+
+
 def database_to_install(tell: Callable[[str], None] | None = None) -> str:
     """`database_url`, for a command that may install or change Memseek there. It says which database that is."""
     from memseek.database.requirements import server_warning

@@ -4,7 +4,16 @@ from typing import Annotated, Any
 
 import typer
 
-from memseek.cli.common import AsJson, Entity, Workspace, database_url, open_client, say, say_json, say_table
+from memseek.cli.common import (
+    AsJson,
+    Entity,
+    Workspace,
+    database_in_use,
+    open_client,
+    say,
+    say_json,
+    say_table,
+)
 
 app = typer.Typer()
 
@@ -119,11 +128,11 @@ def budget_command(
 
         # Not operations of the API: a key must not be able to raise its own limit.
         if reset:
-            call_once(database_url(), workspace, "reset_entity_budget", entity)
+            call_once(database_in_use(), workspace, "reset_entity_budget", entity)
         elif of_entities:
-            call_once(database_url(), workspace, "set_entity_budget", tokens, entity)
+            call_once(database_in_use(), workspace, "set_entity_budget", tokens, entity)
         else:
-            call_once(database_url(), workspace, "set_daily_budget", tokens)
+            call_once(database_in_use(), workspace, "set_daily_budget", tokens)
     with open_client(workspace) as client:
         budget = client.call("budget", entity=entity)
     if as_json:

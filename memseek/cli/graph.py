@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from memseek.cli.common import AsJson, Entity, Workspace, database_url, say, say_json
+from memseek.cli.common import AsJson, Entity, Workspace, database_in_use, say, say_json
 from memseek.cli.drawing import Step, dot, mermaid, tree
 
 app = typer.Typer()
@@ -34,7 +34,7 @@ def graph(
     from memseek.database.connections import call_once
 
     wanted = (entity, seed, depth, direction, predicate or None, limit + 1, view)
-    found = [Step(*row) for row in call_once(database_url(), workspace, "graph_outline", *wanted)]
+    found = [Step(*row) for row in call_once(database_in_use(), workspace, "graph_outline", *wanted)]
     steps = found[:limit]
     edges = list(dict.fromkeys(step.edge for step in steps))
     if as_json:

@@ -12,7 +12,6 @@ from memseek.cli.naming import name_models
 from memseek.errors import MemseekError
 
 app = typer.Typer()
-FIRST_CATALOG = "agent_memory"
 KEY_FILE = Path(".memseek/api_key")
 
 
@@ -119,16 +118,14 @@ def psql(
 
 def _prepare(url: str, workspace: str) -> None:
     """Migrate, give a new workspace its first catalog, and see that the key file opens it."""
+    from memseek.connecting import connect
     from memseek.database.upgrade import migrate
-    from memseek.importers.workspace import open_workspace
     from memseek.server.keys import create_key, key_workspace
 
     migrate(url)
-    with open_workspace(url, workspace) as opened:
-        if not opened.has_catalog():
-            opened.client.catalog.publish(directory=FIRST_CATALOG)
-        package = opened.client.catalog.retrieve()["package"]
-        tools = [tool["name"] for tool in opened.client.call("tools")["tools"]]
+    with connect(url, workspace=workspace, worker=False) as client:
+        offered = client.call("tools")
+    package, tools = offered["package"], [tool["name"] for tool in offered["tools"]]
     say(f"Workspace {workspace} has {package['name']}@{package['version']}")
     if tools:
         say(f"MCP interface ready, with {len(tools)} tools: {', '.join(tools)}")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from memseek.cli.common import HeldTo, Workspace, database_to_install, database_url, say
+from memseek.cli.common import HeldTo, Workspace, database_in_use, database_to_install, say
 
 app = typer.Typer()
 
@@ -50,7 +50,7 @@ def mcp_command(
     settings = Settings()
     api_key = api_key or settings.api_key
     # Never past a key to the database: the key may be a read-only one.
-    url = url or settings.url or (f"http://127.0.0.1:{settings.api_port}" if api_key else database_url())
+    url = url or settings.url or (f"http://127.0.0.1:{settings.api_port}" if api_key else database_in_use())
     client = MemseekClient(
         url, api_key, workspace=workspace, held_to=entity, read_url=settings.read_database_url
     )

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from memseek.cli.common import Workspace, database_url, say
+from memseek.cli.common import Workspace, database_in_use, open_client, say
 from memseek.errors import MemseekError
 
 app = typer.Typer()
@@ -26,7 +26,7 @@ def attach(
     """Write a catalog that follows a table. It changes nothing in the database."""
     from memseek.database.starting_catalog import starting_catalog
 
-    name, text = starting_catalog(database_url(), table, entity)
+    name, text = starting_catalog(database_in_use(), table, entity)
     if output == Path("-"):
         say(text.rstrip())
         return
@@ -41,16 +41,11 @@ def attach(
     except OSError as error:
         raise MemseekError("unwritable", f"cannot write {output}: {error.strerror}") from error
     command = f"memseek publish {output}"
-    if _has_catalog(workspace):
+    with open_client(workspace) as client:
+        is_taken = client.catalog.exists()
+    if is_taken:
         say(f"The workspace {workspace} has a catalog, which publishing this one there would replace.\n")
         command += f" --workspace {name}"
     elif workspace != "main":
         command += f" --workspace {workspace}"
     say(f"{text}\nWrote {output}. Check which columns it copies, then run `{command}`.")
-
-
-def _has_catalog(name: str) -> bool:
-    from memseek.importers.workspace import open_workspace
-
-    with open_workspace(database_url(), name) as workspace:
-        return workspace.has_catalog()

@@ -9,6 +9,7 @@ from psycopg import IsolationLevel
 
 from memseek import resources
 from memseek.database.connections import Connection, connect, explained_errors, function_rows
+from memseek.database.install import install_shared, require_this_release
 from memseek.database.release import SHARED_SCHEMA
 from memseek.database.schemas import check_workspace_name, installation, is_installed
 from memseek.errors import MemseekError
@@ -118,15 +119,7 @@ class Workspace:
         return dict(result)
 
     def has_catalog(self) -> bool:
-        if self._is_tried_out:
-            return True
-        try:
-            self.client.catalog.retrieve()
-        except MemseekError as error:
-            if error.code not in ("workspace_not_found", "no_catalog"):
-                raise
-            return False
-        return True
+        return self._is_tried_out or bool(self.client.catalog.exists())
 
     def ensure_catalog(self, shape: Shape, named: str | None, say: Callable[[str], None]) -> None:
         """Give a workspace that has no catalog the first bundled one with the collection that is wanted."""
@@ -149,7 +142,6 @@ class Workspace:
         )
 
     def publish(self, catalog: "Catalog", title: str, say: Callable[[str], None]) -> None:
-        from memseek.database.install import install_shared
         from memseek.database.publish import publish
         from memseek.database.reconcile import trying_out
 
@@ -192,5 +184,6 @@ class Workspace:
 
 @contextmanager
 def open_workspace(url: str, name: str) -> Iterator[Workspace]:
+    require_this_release(url)
     with explained_errors(), connect(url) as connection, SyncMemseekClient(url, workspace=name) as client:
         yield Workspace(url, name, client, connection)

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from memseek import local
 from memseek.database.connections import explained_errors
+from memseek.database.install import require_this_release
 from memseek.errors import MemseekError
 from memseek.memory.environment import settings_from_environment
 from memseek.memory.errors import ValidationError, named
@@ -17,7 +18,7 @@ from memseek.memory.results import Json
 from memseek.memory.store import Store, logger
 from memseek.sdk import MemseekClient
 from memseek.sdk.postgres import PostgresTransport
-from memseek.settings import Settings
+from memseek.settings import Settings, without_driver
 from memseek.worker.handlers import all_handlers
 from memseek.worker.in_process import SharedWorker, wait_for
 from memseek.worker.loop import run_worker
@@ -51,7 +52,7 @@ class Session:
         worker: bool = True,
         openai_api_key: str | None = None,
     ) -> None:
-        self._url = database_url
+        self._url = database_url and without_driver(database_url)
         self._policy = (
             memory_policy.as_json() if isinstance(memory_policy, MemoryPolicy) else memory_policy or "default"
         )
@@ -125,22 +126,15 @@ class Session:
 
     async def _publish(self) -> None:
         client = MemseekClient(PostgresTransport(self._store.database, self._workspace))
-        if self._catalog is None:
-            query = "select to_regproc(format('%%I.memory_entity', %s::text)) is not null"
-            if await self._store.database.value(query, [self._workspace], writes=False):
-                return
-            try:
-                package = (await client.catalog.retrieve())["package"]["name"]
-            except MemseekError as error:
-                if error.code not in ("workspace_not_found", "no_catalog"):
-                    raise
-            else:
-                # Another process may have published it just now.
-                if await self._store.database.value(query, [self._workspace], writes=False):
-                    return
-                detail = f"workspace {self._workspace} holds {package}, which has no `memory` section"
-                raise MemseekError("catalog_incompatible", detail, 409)
-        await client.catalog.publish(directory=self._catalog or "task_memory")
+        if self._catalog is not None or not await client.catalog.exists():
+            await client.catalog.publish(directory=self._catalog or "task_memory")
+            return
+        await asyncio.to_thread(require_this_release, self._store.database.url)
+        query = "select to_regproc(format('%%I.memory_entity', %s::text)) is not null"
+        if not await self._store.database.value(query, [self._workspace], writes=False):
+            package = (await client.catalog.retrieve())["package"]["name"]
+            detail = f"workspace {self._workspace} holds {package}, which has no `memory` section"
+            raise MemseekError("catalog_incompatible", detail, 409)
 
     def _scope(self, agent_id: str | None, user_id: str | None) -> dict[str, Any]:
         scope = {"agent_id": agent_id, "user_id": user_id}

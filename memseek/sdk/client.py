@@ -306,6 +306,17 @@ class CatalogCalls(Calls):
     async def retrieve(self) -> Json:
         return await self._client.call("catalog")
 
+    async def exists(self) -> bool:
+        """Whether the workspace has a catalog."""
+        try:
+            # Not `catalog`, whose reply holds all the files.
+            await self._client.call("tools")
+        except MemseekError as error:
+            if error.code not in ("workspace_not_found", "no_catalog"):
+                raise
+            return False
+        return True
+
     async def compatibility(self) -> Json:
         return await self._client.call("compatibility")
 

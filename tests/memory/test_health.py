@@ -50,3 +50,9 @@ async def test_a_database_that_is_down_has_an_error_of_its_own():
         with pytest.raises(DatabaseConnectionError):
             await memory.connect()
     assert not memory.is_connected
+
+
+async def test_it_takes_an_applications_sqlalchemy_url(workspace):
+    url = workspace.url.replace("postgresql:", "postgresql+asyncpg:")
+    async with Memory(url, workspace=workspace.name, worker=False) as memory:
+        assert await memory.get_memories("nobody") == []

@@ -1,15 +1,18 @@
 """What release 0.1.0 wrote opens whole in this one."""
 
+import asyncio
 import hashlib
 from contextlib import closing
 from decimal import Decimal
 
 import httpx
 import pytest
+from typer.testing import CliRunner
 
 import memseek
 from memseek import resources
 from memseek.catalog.loading import read_files
+from memseek.cli.main import app
 from memseek.database.upgrade import migrate
 from memseek.errors import MemseekError
 from memseek.importers.importing import import_path
@@ -22,6 +25,7 @@ from tests.upgrades.make_fixture import EDITED_CATALOG, KEY
 from tests.upgrades.released import FIXTURE, RECORDS, WORKSPACES, differences, released_database
 
 CATALOGS = {"brain": "gbrain", "main": "agent_memory", "own": EDITED_CATALOG, "tasks": "task_memory"}
+COMMANDS = ["status", "ask bees", "graph", "budget 5 --each", "import -", "export -", "mcp --check"]
 KEPT = [
     RECORDS,
     "select seq, start, embedding::text from _vectors order by 1, 2",
@@ -46,6 +50,21 @@ def kept(w):
         return [connection.execute(query).fetchall() for query in KEPT + USERS_READS * (w.name == "main")]
 
 
+def refusals(url):
+    """What each way in raises."""
+    found = {}
+    for command in COMMANDS:
+        found[command] = CliRunner().invoke(app, command, env={"MEMSEEK_DATABASE_URL": url}).exception
+    for name, start in {
+        "connect": lambda: memseek.connect(url),
+        "Memory": lambda: asyncio.run(memseek.Memory(url, workspace="tasks").connect()),
+    }.items():
+        with pytest.raises(MemseekError) as refused:
+            start()
+        found[name] = refused.value
+    return found
+
+
 @pytest.fixture(scope="module")
 def upgraded(database_url):
     with released_database(database_url) as url:
@@ -53,9 +72,7 @@ def upgraded(database_url):
         workspaces["own"].sql("create view public.takings as table totals; grant select on totals to public")
         for w in workspaces.values():
             w.before, w.public_views = kept(w), w.sql(PUBLIC_VIEWS)
-        workspaces["main"].status_before = workspaces["main"].cli("status")
-        with pytest.raises(MemseekError, match="memseek migrate"):
-            memseek.connect(url)
+        workspaces["main"].refusals = refusals(url)
         assert migrate(url) == ["memseek", *WORKSPACES]
         yield workspaces
         for w in workspaces.values():
@@ -110,10 +127,10 @@ def test_public_views_are_replaced_in_place(upgraded, name):
     assert set(remade) - set(w.column("select name from _compiled")) == {"records", "run_costs"}
 
 
-def test_a_command_asks_for_the_migration_first(upgraded):
-    refused = upgraded["main"].status_before
-    assert refused.returncode == 1
-    assert "is of Memseek 0.1.0" in refused.stderr and "`memseek migrate`" in refused.stderr
+@pytest.mark.parametrize("way_in", [*COMMANDS, "connect", "Memory"])
+def test_the_migration_is_asked_for_first(upgraded, way_in):
+    refusal = str(upgraded["main"].refusals[way_in])
+    assert "is of Memseek 0.1.0" in refusal and "`memseek migrate`" in refusal
 
 
 def test_it_goes_on_working(upgraded):
