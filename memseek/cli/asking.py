@@ -1,6 +1,5 @@
 """The command that asks a question."""
 
-from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
@@ -61,27 +60,20 @@ def ask(
 
 async def _answer(url: str, workspace: str, **request: Any) -> dict[str, Any]:
     """When no worker is running, this process stands in for one until the answer is there."""
-    import asyncio
-
     from memseek.sdk import MemseekClient
 
     async with MemseekClient(url, workspace=workspace) as client:
         if any(row["topic"] == "worker" and row["count"] for row in (await client.status())["status"]):
             return await client.answer(**request)
 
-        from psycopg.errors import InsufficientPrivilege
-
         from memseek.settings import Settings
-        from memseek.worker.handlers import all_handlers
+        from memseek.worker.handlers import handlers_for
+        from memseek.worker.in_process import SharedWorker
         from memseek.worker.loop import run_worker
 
-        handlers = [handler for handler in all_handlers(Settings()) if handler.kind == "request"]
-        stop = asyncio.Event()
-        worker = asyncio.create_task(run_worker(url, workspace=workspace, stop=stop, handlers=handlers))
-        try:
+        handlers = handlers_for(Settings(), ["request"])
+        # Only the owner can stand in. Any other login gets the evidence, and is told to start a worker.
+        async with SharedWorker(
+            lambda stop: run_worker(url, workspace=workspace, stop=stop, handlers=handlers)
+        ):
             return await client.answer(**request)
-        finally:
-            stop.set()
-            # Only the owner can stand in. Any other login gets the evidence, and is told to start a worker.
-            with suppress(InsufficientPrivilege):
-                await worker

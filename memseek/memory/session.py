@@ -19,7 +19,7 @@ from memseek.memory.store import Store, logger
 from memseek.sdk import MemseekClient
 from memseek.sdk.postgres import PostgresTransport
 from memseek.settings import Settings, without_driver
-from memseek.worker.handlers import all_handlers
+from memseek.worker.handlers import handlers_for
 from memseek.worker.in_process import SharedWorker, wait_for
 from memseek.worker.loop import run_worker
 
@@ -228,7 +228,7 @@ class Session:
         return await self._store.rows("memory_citing", ids=ids), state != "done"
 
     async def _work(self, kinds: Collection[str], **options: Any) -> int:
-        handlers = [handler for handler in all_handlers(self._settings) if handler.kind in kinds]
+        handlers = handlers_for(self._settings, kinds)
         url = self._store.database.url
         with explained_errors():
             return await run_worker(

@@ -1,5 +1,6 @@
 """Every kind of job that the worker does."""
 
+from collections.abc import Collection
 from functools import partial
 
 from memseek.settings import Settings
@@ -11,14 +12,14 @@ from memseek.worker.runs import run_handlers
 from memseek.worker.tables import catch_up
 
 
-def all_handlers(settings: Settings) -> list[Handler]:
-    return [
+def handlers_for(settings: Settings, kinds: Collection[str] | None = None) -> list[Handler]:
+    """With no `kinds`, all of them."""
+    handlers = [
         Handler("embed", embed_records, concurrency=4),
-        Handler(
-            "embed_words", partial(embed_words, wanted_vocabulary=settings.vocabulary_size), concurrency=2
-        ),
+        Handler("embed_words", embed_words, concurrency=2),
         Handler("follow", catch_up, concurrency=1),
         Handler("vector_index", partial(build_indexes, "_vector_index_statements"), concurrency=1),
         Handler("field_index", partial(build_indexes, "_field_index_statements"), concurrency=1),
         *run_handlers(settings),
     ]
+    return [handler for handler in handlers if kinds is None or handler.kind in kinds]

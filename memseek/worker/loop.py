@@ -14,18 +14,17 @@ from typing import Any
 
 import psycopg
 
-from memseek.database.release import RELEASE
+from memseek.database.release import RELEASE, SHARED_SCHEMA
 from memseek.errors import MemseekError
 from memseek.settings import Settings
 from memseek.worker.connections import WorkspaceCalls, create_pool, is_behind_pooler, is_passing
 from memseek.worker.destinations import destinations, routing
-from memseek.worker.handlers import all_handlers
+from memseek.worker.handlers import handlers_for
 from memseek.worker.job import Handler
 from memseek.worker.lane import Claimant, Lane
 from memseek.worker.logs import describe, log
 
 _TICK_SECONDS = 10
-_STOP_GRACE_SECONDS = 5
 # Longer than a cancelled job takes to hand itself back.
 _CANCEL_AGAIN_SECONDS = 1.5
 _POLL_SECONDS_BEHIND_POOLER = 0.5
@@ -40,7 +39,7 @@ async def run_worker(
     stop: asyncio.Event | None = None,
     settings: Settings | None = None,
     handlers: Sequence[Handler] | None = None,
-    grace_seconds: float | None = None,
+    grace_seconds: float = 5,
 ) -> int:
     """Serve `workspace`, or every workspace, and return the number of jobs that ran to their end.
 
@@ -56,23 +55,19 @@ async def run_worker(
             lease=timedelta(seconds=settings.worker_lease_seconds),
             allowance=math.inf if limit is None else limit,
         )
-        handlers = all_handlers(settings) if handlers is None else handlers
-        worker = _Worker(url, workspace, settings, claimant, handlers)
-        await worker.run(
-            stop or asyncio.Event(), drain=drain, grace_seconds=grace_seconds or _STOP_GRACE_SECONDS
-        )
+        handlers = handlers_for(settings) if handlers is None else handlers
+        worker = _Worker(url, workspace, claimant, handlers)
+        await worker.run(stop or asyncio.Event(), drain=drain, grace_seconds=grace_seconds)
     return claimant.jobs_run
 
 
 class _Worker:
-    def __init__(
-        self, url: str, only: str | None, settings: Settings, claimant: Claimant, handlers: Sequence[Handler]
-    ) -> None:
+    def __init__(self, url: str, only: str | None, claimant: Claimant, handlers: Sequence[Handler]) -> None:
         self._url = url
         self._only = only
-        self._settings = settings
+        self._settings = claimant.settings
         self._claimant = claimant
-        self._shared = WorkspaceCalls(claimant.pool, "memseek")
+        self._shared = WorkspaceCalls(claimant.pool, SHARED_SCHEMA)
         self._lanes = {handler.kind: Lane(handler, claimant) for handler in handlers}
         self._workspaces: dict[str, WorkspaceCalls] = {}
         # By the wall clock, which goes on while a laptop sleeps. A workspace that is not listed is due.

@@ -1,6 +1,5 @@
 """Jobs that need a chat model. The database says what to ask, and judges each reply."""
 
-from functools import partial
 from typing import Any
 
 from psycopg import DataError, IntegrityError
@@ -17,15 +16,15 @@ from memseek.worker.logs import describe
 def run_handlers(settings: Settings) -> list[Handler]:
     """A lane for each kind, so that a question never queues behind a backlog of derivations."""
     return [
-        Handler(kind, partial(carry_out_run, settings=settings), settings.model_concurrency, ends_job=True)
+        Handler(kind, carry_out_run, settings.model_concurrency, ends_job=True)
         for kind in ("derive", "annotate", "request")
     ]
 
 
-async def carry_out_run(job: Job, settings: Settings) -> None:
+async def carry_out_run(job: Job) -> None:
     request = await job.workspace.value("_start_run", job.id, job.token)
     while request:
-        reply, words = await ask_model(request, settings)
+        reply, words = await ask_model(request, job.settings)
         reply = storable(reply)
         try:
             following = await _hand_in(job, request, reply)

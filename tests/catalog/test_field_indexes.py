@@ -8,7 +8,7 @@ import pytest
 
 from memseek.database import indexes
 from memseek.settings import Settings
-from memseek.worker.handlers import all_handlers
+from memseek.worker.handlers import handlers_for
 from tests.support.worker import drain, wait_until
 
 PLAIN = """
@@ -78,7 +78,7 @@ def left_to_do(workspace):
 
 def run_worker(workspace):
     workspace.sql("select tick()")
-    drain(workspace, handlers=[h for h in all_handlers(Settings()) if h.kind == "field_index"])
+    drain(workspace, handlers=handlers_for(Settings(), ["field_index"]))
 
 
 def rows_and_records_read(workspace, query):

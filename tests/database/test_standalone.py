@@ -9,7 +9,7 @@ from memseek.database.standalone import standalone_script
 from memseek.database.upgrade import migrate
 from memseek.local.binaries import postgres_binaries
 from memseek.settings import Settings
-from memseek.worker.handlers import all_handlers
+from memseek.worker.handlers import handlers_for
 from memseek.worker.loop import run_worker
 from tests.support.databases import Workspace, database_on
 from tests.support.tickets import TICKETS, URGENT, Application
@@ -88,9 +88,7 @@ async def test_it_follows_a_table_and_the_worker_serves_it(url, tmp_path):
     app.sql("begin isolation level serializable")
     app.add(3)
     app.sql("commit")
-    assert await run_worker(
-        url, drain=True, handlers=[h for h in all_handlers(Settings()) if h.kind == "follow"]
-    )
+    assert await run_worker(url, drain=True, handlers=handlers_for(Settings(), ["follow"]))
     assert app.keys() == [1, 2, 3]
     app.close()
     app.workspace.close()

@@ -7,7 +7,7 @@ import pytest
 from memseek.catalog import parse_catalog
 from memseek.errors import MemseekError
 from memseek.settings import Settings
-from memseek.worker.handlers import all_handlers
+from memseek.worker.handlers import handlers_for
 from tests.support.worker import drain
 
 CATALOG = """
@@ -128,7 +128,7 @@ def test_the_worker_builds_the_indexes_of_a_large_workspace_and_keeps_them_out_o
     built = "select count(*) from _wide_indexes() where _is_built(name)"
     w.sql("alter index _wide_terms alter column 1 set statistics 100; analyze _indexed")
     w.sql("select tick()")
-    handlers = [handler for handler in all_handlers(Settings()) if handler.kind == "vector_index"]
+    handlers = handlers_for(Settings(), ["vector_index"])
     drain(w, handlers=handlers)
     assert w.value(built) == 1
 

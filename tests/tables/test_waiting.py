@@ -3,7 +3,7 @@
 import pytest
 
 from memseek.settings import Settings
-from memseek.worker.handlers import all_handlers
+from memseek.worker.handlers import handlers_for
 from memseek.worker.loop import run_worker
 from tests.support.databases import Workspace, throwaway_database
 from tests.support.tickets import DERIVED, PARTITIONED, TICKETS, Application
@@ -154,9 +154,7 @@ async def test_prepared_transactions_and_a_worker_where_serializable_is_the_defa
             app.add(ticket)
             app.sql("prepare transaction 'both'")
             app.sql("commit prepared 'both'")
-        await run_worker(
-            url, drain=True, handlers=[h for h in all_handlers(Settings()) if h.kind == "follow"]
-        )
+        await run_worker(url, drain=True, handlers=handlers_for(Settings(), ["follow"]))
         assert app.keys() == [0, 1]
         app.close()
         app.workspace.close()

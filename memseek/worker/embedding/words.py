@@ -9,7 +9,8 @@ from memseek.worker.job import Job, JobDeferredError
 _WORDS_PER_STEP = 1000
 
 
-async def embed_words(job: Job, wanted_vocabulary: int) -> None:
+async def embed_words(job: Job) -> None:
+    wanted_vocabulary = job.settings.vocabulary_size
     try:
         common = (await common_words())[:wanted_vocabulary] if wanted_vocabulary else []
     except JobDeferredError:
