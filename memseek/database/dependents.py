@@ -117,14 +117,7 @@ def _hand_back(connection: Connection, dependent: _Dependent, owner: str) -> Non
         connection,
         [f"alter {dependent.type} {dependent.identity} owner to {sql.Identifier(owner).as_string()}"],
     )
-    grantees = connection.execute(
-        "select distinct grantee::regrole::text from pg_class, aclexplode(relacl) "
-        "where oid = %s::regclass and grantee <> 0"
-        if is_relation
-        else "select distinct grantee::regrole::text from pg_proc, aclexplode(proacl) "
-        "where oid = %s::regprocedure and grantee <> 0",
-        [dependent.identity],
-    )
+    grantees = ask(connection, "grantees", identity=dependent.identity, is_relation=is_relation)
     everyone = ", ".join(["public", *(grantee for (grantee,) in grantees)])
     kind = "table" if is_relation else "routine"
     run_all(connection, [f"revoke all on {kind} {dependent.identity} from {everyone}"])

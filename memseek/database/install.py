@@ -11,10 +11,10 @@ from memseek.database.schemas import check_workspace_name, installation, is_inst
 from memseek.errors import MemseekError
 
 
-def install_shared(url: str) -> bool:
-    """Returns whether anything had to be done. All workspaces stand on this schema, so they are migrated with it."""
+def install_shared(url: str) -> None:
+    """All workspaces stand on this schema, so they are migrated with it."""
     if _is_current(url, SHARED_SCHEMA):
-        return False
+        return
     # Imported here because Alembic and the compiler take a second to load.
     from memseek.database.upgrade import migrate
 
@@ -24,7 +24,6 @@ def install_shared(url: str) -> bool:
         if not _is_current(url, SHARED_SCHEMA):
             raise
         logging.getLogger("memseek").warning("Not every workspace could be migrated: %s", error)
-    return True
 
 
 def install_workspace(url: str, workspace: str) -> bool:

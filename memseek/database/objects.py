@@ -22,8 +22,8 @@ class Object(NamedTuple):
 
 
 def ask(connection: Connection, query: str, **parameters: Any) -> list[tuple[Any, ...]]:
-    """The rows of a query in sql/upgrade. These are not functions, since they run before any is installed."""
-    folder = resources.SQL / "upgrade"
+    """The rows of a query in sql/inspecting. These are not functions, since they run before any is installed."""
+    folder = resources.SQL / "inspecting"
     text = re.sub(r"%(?!\(\w+\)s)", "%%", read_scripts(folder)[folder / f"{query}.sql"])
     cursor = connection.execute(text.encode(), parameters)
     return cursor.fetchall() if cursor.description else []

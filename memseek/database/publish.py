@@ -18,7 +18,7 @@ from memseek.database.schemas import (
     waiting_for,
 )
 from memseek.database.tables import Progress, take_existing_rows, with_live_tables
-from memseek.database.upgrade import catch_up
+from memseek.database.upgrade import finish_upgrade
 from memseek.errors import MemseekError
 
 
@@ -50,7 +50,7 @@ def publish(
             else:
                 report = publish_with_engine(url, workspace, catalog, dry_run=dry_run)
                 if report["loaded"]:
-                    catch_up(connection, workspace)
+                    finish_upgrade(connection, workspace)
         if not (dry_run or report["blockers"]):
             build_field_indexes(url, connection, workspace)
     if report["blockers"] and not dry_run:

@@ -99,7 +99,8 @@ def refilling(url: str, workspace: str, catalog: Catalog, revision: str) -> Iter
     """Make a workspace that holds no records anew. The caller fills its tables, as they were at `revision`."""
     with changing(url, workspace, exclusive=False) as change:
         connection = change.connection
-        tables = find_objects(connection, {"function": set(), "relation": _private_names(connection)})
+        private = {name for (name,) in ask(connection, "private_tables")}
+        tables = find_objects(connection, {"function": set(), "relation": private})
         old = list({found.oid: found for found in (*_installed_objects(change), *tables)}.values())
         with keeping_dependents(connection, workspace, old) if old else nullcontext():
             if old:
@@ -205,14 +206,6 @@ def _lock(connection: Connection, objects: list[Object]) -> None:
     views = [found.oid for found in objects if found.kind == "view"]
     connection.execute("select set_config('memseek.views', %s::oid[]::text, true)", [views])
     ask(connection, "lock")
-
-
-def _private_names(connection: Connection) -> set[str]:
-    rows = connection.execute(
-        "select relname from pg_class where relnamespace = quote_ident(current_schema())::regnamespace "
-        "and relkind in ('r', 'c') and relname ~ '^_'"
-    )
-    return {name for (name,) in rows}
 
 
 def _installed_objects(change: Change) -> list[Object]:

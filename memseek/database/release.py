@@ -17,6 +17,7 @@ RELEASE = version("memseek")
 # It wrote its name in neither its databases nor its exports.
 FIRST_RELEASE = "0.1.0"
 SHARED_SCHEMA = "memseek"
+_SECRETS = resources.PLUGIN_RULES / "secrets.ini"
 
 # By namespace: "function" or "relation".
 Names = Mapping[str, set[str]]
@@ -29,16 +30,13 @@ _MENTIONS = {
 
 
 def refuse_later(release: str, what: str, code: str = "database_newer") -> None:
-    if _ordinal(release) > _ordinal(RELEASE):
+    if version_numbers(release) > version_numbers(RELEASE):
         detail = f"{what} was written by Memseek {release}, and this is {RELEASE}; upgrade this installation"
         raise MemseekError(code, detail, 409)
 
 
-def _ordinal(release: str) -> list[int]:
-    return [int(number) for number in re.findall(r"\d+", release)[:3]]
-
-
-_SECRETS = resources.PLUGIN_RULES / "secrets.ini"
+def version_numbers(release: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", release)[:3]))
 
 
 def scope(schema: str) -> str:

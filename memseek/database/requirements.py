@@ -1,11 +1,11 @@
 """What Memseek needs of a server, checked with messages that say what to do."""
 
-import re
-
 import psycopg
 from psycopg import errors
 
 from memseek.database.connections import Connection
+from memseek.database.objects import ask
+from memseek.database.release import version_numbers
 from memseek.errors import MemseekError
 
 OLDEST_POSTGRESQL = 16
@@ -24,16 +24,11 @@ def prepare_server(connection: Connection) -> str:
     encoding = connection.info.parameter_status("server_encoding")
     if encoding != "UTF8":
         raise _unsuitable(f"this database is encoded in {encoding}; create one with ENCODING 'UTF8'")
-    installed = connection.execute(
-        "select nspname, extversion, has_schema_privilege(n.oid, 'usage'), "
-        "format('GRANT USAGE ON SCHEMA %I TO %I', nspname, current_user) "
-        "from pg_extension join pg_namespace n on n.oid = extnamespace where extname = 'vector'"
-    ).fetchone()
-    if installed is None:
+    if not (installed := ask(connection, "pgvector")):
         _create_pgvector(connection)
         return prepare_server(connection)
-    schema, version, usable, grant = installed
-    if _numbers(version) < OLDEST_PGVECTOR:
+    [(schema, version, usable, grant)] = installed
+    if version_numbers(version) < OLDEST_PGVECTOR:
         raise _unsuitable(
             f"this database has pgvector {version}, and Memseek needs 0.8 or later. Install a newer one on the "
             "server, then run ALTER EXTENSION vector UPDATE"
@@ -53,16 +48,12 @@ def server_warning(url: str) -> str | None:
             (version,) = connection.execute(query).fetchone() or (None,)
     except psycopg.Error:
         return None
-    if version and OLDEST_PGVECTOR <= _numbers(version) < SOUND_PGVECTOR:
+    if version and OLDEST_PGVECTOR <= version_numbers(version) < SOUND_PGVECTOR:
         return (
             f"this server has pgvector {version}. Before 0.8.4, vacuum can damage an HNSW index, which an entity "
             "gets at 10,000 vectors. Upgrade pgvector."
         )
     return None
-
-
-def _numbers(version: str) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", version)))
 
 
 def _create_pgvector(connection: Connection) -> None:

@@ -12,7 +12,7 @@ from memseek.database.install import install_shared
 from memseek.database.reconcile import refilling
 from memseek.database.release import SHARED_SCHEMA
 from memseek.database.schemas import check_workspace_name
-from memseek.database.upgrade import catch_up
+from memseek.database.upgrade import finish_upgrade
 
 
 def restore(url: str, workspace: str, header: Mapping[str, Any], batches: Iterable[tuple[str, str]]) -> None:
@@ -46,6 +46,6 @@ def restore(url: str, workspace: str, header: Mapping[str, Any], batches: Iterab
                 filled.add(table)
             function_rows(connection, SHARED_SCHEMA, "_finish_restore", list(filled))
         with connect(url) as connection:
-            catch_up(connection, workspace)
+            finish_upgrade(connection, workspace)
             build_field_indexes(url, connection, workspace)
             function_rows(connection, workspace, "refresh_views", True)

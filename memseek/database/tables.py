@@ -3,54 +3,28 @@
 import json
 from collections.abc import Callable
 
-from psycopg import errors
-from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
-
 from memseek.catalog import Catalog, parse_catalog
 from memseek.catalog.checks.tables import check_shape
 from memseek.catalog.errors import nearest, shown
 from memseek.catalog.models.tables import SHAPES_FILE, Column, TableShape
 from memseek.database.connections import Connection, connect, explained_errors, function_rows
+from memseek.database.objects import ask
+from memseek.database.schemas import giving_way
 from memseek.errors import MemseekError
 
 # Called with the rows compared so far, and about how many there are.
 Progress = Callable[[int, int | None], None]
 
-_TABLES = """
-    select n.nspname, c.relname, format('%I.%I', n.nspname, c.relname), c.oid, c.relkind = 'p'
-    from pg_class c join pg_namespace n on n.oid = c.relnamespace
-    where c.relkind in ('r', 'p', 'v', 'm', 'f') and n.nspname !~ '^(pg_|information_schema$|memseek$)'
-        and not exists (select from pg_class ours where ours.relname = '_records' and ours.relnamespace = n.oid)
-"""
-_COLUMNS = """
-    with recursive unwrapped (number, name, declared, type, is_array, depth) as (
-        select attnum, attname, atttypid, atttypid, false, 0 from pg_attribute
-        where attrelid = %(table)s::oid and attnum > 0 and not attisdropped
-        union all
-        select number, name, declared, case t.typtype when 'd' then t.typbasetype else t.typelem end,
-            is_array or t.typtype <> 'd', depth + 1
-        from unwrapped join pg_type t on t.oid = type where t.typtype = 'd' or t.typcategory = 'A'
-    )
-    select distinct on (number) name,
-        (select typnamespace::regnamespace || '.' || typname from pg_type where oid = declared),
-        -- After a dot, a keyword needs no quotes.
-        (select typnamespace::regnamespace || '.'
-                || case when typname ~ '^[a-z]+$' then typname else quote_ident(typname) end
-            from pg_type where oid = type), is_array,
-        (select array_position(conkey, number) from pg_constraint where conrelid = %(table)s::oid and contype = 'p')
-    from unwrapped order by number, depth desc
-"""
-
 
 def find_table(connection: Connection, schema: str, name: str) -> TableShape:
     """Raises LookupError, with a message, if the application has no such table."""
-    tables = {(row[0], row[1]): row[2:] for row in connection.execute(_TABLES)}
+    tables = {(row[0], row[1]): row[2:] for row in ask(connection, "tables")}
     if (schema, name) not in tables:
         known = {written.lower(): written for written, *_ in tables.values()}
         meant = nearest(f"{schema}.{name}", known, cutoff=0.75)
         hint = f"; did you mean {known[meant]}?" if meant else ""
         raise LookupError(f"the database has no table {shown(f'{schema}.{name}')}{hint}")
-    rows = connection.execute(_COLUMNS, {"table": tables[schema, name][1]}).fetchall()
+    rows = ask(connection, "columns", table=tables[schema, name][1])
     return TableShape(
         key=[row[0] for row in sorted((row for row in rows if row[4]), key=lambda row: row[4])],
         columns={row[0]: Column(declared=row[1], base=row[2], is_array=row[3]) for row in rows},
@@ -89,12 +63,7 @@ def take_existing_rows(url: str, workspace: str, progress: Progress | None = Non
                 progress(done, total and max(done, total))
 
 
-@retry(
-    retry=retry_if_exception_type(errors.LockNotAvailable),
-    wait=wait_fixed(0.2),
-    stop=stop_after_delay(60),
-    reraise=True,
-)
+@giving_way
 def _catch_up(connection: Connection, workspace: str) -> bool:
     with connection.transaction():
         connection.execute("set transaction isolation level read committed")

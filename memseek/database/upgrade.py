@@ -63,12 +63,12 @@ def migrate_workspace(url: str, workspace: str) -> bool:
         # Only this part blocks searches.
         if changed := not is_installed(connection, workspace):
             reconcile_workspace(url, workspace)
-        changed |= catch_up(connection, workspace)
+        changed |= finish_upgrade(connection, workspace)
         build_field_indexes(url, connection, workspace)
         return changed
 
 
-def catch_up(connection: Connection, workspace: str) -> bool:
+def finish_upgrade(connection: Connection, workspace: str) -> bool:
     """Follow the bundled catalog, and run the steps that migrations asked for. Writers wait, and searches go on."""
     if not (row := only_row(connection, workspace, "_catalog")):
         return False
