@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from memseek.cli.common import AsJson, Workspace, database_to_install, database_url, say, say_json
-from memseek.cli.transfer import reporting
+from memseek.cli.reports import reporting
 
 app = typer.Typer()
 Source = Annotated[str, typer.Argument(metavar="CATALOG", help="A bundled name, a folder or one YAML file.")]

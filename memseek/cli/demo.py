@@ -9,7 +9,7 @@ import typer
 from memseek.cli.common import database_to_install, one_line, say
 from memseek.cli.graph import graph
 from memseek.cli.reading import explain
-from memseek.cli.transfer import reporting
+from memseek.cli.reports import reporting
 
 if TYPE_CHECKING:
     from memseek.importers.workspace import Workspace

@@ -1,9 +1,7 @@
 """Commands that bring records in and take them out."""
 
-import sys
 import time
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -13,12 +11,11 @@ import typer
 
 from memseek.cli.common import Workspace, database_to_install, database_url, say
 from memseek.cli.naming import name_models
+from memseek.cli.reports import left_out, remainder, reporting, tally
+from memseek.importers.report import Report
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     from memseek.importers.folder_import import FolderOptions
-    from memseek.importers.report import Report
     from memseek.importers.workspace import ModelCalls
 
 app = typer.Typer()
@@ -123,7 +120,7 @@ def _import(url: str, workspace: str, work: Callable[..., None], *, dry_run: boo
         say("They can be found by their words now, and by meaning after `memseek worker --drain`.")
     if target.model_calls:
         say(_estimate(target.model_calls))
-    say(_left_out(report))
+    say(left_out(report))
     raise typer.Exit(1 if report.skipped else 0)
 
 
@@ -132,7 +129,6 @@ def _watch(
 ) -> None:
     from memseek.importers.folder_import import FolderImport
     from memseek.importers.importing import DEFAULT_ENTITY
-    from memseek.importers.report import Report
     from memseek.importers.watching import Watch
     from memseek.importers.workspace import open_workspace
 
@@ -147,12 +143,11 @@ def _watch(
             with reporting("Importing") as report:
                 yield report
             _say_imported(report, workspace, "Imported")
-            say(_left_out(report))
+            say(left_out(report))
         else:
             changes: list[str] = []
             yield Report(
                 partial(say, error=True),
-                lambda done, total: None,
                 note_change=lambda verb, name: changes.append(f"{time.strftime('%X')} {verb} {name}"),
             )
             for change in changes:
@@ -162,16 +157,16 @@ def _watch(
         Watch(path, start, one_round, partial(say, error=True)).run()
 
 
-def _say_imported(report: "Report", workspace: str, verb: str) -> None:
+def _say_imported(report: Report, workspace: str, verb: str) -> None:
     whose = f" for entity {report.default_entity}" if report.default_entity else ""
-    say(f"{verb} {_tally(report, 'record')}{whose} into workspace {workspace}{_remainder(report)}")
+    say(f"{verb} {tally(report, 'record')}{whose} into workspace {workspace}{remainder(report)}")
     if report.erased:
         say(
             f"To import those too, first run `memseek allow-reimport --entity {report.default_entity or 'E'}`."
         )
 
 
-def _estimate(readers: "Sequence[ModelCalls]") -> str:
+def _estimate(readers: Sequence["ModelCalls"]) -> str:
     _, calls, fewest, most = zip(*readers, strict=True)
     each = ", ".join(f"{reader.name} ({reader.calls:,})" for reader in readers)
     return (
@@ -179,13 +174,6 @@ def _estimate(readers: "Sequence[ModelCalls]") -> str:
         f"tokens: {each}.\nThe higher figure allows for one more short call for each memory found.\n"
         "Not counted: replies, retries, embeddings, and derivations that read what those write."
     )
-
-
-def _left_out(report: "Report") -> str:
-    from memseek.importers.report import by_kind
-
-    counts = report.left_out + Counter({"removed or changed by hand": report.erased})
-    return f"Left out: {by_kind(counts) or 'nothing'}."
 
 
 @app.command("export")
@@ -219,48 +207,8 @@ def export_command(
             export_entity(source, path, entity, report, overwrite=overwrite)
         else:
             export_workspace(source, path, report, overwrite=overwrite)
-    exported = _tally(report, "record" if is_file else "file")
-    say(f"Exported {exported} to {path}{_remainder(report)}", error=path == STANDARD_STREAM)
+    exported = tally(report, "record" if is_file else "file")
+    say(f"Exported {exported} to {path}{remainder(report)}", error=path == STANDARD_STREAM)
     if report.left_out.total() > report.skipped:
-        say(_left_out(report))
+        say(left_out(report))
     raise typer.Exit(1 if report.skipped else 0)
-
-
-@contextmanager
-def reporting(activity: str) -> Iterator["Report"]:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    from memseek.importers.report import Report
-
-    def say_aside(message: str) -> None:
-        # Without this the message would start at the end of the bar's line.
-        if sys.stderr.isatty():
-            sys.stderr.write("\r\x1b[2K")
-        say(message, error=True)
-
-    with Progress(
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-        redirect_stderr=False,
-        disable=not sys.stderr.isatty(),
-    ) as progress:
-        bar = progress.add_task(activity, total=None)
-        yield Report(say_aside, lambda done, total: progress.update(bar, completed=done, total=total))
-
-
-def _tally(report: "Report", noun: str) -> str:
-    return f"{report.written:,} {noun}{'' if report.written == 1 else 's'}"
-
-
-def _remainder(report: "Report") -> str:
-    counts = {
-        "already there": report.unchanged,
-        "left out, as removed or changed by hand": report.erased,
-        "kept as someone rewrote them": report.kept,
-        "renamed": report.renamed,
-        "pruned": report.pruned,
-        "skipped": report.skipped,
-    }
-    return "".join(f"; {count:,} {label}" for label, count in counts.items() if count)

@@ -21,9 +21,7 @@ def new_messages(records: Iterable[Entry], workspace: Workspace, report: Report)
         entity = batch[0].value["entity"]
         aliases = [record.pop("captured_as", None) for _, record in batch]
         # People paste keys into chats, so they are masked whichever collection they go to.
-        [(reply,)] = workspace.rows(
-            "api_mask", storable({"texts": [record["text"] for _, record in batch]})["texts"]
-        )
+        [(reply,)] = workspace.rows("api_mask", storable([record["text"] for _, record in batch]))
         masked = reply["masked"]
         asked = [
             storable({"dedupe_key": record["dedupe_key"], "alias": alias, "text": text or record["text"]})

@@ -51,7 +51,7 @@ def export_folder(
         raise MemseekError("entity_not_found", f"{whose} has nothing in {collection}", 404)
     # An edit of these files then goes on from what an agent wrote, and is no conflict with it.
     if entity and in_step and Root(root) in (pages := StoredPages(workspace, entity, collection)).roots():
-        for batch in batches(in_step, lambda file: 0):
+        for batch in batches(in_step):
             pages.rows("_note_files", root, False, Jsonb(batch))
 
 

@@ -113,7 +113,7 @@ class Folder:
         return listing
 
     def require_pages(self) -> None:
-        report = Report(say=lambda message: None, show_progress=lambda done, total: None)
+        report = Report()
         for name in self._walk(self.scope, Listing(), report):
             if is_markdown(name) or is_document(name):
                 return

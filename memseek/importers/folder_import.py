@@ -151,7 +151,7 @@ class FolderImport:
     def _move(self, names: dict[Page, str], listing: Listing) -> list[Page]:
         """Returns the pages that moved. A file that needs nothing more leaves the listing."""
         moved = []
-        for batch in batches(names, lambda page: 0):
+        for batch in batches(names):
             files = {}
             for page in batch:
                 with suppress(Unreadable):
@@ -262,7 +262,7 @@ class FolderImport:
             else:
                 self.report.note_change("retract", page.file)
                 retractions.append({"tombstone": True, "origin": {"key": page.key, "seq": page.seq}})
-        for batch in batches(retractions, lambda retraction: 0):
+        for batch in batches(retractions):
             self.report.pruned += len(self._ingest(batch)["inserted"])
 
     def _prune_rootless(self) -> None:

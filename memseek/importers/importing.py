@@ -140,8 +140,7 @@ def _chat_format(value: dict[str, Any], formats: Iterable[ChatFormat]) -> ChatFo
 
 
 def _first_object(file: Path) -> dict[str, Any]:
-    silent = Report(say=lambda message: None, show_progress=lambda done, total: None)
-    with suppress(MemseekError), closing(read_objects(file, silent)) as objects:
+    with suppress(MemseekError), closing(read_objects(file, Report())) as objects:
         for _, first in objects:
             return first
     return {}

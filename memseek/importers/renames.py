@@ -47,7 +47,7 @@ def find_renames(pages: StoredPages, gone: list[Page], folder: Folder, new: Iter
 def _similar(pages: StoredPages, gone: list[Page], files: Iterable[File]) -> dict[Page, str]:
     holders: dict[int, list[Page]] = defaultdict(list)
     sizes: dict[Page, int] = {}
-    for batch in batches(gone, lambda page: 0):
+    for batch in batches(gone):
         bodies = dict(pages.rows("_page_bodies", [page.key for page in batch]))
         for page in batch:
             lines = _lines(bodies.get(page.key))

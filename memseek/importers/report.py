@@ -44,9 +44,9 @@ def by_kind(counts: Counter[str]) -> str:
 
 @dataclass
 class Report:
-    say: Callable[[str], None]
+    say: Callable[[str], None] = lambda message: None
     # Called with the work done and the work in all, in any one unit; the total is None for a pipe.
-    show_progress: Callable[[int, int | None], None]
+    show_progress: Callable[[int, int | None], None] = lambda done, total: None
     written: int = 0
     unchanged: int = 0
     # Left out, because a person had erased, forgotten or corrected them.

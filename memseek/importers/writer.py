@@ -15,7 +15,7 @@ MAX_REFUSALS_IN_A_ROW = 100
 _RECORD_PATH = re.compile(r"records\[(\d+)\][.: ]*")
 
 
-def batches(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
+def batches(items: Iterable[T], size: Callable[[T], int] = lambda item: 0) -> Iterator[list[T]]:
     """If the items end in an error, those that came before it are still handed over."""
     batch: list[T] = []
     total = 0

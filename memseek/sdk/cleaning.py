@@ -28,9 +28,9 @@ def plain_json(request: Json) -> tuple[Json, list[str]]:
         raise MemseekError("request_schema", "the request is nested too deeply") from None
 
 
-def storable(value: Json) -> Json:
+def storable(value: Any) -> Any:
     """Decoded JSON with each NUL and lone surrogate replaced."""
-    return dict(_clean(value, "", []))
+    return _clean(value, "", [])
 
 
 def with_embedding_as_text(record: Any) -> Any:

@@ -12,7 +12,7 @@ def transfer():
 
     def run(work, workspace, *arguments, **options):
         said = []
-        report = Report(say=said.append, show_progress=lambda done, total: None)
+        report = Report(say=said.append)
         report.said = said
         with open_workspace(workspace.url, workspace.name) as opened:
             work(opened, *arguments, report=report, **options)

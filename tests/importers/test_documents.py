@@ -49,7 +49,7 @@ def docx(text):
 
 
 def converted(name, data):
-    report = Report(say=lambda message: None, show_progress=lambda done, total: None)
+    report = Report()
     return documents.convert(name, data.encode() if isinstance(data, str) else data, report)
 
 

@@ -29,7 +29,7 @@ def notes(folder):
 def test_a_dry_run_foretells_the_calls_and_sets_up_nothing(database_url, server, transfer, tmp_path, save):
     workspace, path = Workspace(database_url), save(tmp_path)
     with open_workspace(database_url, workspace.name) as opened:
-        import_path(opened, path, Report(lambda message: None, lambda done, total: None), dry_run=True)
+        import_path(opened, path, Report(), dry_run=True)
     with workspace.connect() as connection:
         assert not connection.execute(
             "select from pg_namespace where nspname = %s", [workspace.name]

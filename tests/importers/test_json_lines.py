@@ -149,7 +149,7 @@ def test_whatever_json_writes_is_read_back(tmp_path_factory, objects, ending, es
     lines = [json.dumps(value, ensure_ascii=escaped) for value in objects]
     path = tmp_path_factory.getbasetemp() / "property.json"
     path.write_bytes((ending.join(lines) if ending else f"[{','.join(lines)}]").encode())
-    report = Report(say=pytest.fail, show_progress=lambda done, total: None)
+    report = Report(say=pytest.fail)
     assert [entry.value for entry in read_objects(path, report)] == objects
 
 

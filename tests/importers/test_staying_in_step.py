@@ -217,7 +217,7 @@ def test_a_watch_follows_editors_and_outlasts_its_connection(brain, vault, pages
 
     @contextmanager
     def reporting(is_first):
-        yield Report(said.append, lambda done, total: None)
+        yield Report(said.append)
 
     def becomes(expected):
         deadline = time.monotonic() + 30

@@ -88,7 +88,7 @@ def fresh(database_url):
 
 
 def imported(url, name, file):
-    report = Report(pytest.fail, lambda *_: None)
+    report = Report(pytest.fail)
     with open_workspace(url, name) as workspace:
         import_path(workspace, FIXTURE / file, report)
     return Workspace(url, name)
