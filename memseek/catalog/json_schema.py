@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from memseek.catalog.errors import nearest, shown, suggestion
 from memseek.catalog.models.base import JsonSchema, Model
 from memseek.catalog.patterns import postgres_pattern
+from memseek.catalog.templates import Path
 
 # Counted with each $ref expanded, as the compiler expands it; a long part counts as several.
 MAX_SUBSCHEMAS = 1000
@@ -42,8 +43,6 @@ _COUNTS = (
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
 
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[-+](0\d|1[0-5]):[0-5]\d)", re.ASCII)
-
-Path = tuple[str | int, ...]
 
 
 def is_time(text: object) -> bool:

@@ -1,23 +1,27 @@
 """The command that asks a question."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, Any
 
 import typer
 
-from memseek.cli.common import AsJson, Workspace, database_in_use, one_line, say, say_json, whereabouts
+from memseek.cli.common import (
+    AsJson,
+    Workspace,
+    database_in_use,
+    moment,
+    one_line,
+    say,
+    say_json,
+    whereabouts,
+)
 
 app = typer.Typer()
 
 
-def _moment(written: str) -> datetime:
-    moment = datetime.fromisoformat(written)
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-
-
 def _last_moment(written: str) -> datetime:
     """Until a day means to its end."""
-    return _moment(f"{written}T23:59:59.999999" if len(written) == len("2026-03-01") else written)
+    return moment(f"{written}T23:59:59.999999" if len(written) == len("2026-03-01") else written)
 
 
 @app.command()
@@ -29,7 +33,7 @@ def ask(
     anchor: Annotated[str | None, typer.Option(help="Favour what is linked to this key.")] = None,
     since: Annotated[
         datetime | None,
-        typer.Option(parser=_moment, metavar="TIME", help="Read nothing older (ISO 8601; UTC by default)."),
+        typer.Option(parser=moment, metavar="TIME", help="Read nothing older (ISO 8601; UTC by default)."),
     ] = None,
     until: Annotated[
         datetime | None,

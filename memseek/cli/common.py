@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -21,6 +22,12 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 # Control characters, and the marks that reorder text: either lets stored text redraw a terminal.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def moment(written: str) -> datetime:
+    """An ISO 8601 time, in UTC unless it names a zone."""
+    time = datetime.fromisoformat(written)
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 
 def database_url() -> str:

@@ -12,6 +12,7 @@ from memseek.cli.common import (
     Workspace,
     database_to_install,
     database_url,
+    moment,
     say,
     say_json,
     say_table,
@@ -39,12 +40,11 @@ def _expiry(written: str) -> datetime:
         unit = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}[span[2]]
         return datetime.now(UTC) + timedelta(**{unit: int(span[1])})
     try:
-        moment = datetime.fromisoformat(written)
+        return moment(written)
     except ValueError:
         raise typer.BadParameter(
             f"{written!r} is neither a span, such as 12h or 30d, nor an ISO 8601 time"
         ) from None
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 @key_commands.command("create")

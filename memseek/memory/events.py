@@ -6,9 +6,10 @@ from datetime import datetime
 from typing import Any
 
 from memseek.errors import MemseekError
-from memseek.memory.results import AgentEvent, AgentSession, Json
+from memseek.memory.results import AgentEvent, AgentSession
 from memseek.memory.session import VECTOR_JOBS, Session
 from memseek.memory.store import logger
+from memseek.sdk.operation import Json
 
 
 class Events(Session):

@@ -7,7 +7,6 @@ from typing import Any
 from memseek.memory.results import (
     ConversationResult,
     FactDecision,
-    Json,
     MemoryExplanation,
     MemoryHistoryEvent,
     MemoryItem,
@@ -15,6 +14,7 @@ from memseek.memory.results import (
 )
 from memseek.memory.session import Session
 from memseek.memory.store import is_id
+from memseek.sdk.operation import Json
 
 
 class Facts(Session):

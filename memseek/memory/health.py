@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 
 from memseek.database.release import RELEASE
 from memseek.errors import MemseekError
-from memseek.memory.results import Json
 from memseek.memory.session import Session
+from memseek.sdk.operation import Json
 from memseek.worker.embedding.model import embed
 from memseek.worker.embedding.target import Target
 from memseek.worker.job import JobDeferredError, JobFailedError

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from memseek.memory.results import Json, LongInputContextResult, LongInputIngestionReport
+from memseek.memory.results import LongInputContextResult, LongInputIngestionReport
 from memseek.memory.session import Session, TokenCounter
+from memseek.sdk.operation import Json
 
 
 class LongInput(Session):

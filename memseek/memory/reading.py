@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Any
 
-from memseek.memory.results import Json, MemoryItem, RecallAnswer, RecallTrace, SearchResult
+from memseek.memory.results import MemoryItem, RecallAnswer, RecallTrace, SearchResult
 from memseek.memory.session import Session, TokenCounter
+from memseek.sdk.operation import Json
 
 
 class Reading(Session):

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from memseek.memory.results import Json, TraversalResult
+from memseek.memory.results import TraversalResult
 from memseek.memory.session import Session, TokenCounter
 from memseek.memory.store import is_id
+from memseek.sdk.operation import Json
 
 
 class Relations(Session):

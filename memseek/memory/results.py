@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, computed_field
 
-Json = dict[str, Any]
+from memseek.sdk.operation import Json
 
 
 class _Remembered(BaseModel):

@@ -14,9 +14,9 @@ from memseek.memory.environment import settings_from_environment
 from memseek.memory.errors import ValidationError, named
 from memseek.memory.llm import LLM
 from memseek.memory.policy import MemoryPolicy
-from memseek.memory.results import Json
 from memseek.memory.store import Store, logger
 from memseek.sdk import MemseekClient
+from memseek.sdk.operation import Json
 from memseek.sdk.postgres import PostgresTransport
 from memseek.settings import Settings, without_driver
 from memseek.worker.handlers import handlers_for

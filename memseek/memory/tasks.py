@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from functools import partialmethod
 from typing import Any
 
-from memseek.memory.results import ContextBuildResult, Json, MemoryJob, TaskCheckpoint, TaskRun
+from memseek.memory.results import ContextBuildResult, MemoryJob, TaskCheckpoint, TaskRun
 from memseek.memory.session import DERIVATION_JOBS, REQUEST_JOBS, VECTOR_JOBS, Session, TokenCounter
+from memseek.sdk.operation import Json
 
 
 class Tasks(Session):

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from importlib.metadata import version
 from typing import Any
 
 from mcp import MCPError, types
@@ -14,6 +13,7 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.datastructures import Headers
 from starlette.types import Receive, Scope, Send
 
+from memseek.database.release import RELEASE
 from memseek.errors import MemseekError
 from memseek.sdk import MemseekClient, exact_json
 from memseek.sdk.operation import Json
@@ -84,7 +84,7 @@ def _server(client_of: Callable[[Context], MemseekClient]) -> Server[Any]:
 
     server = Server(
         "memseek",
-        version=version("memseek"),
+        version=RELEASE,
         on_list_tools=list_tools,
         on_call_tool=run_tool,
         # No argument is mirrored in a header. Without this the SDK lists the tools at each call to find out.

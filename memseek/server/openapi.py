@@ -1,11 +1,11 @@
 """The OpenAPI document. It is made when someone first asks for it, so that no server's start pays for it."""
 
 from functools import cache
-from importlib.metadata import version
 from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
+from memseek.database.release import RELEASE
 from memseek.sdk.operation import OBJECT, TEXT, Json, Operation
 from memseek.sdk.operations import OPERATIONS
 from memseek.server.shapes import COMPONENTS, read_schemas, reference, reply_name
@@ -50,7 +50,7 @@ def document() -> Json:
     )
     return {
         "openapi": "3.1.0",
-        "info": {"title": "Memseek", "version": version("memseek")},
+        "info": {"title": "Memseek", "version": RELEASE},
         "security": [{"key": []}],
         "paths": paths,
         "components": {

@@ -5,8 +5,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from memseek.catalog.models.providers import LOCAL_PROVIDER, OPENAI_PROVIDER
+from memseek.sdk.operation import Json
 from memseek.settings import Settings
-from memseek.worker.providers import Json, address_of, follows_openai_targets, is_openai
+from memseek.worker.providers import address_of, follows_openai_targets, is_openai
 
 _CHAT_OFF = "none (LLM_FAKE is set)"
 

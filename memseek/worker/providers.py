@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from memseek.catalog.models.providers import OPENAI_PROVIDER, OPENAI_SETTINGS
+from memseek.sdk.operation import Json
 from memseek.settings import Settings
 from memseek.variables import lend
 from memseek.worker.job import JobDeferredError
-
-Json = dict[str, Any]
 
 # Only a new worker can have another environment, and its start resumes the job.
 _UNTIL_RESTART_SECONDS = 3600

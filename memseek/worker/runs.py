@@ -7,8 +7,9 @@ from psycopg.errors import LockNotAvailable
 from tenacity import retry, retry_if_exception_type, stop_after_attempt
 
 from memseek.sdk.cleaning import storable
+from memseek.sdk.operation import Json
 from memseek.settings import Settings
-from memseek.worker.chat import Json, ask_model
+from memseek.worker.chat import ask_model
 from memseek.worker.job import Handler, Job
 from memseek.worker.logs import describe
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-Json = dict[str, Any]
+from memseek.sdk.operation import Json
 
 # Servers build a grammar from the schema, with a rule for each repetition, and fail on large ones. What is left out
 # for that is still shown in the prompt, and checked by SQL. Small bounds stay: they keep a small model from citing

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from memseek.catalog import CatalogError, load_catalog, parse_catalog, read_files
+from memseek.catalog.models.catalog import by_reference
 
 FULL_CEREMONY = Path(__file__).parent / "crm_profile"
 ONE_FILE = """\
@@ -41,8 +42,8 @@ def test_ceremony_has_defaults():
         "country": "string",
         "due": "datetime",
     }
-    assert catalog.view("about").input_schema["required"] == ["topic"]
-    assert list(catalog.view("about").parameters) == ["topic", "entity"]
+    assert by_reference(catalog.views)["about"].input_schema["required"] == ["topic"]
+    assert list(by_reference(catalog.views)["about"].parameters) == ["topic", "entity"]
     assert (catalog.models.embedding.provider, catalog.models.embedding.dimensions) == ("local", 384)
 
 

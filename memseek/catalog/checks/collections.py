@@ -5,16 +5,8 @@ from memseek.catalog.checks.templates import check_templates
 from memseek.catalog.errors import nearest, shown
 from memseek.catalog.json_schema import check_schema
 from memseek.catalog.models.catalog import Catalog
-from memseek.catalog.models.collections import Collection, field_type
+from memseek.catalog.models.collections import VALUE_TYPES, Collection, field_type
 from memseek.catalog.models.processors import Processor
-
-_TYPES_OF_DEFAULT: dict[str, list[type]] = {
-    "string": [str],
-    "datetime": [str],
-    "integer": [int, float],
-    "number": [int, float],
-    "boolean": [bool],
-}
 
 
 def check(catalog: Catalog) -> None:
@@ -70,7 +62,7 @@ def _check_properties(collection: Collection) -> None:
         kind = field_type(schema)
         if not isinstance(kind, str) or (default := schema.get("default")) is None:
             continue
-        if type(default) not in _TYPES_OF_DEFAULT[kind] or default not in schema.get("enum", [default]):
+        if type(default) not in VALUE_TYPES[kind] or default not in schema.get("enum", [default]):
             wanted = f"one of {shown(schema['enum'])}" if "enum" in schema else f"of type {kind}"
             message = f"the default of {shown(name)} is {shown(default)}, but should be {wanted}"
             collection.fail("schema", message, "schema", "properties", name, "default")

@@ -6,7 +6,7 @@ from typing import Any
 from memseek.catalog.errors import shown
 from memseek.catalog.json_schema import is_time
 from memseek.catalog.models.base import Model
-from memseek.catalog.models.collections import Collection, FieldType
+from memseek.catalog.models.collections import VALUE_TYPES, Collection, FieldType
 from memseek.catalog.models.parameters import Parameter
 from memseek.catalog.templates import sole_reference
 
@@ -14,13 +14,6 @@ MAX_CONDITIONS = 64
 MAX_LISTED = 100
 RANGES = ("gt", "gte", "lt", "lte")
 _OPERATORS = ("eq", "in", *RANGES, "exists", "contains_any", "contains_all")
-_JSON_TYPES = {
-    "string": (str,),
-    "datetime": (str,),
-    "boolean": (bool,),
-    "integer": (int, float),
-    "number": (int, float),
-}
 _SAMPLES = {
     "string": "{{}}",
     "datetime": "{{}}",
@@ -145,7 +138,7 @@ def _operand_problem(operator: str, operand: Any, kind: FieldType | None, *, kno
         return f"takes a list of values, 1 to {MAX_LISTED} of them"
     item = kind[0] if isinstance(kind, list) else kind
     for value in operand if takes_list else [operand]:
-        if type(value) not in (_JSON_TYPES[item] if item else (str, int, float, bool)) and not is_open(value):
+        if type(value) not in (VALUE_TYPES[item] if item else (str, int, float, bool)) and not is_open(value):
             return f"takes {item}s" if item else "takes strings, numbers or booleans"
         if item == "datetime" and "{{" not in value and not is_time(value):
             return "takes times such as 2026-03-01T09:30:00Z"

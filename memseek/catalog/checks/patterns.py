@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from memseek.catalog.errors import shown
-from memseek.catalog.json_schema import Path, patterns_in
+from memseek.catalog.json_schema import patterns_in
 from memseek.catalog.models.base import Model
 from memseek.catalog.models.catalog import Catalog
 from memseek.catalog.models.inline_tasks import RelationsConfig
 from memseek.catalog.models.tasks import LlmTask
 from memseek.catalog.patterns import is_too_complex
+from memseek.catalog.templates import Path
 
 
 def check(catalog: Catalog) -> None:

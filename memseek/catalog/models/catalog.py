@@ -104,9 +104,6 @@ class Catalog(Model):
     def collection(self, reference: str) -> Collection:
         return by_reference(self.collections)[reference]
 
-    def view(self, reference: str) -> View:
-        return by_reference(self.views)[reference]
-
     def derivation(self, name: str) -> Derivation:
         return {derivation.name: derivation for derivation in self.derivations}[name]
 

@@ -12,6 +12,14 @@ from memseek.catalog.models.tables import ColumnReference, TableShape, TableSour
 
 ScalarType = Literal["string", "number", "integer", "boolean", "datetime"]
 FieldType = ScalarType | Annotated[list[ScalarType], Field(min_length=1, max_length=1)]
+# What YAML gives for a value of each type.
+VALUE_TYPES: dict[str, tuple[type, ...]] = {
+    "string": (str,),
+    "datetime": (str,),
+    "boolean": (bool,),
+    "integer": (int, float),
+    "number": (int, float),
+}
 RESERVED_TYPES = ("run", "erasure")
 
 
