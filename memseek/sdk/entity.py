@@ -1,6 +1,7 @@
 """One user's memory, in the words of the `agent_memory` catalog."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Callable, Coroutine
 from functools import wraps
@@ -45,6 +46,8 @@ class Entity:
         reply = await self._client.add_messages(
             messages, entity=self.name, session_id=session_id, all_new=all_new
         )
+        if "note" in reply:
+            logging.getLogger("memseek").warning(reply["note"])
         return [Message(added["id"], added["role"], added["text"]) for added in reply["added"]]
 
     async def context(

@@ -253,6 +253,7 @@ replies:
       - id: id
         index: int
         role text: text
+    note?: text
   items:
     items:
       - namespace: text[]

@@ -325,3 +325,14 @@ def test_a_bad_message_is_named_and_nothing_is_stored(ana, message, reason):
     with pytest.raises(MemseekError, match=reason):
         ana.add([{"role": "system", "content": "Be brief."}, message, "Hello"], session_id="s")
     assert [message.text for message in ana.add("Hello", session_id="s")] == ["Hello"]
+
+
+def test_sending_an_erased_conversation_again_says_why_nothing_is_stored(ana, caplog):
+    ana.add(chat("a B"), session_id="s")
+    ana.add(chat("a B"), session_id="s")
+    ana.add([{"role": "system", "content": "Be brief."}], session_id="t")
+    assert caplog.messages == []
+    ana.erase()
+    assert ana.add(chat("a B"), session_id="s") == []
+    [warning] = caplog.messages
+    assert "erased" in warning and "allow_reimport" in warning

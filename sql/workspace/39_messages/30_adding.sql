@@ -53,13 +53,13 @@ begin
     return c;
 end $$;
 
--- Whether the conversation still has these words.
+-- Whether the conversation still has these words or, with none given, any.
 create or replace function _stands_in(entity text, collection text, session_id text, words text) returns boolean
 language plpgsql stable as $$
 begin
     return exists (
         select from _entities e, _indexed i, _record_at(i.seq) as r
-        where e.entity = $1 and i.thread = _thread_key(e.entity_id, $2, $3) and r.is_current and btrim(r.text, E' \t\r\n') = words);
+        where e.entity = $1 and i.thread = _thread_key(e.entity_id, $2, $3) and r.is_current and (words is null or btrim(r.text, E' \t\r\n') = words));
 end $$;
 
 -- A tool's output can be a whole web page or log. It is cut after masking, since half a secret is not recognised.
@@ -155,6 +155,16 @@ comment on function add_messages is
 create or replace function api_add_messages(
     messages jsonb, entity text default null, session_id text default null, all_new boolean default false, collection text default null
 ) returns jsonb language plpgsql security definer set search_path from current as $$
+declare
+    reply constant jsonb := jsonb_build_object('added', array(select to_jsonb(added) from add_messages($1, $2, $3, $4, $5) as added));
 begin
-    return jsonb_build_object('added', array(select to_jsonb(added) from add_messages($1, $2, $3, $4, $5) as added));
+    -- Whoever runs a script twice, with an erasure at its end, would otherwise find an empty memory and no reason.
+    if reply -> 'added' = '[]' and session_id is not null
+        and not _stands_in(_require_own(entity), (_conversation_collection(collection)).name, session_id, null)
+        and exists (select from _messages_said(case jsonb_typeof(messages) when 'array' then messages else jsonb_build_array(messages) end))
+    then
+        return reply || jsonb_build_object('note', 'Nothing was stored: these messages were erased or forgotten, so they stay out of this '
+            'conversation. Use another session_id, or call allow_reimport for the entity.');
+    end if;
+    return reply;
 end $$;
