@@ -54,6 +54,11 @@ def test_pages_are_listed_newest_first(brain, arguments, keys):
     assert [row["key"] for row in call(brain, "list_pages", **arguments)] == keys
 
 
+def test_a_folder_gives_its_pages_the_type_that_the_graph_sees(brain):
+    brain.save({"People/omar": "Hi", "zoe": "---\ntype: person\n---\n", "Companies/acme": "Hi"})
+    assert {row["key"] for row in call(brain, "list_pages", type="Person")} == {"People/omar", "zoe"}
+
+
 def test_a_page_is_replaced_only_by_one_who_has_read_it(brain):
     (made,) = call(brain, "write_page", name="people/maya.md", body=MAYA)
     assert (made["key"], made["revision"], made["tags"]) == ("people/maya", 1, ["team", "team/core"])

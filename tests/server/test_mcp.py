@@ -206,7 +206,12 @@ async def test_gbrain_offers_six_tools_that_read_and_two_that_change(serve, serv
         assert "companies/acme" in (await call(client, "explore_graph", seed="people/maya"))["nodes"]
         assert [page["key"] for page in (await call(client, "find_orphan_pages"))["orphans"]] == ["lone"]
         assert "founded companies/acme" in await read(client, "explore_graph", seed="people/maya")
-        assert json.loads(await read(client, "find_orphan_pages"))["rows"][0]["key"] == "lone"
+        ws.sql(
+            "insert into pages (entity, key, body) values ('me', 'long', repeat('Kelp grows fast. ', 2000))"
+        )
+        orphans = await read(client, "find_orphan_pages")
+        assert "key lone" in orphans and "key long" in orphans
+        assert orphans.count("Hm.") == 1 and len(orphans) < 4000
         found = await call(client, "search_memory", entity="me", query="robots")
         assert found["hits"][0]["key"] == "companies/acme"
         assert "Robots." in (await call(client, "context", entity="me"))["rendered"]

@@ -73,7 +73,9 @@ begin
         ) as dated
         where (
             select _in_scope(r, scope) and (wanted_tag is null or r.content -> 'tags' ?| array[wanted_tag, tag])
-                and (wanted_type is null or lower(r.content ->> 'type') = wanted_type)
+                and (wanted_type is null or lower(r.content ->> 'type') = wanted_type
+                    -- The graph also knows a page's type from its folder.
+                    or (select kind from _page_names where page_seq = r.seq limit 1) = wanted_type)
                 and (with_properties is null or _has_properties(r.content -> 'properties', with_properties))
             from _records r where r.seq = dated.seq)
         limit "limit" offset "offset"

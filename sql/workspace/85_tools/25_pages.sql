@@ -15,7 +15,7 @@ language sql immutable as $$
         when 'list_pages' then '{
             "properties": {
                 "tag": {"type": "string", "description": "Finds those nested under it too."},
-                "type": {"type": "string", "description": "The `type` in the front matter."},
+                "type": {"type": "string", "description": "The `type` in the front matter, or one that the folder gives, as people/ does person."},
                 "since": {"type": "string", "description": "The first day, as 2026-03-01."},
                 "until": {"type": "string", "description": "The last day."},
                 "folder": {"type": "string"},

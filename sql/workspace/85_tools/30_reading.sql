@@ -6,7 +6,7 @@ $$;
 
 -- Whether rows show all that a view gives, and no text that it holds back.
 create or replace function _reads_as_rows(view _definitions) returns boolean language sql stable as $$
-    select view.spec ->> 'kind' = 'graph' or view.spec ->> 'kind' = 'search'
+    select view.spec ->> 'kind' in ('graph', 'graph_orphans') or view.spec ->> 'kind' = 'search'
         and coalesce(view.spec #> '{query,include}', '[]') <@ '["text", "excerpt", "passage", "collection", "type", "key", "occurred_at", "entity"]'
         and coalesce(nullif(view.spec #> '{query,include}', '[]') ?| '{text,excerpt,passage}', true)
         and coalesce(view.spec #> '{query,annotations}', '[]') = '[]'
@@ -41,7 +41,7 @@ begin
         return _nothing_found(arguments ->> 'entity');
     end if;
     fitted := _fit_rows(
-        hits, least(most_tokens, case when hits.scores is not null then 600 + 120 * cardinality(hits.seqs) end), short_ids => true,
+        hits, least(most_tokens, case when hits.scores is not null or view.spec ->> 'kind' = 'graph_orphans' then 600 + 120 * cardinality(hits.seqs) end), short_ids => true,
         properties => (
             select jsonb_agg(jsonb_build_object('name', key, 'path', substr(value, length('content.') + 1)))
             from jsonb_each_text(_projected_paths(view.spec -> 'query')) where value not in ('content.role', 'content.speaker')));
