@@ -5,10 +5,10 @@ import logging
 from memseek.explorer import add_explorer
 from memseek.server.app import create_app
 from memseek.settings import Settings
-from memseek.worker.logs import log_as_json
+from memseek.worker.logs import start_logging
 
 _settings = Settings()
-log_as_json(_settings.log_level)
+start_logging(_settings.log_level)
 # Uvicorn's own handler would print tracebacks whole.
 logging.getLogger("uvicorn").handlers.clear()
 logging.getLogger("uvicorn").propagate = True

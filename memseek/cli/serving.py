@@ -19,10 +19,10 @@ def serve_command(
 
     from memseek.database.install import install_shared
     from memseek.settings import Settings
-    from memseek.worker.logs import log_as_json, log_start
+    from memseek.worker.logs import log_start, start_logging
 
     settings = Settings()
-    log_as_json(settings.log_level)
+    start_logging(settings.log_level)
     # Here a wrong database URL is one line; in the application's start-up it would be a traceback.
     install_shared(database_to_install(log_start))
     uvicorn.run(

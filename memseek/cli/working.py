@@ -30,11 +30,11 @@ def worker_command(
     from memseek.database.install import install_shared
     from memseek.settings import Settings
     from memseek.worker.connections import wait_for_recovery
-    from memseek.worker.logs import log_as_json, log_start
+    from memseek.worker.logs import log_start, start_logging
     from memseek.worker.loop import run_worker
 
     settings = Settings()
-    log_as_json(settings.log_level)
+    start_logging(settings.log_level)
     wait_for_recovery(database_url())
     url = database_to_install(log_start)
     # So that a worker may be started before the first catalog is published.

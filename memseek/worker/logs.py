@@ -1,4 +1,4 @@
-"""Structured logs: one JSON object a line, holding names, ids and numbers, and never record text or keys."""
+"""Structured logs, one event a line, holding names, ids and numbers, and never record text or keys."""
 
 import json
 import logging
@@ -53,6 +53,13 @@ def _harmless(argument: object) -> object:
     return describe(argument) if isinstance(argument, BaseException) else f"<{type(argument).__name__}>"
 
 
+def _fields(record: logging.LogRecord) -> dict[str, object]:
+    fields = dict(getattr(record, "fields", {}))
+    if record.exc_info and record.exc_info[1]:
+        fields["error"] = describe(record.exc_info[1])
+    return fields
+
+
 class JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         line = {
@@ -60,16 +67,24 @@ class JsonFormatter(logging.Formatter):
             "level": record.levelname.lower(),
             "logger": record.name,
             "event": _without_content(record),
-            **getattr(record, "fields", {}),
         }
-        if record.exc_info and record.exc_info[1]:
-            line["error"] = describe(record.exc_info[1])
-        return json.dumps(line, default=str)
+        return json.dumps(line | _fields(record), default=str)
 
 
-def log_as_json(level: str) -> None:
+class TerminalFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        level = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
+        fields = "".join(
+            f" {name}={json.dumps(value, default=str)}"
+            for name, value in _fields(record).items()
+            if value not in (None, "")
+        )
+        return f"{self.formatTime(record, '%X')} {level}{_without_content(record)}{fields}"
+
+
+def start_logging(level: str) -> None:
     """Send Memseek's logs from `level` up, and other libraries' warnings, to standard error."""
     handler = logging.StreamHandler()
-    handler.setFormatter(JsonFormatter())
+    handler.setFormatter(TerminalFormatter() if handler.stream.isatty() else JsonFormatter())
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("memseek").setLevel(level.upper())

@@ -130,7 +130,7 @@ def test_examples_give_what_they_show(page, fresh_database, server, tmp_path, mo
     monkeypatch.setenv("MEMSEEK_DATABASE_URL", url)
     monkeypatch.chdir(tmp_path)
     # The worker's command would take over the logging of this process.
-    monkeypatch.setattr("memseek.worker.logs.log_as_json", lambda level: None)
+    monkeypatch.setattr("memseek.worker.logs.start_logging", lambda level: None)
     names, results = {"__name__": "__main__"}, []
 
     with psycopg.connect(url, autocommit=True) as connection, asyncio.Runner() as runner:

@@ -3,7 +3,7 @@ import logging
 
 import pytest
 
-from memseek.worker.logs import JsonFormatter
+from memseek.worker.logs import JsonFormatter, TerminalFormatter
 
 
 def line(logger, message, *arguments, error=None):
@@ -39,3 +39,13 @@ def test_other_libraries_keep_their_words_and_lose_what_they_quote(message, argu
     logged = line("library", message, *arguments, error=ValueError("5521"))
     assert (logged["event"], logged["error"]) == (event, "ValueError")
     assert "5521" not in json.dumps(logged | {"time": ""})
+
+
+def test_a_terminal_gets_short_lines_that_cannot_redraw_it():
+    error = ValueError("5521")
+    record = logging.LogRecord(
+        "memseek.worker", logging.WARNING, "", 0, "job_ran", (), (ValueError, error, None)
+    )
+    record.fields = {"workspace": "main\x1b[2J", "name": "", "ms": 0}
+    _, shown = TerminalFormatter().format(record).split(" ", 1)
+    assert shown == 'warning: job_ran workspace="main\\u001b[2J" ms=0 error="ValueError"'
