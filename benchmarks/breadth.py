@@ -60,7 +60,7 @@ class Interfaces:
             )
             return
         kinds = OPERATIONS[case.operation].fields
-        names = ", ".join(f"{name} => %s::{kinds[name].sql}" for name in given)
+        names = ", ".join(f'"{name}" => %s::{kinds[name].sql}' for name in given)
         values = [json.dumps(value) if kinds[name].sql == "jsonb" else value for name, value in given.items()]
         execute(f"select api_{case.operation}({names})::text", values).fetchall()
 

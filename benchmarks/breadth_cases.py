@@ -112,6 +112,24 @@ class Chat:
         self.workspace.ingest(*(self.message(entity) for _ in range(100)))
         return {"entity": entity}
 
+    def turn(self):
+        said = [{"role": role, "content": sentence(self.chance, 25)} for role in ("user", "assistant")]
+        return {**WHOSE, "session_id": uuid4().hex, "messages": said}
+
+    def cited_message(self):
+        (said,) = self.workspace.ingest(self.message())
+        self.workspace.ingest(self.claim(said))
+        return {"id": said}
+
+    def cursor(self):
+        page = self.client.call("delta", **WHOSE, limit=1)
+        return {
+            **WHOSE,
+            "consumer": "feed",
+            "position": page["next_cursor"],
+            "scope_hash": page["scope_hash"],
+        }
+
     def lines(self):
         path = self.folder / "records.jsonl"
         path.write_text("".join(json.dumps(self.message("imported")) + "\n" for _ in range(100)))
@@ -138,20 +156,30 @@ class Chat:
         return [
             Case("publish", lambda: {"files": files}, "unchanged", command=f"publish {self.catalog}"),
             *map(Case, ["catalog", "compatibility", "prune", "collections", "views", "artifacts", "processors",
-                        "triggers", "entities", "drafts", "activity"]),
+                        "triggers", "entities", "drafts", "activity", "rank_schema"]),
             Case("tools", command="mcp --check"),
             Case("status", command="status"),
             Case("budget", command="budget"),
             Case("ingest", lambda: {"records": [self.message()]}, "1 record", tool="remember"),
+            Case("add_messages", self.turn, "1 turn"),
+            Case("messages", lambda: {**WHOSE, "session_id": "s7"}, "25 messages"),
+            Case("mask", lambda: {"texts": [self.question()]}),
+            Case("configure_entity", lambda: {**WHOSE, "timezone": "Europe/Vienna"},
+                 command="configure-entity {entity} --timezone {timezone}"),
             Case("record", lambda: {"id": claim}, tool="record"),
             Case("explain", lambda: {"id": claim}, command="explain {id}"),
             Case("evidence", lambda: {"id": claim}),
             Case("lineage", lambda: {"id": claim}),
             Case("browse", WHOSE.copy, "50 records"),
             Case("entity", WHOSE.copy),
-            Case("forget", lambda: {"id": claim, "dry_run": True}, "dry run"),
+            Case("correct", lambda: {**self.cited_message(), "text": self.question()}, command="correct {id} {text}"),
+            Case("forget", self.cited_message, command="forget {id}"),
+            Case("allow_reimport", WHOSE.copy, command="allow-reimport -e {entity}"),
             Case("timeline", WHOSE.copy, "100 records"),
             Case("delta", lambda: {**WHOSE, "limit": 100}, "100 records"),
+            Case("set_cursor", self.cursor),
+            Case("items", lambda: {**WHOSE, "collection": "persona"}),
+            Case("item_namespaces", lambda: {**WHOSE, "collection": "persona"}),
             Case("context", lambda: {**WHOSE, "task": self.question(), "budget": 2000}),
             Case("document", WHOSE.copy),
             Case("document_history", slot.copy),
@@ -160,6 +188,8 @@ class Chat:
             Case("query_view", lambda: view("memory_recall", task=self.question())(), "recall", tool="recall"),
             Case("query_view", view("standing_instructions"), "rules", tool="standing_rules"),
             Case("query_view", view("session_window", session_id="s7"), "session", tool="replay_session"),
+            Case("read_tool", lambda: {"name": "recall", "arguments": self.task()}, "recall"),
+            Case("use_tool", lambda: {"name": "forget", "arguments": {**WHOSE, **self.cited_message()}}, "forget"),
             Case("answer", lambda: {"question": self.question(), "entities": [ENTITY]}, "no model",
                  tool="answer", command=f"ask {{question}} -e {ENTITY}"),
             Case("render_artifact", self.brief, "brief", tool="context"),
@@ -170,6 +200,7 @@ class Chat:
             Case("feedback", lambda: {"id": use, "kind": "thumbs_up", "source": "end_user"}),
             Case("promote", self.drafted, command="promote {source_run_id} -e {entity}"),
             Case("run_processor", lambda: {**WHOSE, "name": "l1_extract"}, command="run {name} -e {entity}"),
+            Case("hurry", self.small_entity),
             Case("rebind_cursor", lambda: {**self.small_entity(), "name": "l1_extract", "policy": "reset"},
                  "100 records"),
             Case("job", self.dead_job),
@@ -218,10 +249,13 @@ class Wiki:
     def some_key(self):
         return f"notes/n{self.chance.randrange(self.pages)}"
 
+    def body(self):
+        links = " ".join(f"[[{self.some_key()}]]" for _ in range(LINKS_PER_PAGE))
+        return f"{sentence(self.chance, 25)} {links}"
+
     def new_page(self):
         self.pages += 1
-        links = " ".join(f"[[{self.some_key()}]]" for _ in range(LINKS_PER_PAGE))
-        body = f"{sentence(self.chance, 25)} {links}"
+        body = self.body() + " #rare" * (self.pages <= 10)
         return {**WHOSE, "collection": "pages", "key": f"notes/n{self.pages - 1}", "content": {"body": body}}
 
     def cases(self):
@@ -239,6 +273,11 @@ class Wiki:
 
         # fmt: off
         return [
+            Case("get_page", lambda: {**WHOSE, "name": self.some_key()}, tool="get_page"),
+            Case("list_pages", WHOSE.copy, tool="list_pages"),
+            Case("list_pages", lambda: {**WHOSE, "tag": "rare"}, "by a rare tag", tool="list_pages"),
+            Case("write_page", lambda: {**WHOSE, "name": uuid4().hex, "body": self.body()}, tool="write_page"),
+            Case("append_page", lambda: {**WHOSE, "name": self.some_key(), "text": self.body()}, tool="append_page"),
             Case("neighbours", lambda: {**WHOSE, "node": self.some_key()}),
             Case("loose_ends", WHOSE.copy),
             Case("page_links", lambda: {**WHOSE, "key": "notes/n0", "wikilinks": ["notes/n0"]}),

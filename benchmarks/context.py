@@ -65,7 +65,7 @@ def measure(url, size, rng, *, embed):
             [sentence(rng, 8) for _ in range(105)],
         )
         about = f"{size:,} records, {'hybrid' if embed else 'words only'}"
-        report(f"agent_context p50, {about}", p50(times), "ms", at_most=15 if size == 1000 else None)
+        report(f"agent_context p50, {about}", p50(times), "ms", at_most=10 if size == 1000 else None)
         report(f"agent_context p95, {about}", p95(times), "ms")
         erasing_one = latencies(lambda id_: workspace.client.erase(record_ids=[id_]), said[:15])
         report(f"erase one message and what cites it, {about}", p50(erasing_one), "ms")
@@ -81,7 +81,7 @@ def main():
     rng = random.Random(1)
     with benchmark_database() as url:
         measure(url, 1000, rng, embed=True)
-        # Embedding these would take minutes. benchmarks.search measures how ranking by vectors grows.
+        # Embedding these would take minutes. benchmarks.speed measures how ranking by vectors grows.
         for size in sizes:
             measure(url, size, rng, embed=False)
 
