@@ -23,6 +23,7 @@ from benchmarks.breadth_cases import Chat, Wiki
 from benchmarks.harness import benchmark_database, p50, published
 from benchmarks.serving import server_process
 from memseek.sdk import MemseekClient
+from memseek.sdk.operation import ID, RECORD_ID
 from memseek.sdk.operations import OPERATIONS
 from memseek.server.keys import create_key
 from memseek.settings import Settings
@@ -59,7 +60,10 @@ class Interfaces:
                 execute, "call ask(%s, entity => %s)", [given["question"], *given["entities"]]
             )
             return
-        kinds = OPERATIONS[case.operation].fields
+        kinds = {
+            name: ID if kind is RECORD_ID else kind
+            for name, kind in OPERATIONS[case.operation].fields.items()
+        }
         names = ", ".join(f'"{name}" => %s::{kinds[name].sql}' for name in given)
         values = [json.dumps(value) if kinds[name].sql == "jsonb" else value for name, value in given.items()]
         execute(f"select api_{case.operation}({names})::text", values).fetchall()

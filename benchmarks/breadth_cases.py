@@ -4,7 +4,7 @@ import json
 import random
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, cycle
 from typing import Any
 from uuid import uuid4
 
@@ -143,6 +143,7 @@ class Chat:
         use = self.client.artifact("agent_context").bind(self.task(), snapshot=True).id
         backfill = {"id": self.client.backfill.start(processor="l1_extract")["id"]}
         files = read_files(self.catalog)
+        zones = cycle(["Europe/Vienna", "UTC"])
 
         def view(name, **parameters):
             return lambda: {"name": name, "parameters": {**WHOSE, **parameters}}
@@ -164,7 +165,7 @@ class Chat:
             Case("add_messages", self.turn, "1 turn"),
             Case("messages", lambda: {**WHOSE, "session_id": "s7"}, "25 messages"),
             Case("mask", lambda: {"texts": [self.question()]}),
-            Case("configure_entity", lambda: {**WHOSE, "timezone": "Europe/Vienna"},
+            Case("configure_entity", lambda: {**WHOSE, "timezone": next(zones)}, "a new zone for every record",
                  command="configure-entity {entity} --timezone {timezone}"),
             Case("record", lambda: {"id": claim}, tool="record"),
             Case("explain", lambda: {"id": claim}, command="explain {id}"),

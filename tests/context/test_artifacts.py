@@ -191,3 +191,30 @@ def test_gbrain_context_puts_the_latest_pages_first(publish):
         brain.sql("insert into pages (entity, key, body) values ('me', %s, 'A page.')", key)
     rendered = brain.value("select rendered from gbrain_context(entity => 'me')")
     assert 0 < rendered.index("key people/bo") < rendered.index("key people/ana")
+
+
+def test_the_latest_of_many_pages_are_shown_and_the_rest_are_counted(publish):
+    workspace = publish("""
+        collections: {a: {mode: keyed}, b: {mode: keyed}}
+        artifacts:
+          latest:
+            parameters: {entity: string}
+            blocks: {both: {document: {collections: [a, b], newest_first: true}, max_tokens: 60}}
+            template: "{{both}}"
+    """)
+    ids = workspace.ingest(
+        *(
+            {
+                "collection": "ab"[n % 2],
+                "entity": "me",
+                "key": f"k{n}",
+                "text": "x",
+                "occurred_at": f"{1900 + n}-01-01T00:00:00Z",
+            }
+            for n in range(100)
+        )
+    )
+    block = workspace.client.render_artifact("latest", entity="me")["manifest"]["blocks"]["both"]
+    assert len(block["ids"]) > 1
+    assert block["ids"] == ids[::-1][: len(block["ids"])]
+    assert block["omitted"] == 100 - len(block["ids"])

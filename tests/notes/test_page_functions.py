@@ -42,6 +42,8 @@ def test_a_page_opens_by_any_name_that_a_link_could_use(brain):
         ({}, ["daily/2024-03-03", "daily/2024-03-02", "maya"]),
         ({"tag": "#Team"}, ["daily/2024-03-02", "maya"]),
         ({"tag": "team/core"}, ["maya"]),
+        ({"tag": "team", "offset": 1}, ["maya"]),
+        ({"tag": "team", "until": "2024-03-01"}, ["maya"]),
         ({"type": "person"}, ["maya"]),
         ({"since": "2024-03-02", "until": "2024-03-02"}, ["daily/2024-03-02"]),
         ({"folder": "Daily/", "limit": 1, "offset": 1}, ["daily/2024-03-02"]),

@@ -7,5 +7,7 @@ create type _hits as (
     signals jsonb[],
     source_ranks jsonb[],
     -- A list (structured or recent) goes on past k.
-    truncated boolean
+    truncated boolean,
+    -- How many more there are, where they were counted.
+    unlisted integer
 );

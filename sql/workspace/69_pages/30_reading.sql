@@ -49,36 +49,52 @@ $$;
 create or replace function _listed_pages(
     entity text, tag text, type text, since date, until date, folder text, filter jsonb, "limit" integer, "offset" integer, collection text,
     with_properties jsonb default null
-) returns setof _page_rows language plpgsql stable as $$
+) returns setof _page_rows language plpgsql stable set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
 declare
     scope constant _scope := _where(
         _scope_of(_listed_entities(array[_page_entity(entity)]), array[(_page_collection(collection)).name], with_withheld => true), nullif(filter, '{}'));
     wanted_tag constant text := memseek.fold_tag(tag);
     wanted_type constant text := lower(type);
     path constant text := lower(btrim(nullif(btrim(folder, '/'), '')) collate memseek.unicode) || '/';
+    tagged _scope := scope;
+    few bigint[];
 begin
     if coalesce("limit", 0) < 1 or coalesce("offset", -1) < 0 then
         perform _refuse('limit', null, 'must be 1 or more, and offset 0 or more');
     end if;
-    -- Sorted first, so that only as many pages are unpacked as it takes to fill the list.
+    if wanted_tag is not null then
+        tagged.conditions := coalesce(scope.conditions, '{}') || jsonb_build_object('tags', jsonb_build_object('contains_any', array[wanted_tag, tag]));
+    end if;
+    few := case when tagged.conditions is not null then _candidates(tagged, 2000, scan => false) end;
+    -- Each entity's pages come in order, so that only as many are unpacked as it takes to fill the list.
     return query
     select page.* from (
-        select dated.id from (
-            select r.seq, r.id from _records r, _entities e,
-                lateral (select (memseek.wall_time(r.occurred_at, coalesce(r.utc_offset, memseek.offset_at(r.occurred_at, e.timezone))) at time zone 'UTC')::date) as local (day)
-            where e.entity = any (scope.entities) and r.entity = e.entity and r.collection = scope.collections[1] and r.key is not null and r.is_current
-                and day between coalesce(since, '-infinity') and coalesce(until, 'infinity')
-                and (path is null or starts_with(lower(r.key collate memseek.unicode), path))
-            order by r.occurred_at desc, r.key, r.entity offset 0
-        ) as dated
-        where (
-            select _in_scope(r, scope) and (wanted_tag is null or r.content -> 'tags' ?| array[wanted_tag, tag])
-                and (wanted_type is null or lower(r.content ->> 'type') = wanted_type
-                    -- The graph also knows a page's type from its folder.
-                    or (select kind from _page_names where page_seq = r.seq limit 1) = wanted_type)
-                and (with_properties is null or _has_properties(r.content -> 'properties', with_properties))
-            from _records r where r.seq = dated.seq)
-        limit "limit" offset "offset"
+        select listed.id from _entities e, lateral (
+            select dated.* from (
+                (select r.seq, r.id, r.occurred_at, r.utc_offset, r.key from _records r
+                where few is null and r.entity = e.entity and r.collection = scope.collections[1] and r.key is not null and r.is_current
+                    and r.occurred_at > '-infinity' and r.occurred_at between coalesce(since - 2, '-infinity') and coalesce(until + 2, 'infinity')
+                order by r.occurred_at desc, r.key)
+                union all
+                (select r.seq, r.id, r.occurred_at, r.utc_offset, r.key from unnest(few) as given (seq), _record_at(given.seq) as r
+                where r.entity = e.entity and r.key is not null
+                order by r.occurred_at desc, r.key)
+                offset 0
+            ) as dated
+            where case when (path is null or starts_with(lower(dated.key collate memseek.unicode), path))
+                and (memseek.wall_time(dated.occurred_at, coalesce(dated.utc_offset, memseek.offset_at(dated.occurred_at, e.timezone))) at time zone 'UTC')::date
+                    between coalesce(since, '-infinity') and coalesce(until, 'infinity')
+            then (
+                select _in_scope(r, scope) and (wanted_tag is null or r.content -> 'tags' ?| array[wanted_tag, tag])
+                    and (wanted_type is null or lower(r.content ->> 'type') = wanted_type
+                        -- The graph also knows a page's type from its folder.
+                        or (select kind from _page_names where page_seq = r.seq limit 1) = wanted_type)
+                    and (with_properties is null or _has_properties(r.content -> 'properties', with_properties))
+                from _records r where r.seq = dated.seq) end
+            limit "limit"::bigint + "offset"
+        ) as listed
+        where e.entity = any (scope.entities)
+        order by listed.occurred_at desc, listed.key, e.entity limit "limit" offset "offset"
     ) as listed, _page_row(listed.id) as page;
 end $$;
 

@@ -15,13 +15,44 @@ begin
         order by whose.place, case when document -> 'newest_first' = 'true' then head.effective_at end desc, head.collection, head.key));
 end $$;
 
-create or replace function _block_hits(block jsonb, arguments jsonb) returns _hits
+create or replace function _newest_heads(entity text, collection text) returns table (seq bigint, effective_at timestamptz, key text)
+language sql stable as $$
+    select r.seq, r.effective_at, r.key from _records r
+    where r.entity = $1 and r.collection = $2 and r.key is not null and r.is_current and not r.withheld and r.effective_at > '-infinity'
+$$;
+
+-- The newest `most` of the current keyed records that an entity reads, with no need to read the rest.
+create or replace function _newest_hits(reader text, collections text[], most integer) returns _hits
+language plpgsql stable set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
+declare
+    names constant text[] := array(select distinct unnest(collections));
+    entities constant text[] := _listed_entities(array[coalesce(reader, '')]);
+    hits _hits;
+begin
+    hits.seqs := array(
+        select head.seq from unnest(entities) with ordinality as whose (entity, place), unnest(names) as name,
+            lateral (select seq, effective_at, key from _newest_heads(whose.entity, name) order by effective_at desc, key limit most) as head
+        order by whose.place, head.effective_at desc, name collate "C", head.key limit most);
+    if cardinality(hits.seqs) = most then
+        hits.unlisted := (
+            select sum((select count(*) from _newest_heads(entity, name))) from unnest(entities) as entity, unnest(names) as name) - most;
+    end if;
+    return hits;
+end $$;
+
+-- `most` is as many as could be shown.
+create or replace function _block_hits(block jsonb, arguments jsonb, most integer) returns _hits
 language plpgsql stable as $$
 declare
+    document jsonb;
     view _definitions;
 begin
     if block ->> 'document' is not null then
-        return _document_hits(memseek.render_json(block -> 'document', arguments));
+        document := memseek.render_json(block -> 'document', arguments);
+        if document @> '{"newest_first": true, "status": "active"}' then
+            return _newest_hits(document ->> 'entity', _listed(document -> 'collections'), most);
+        end if;
+        return _document_hits(document);
     end if;
     view := _definition('view', block ->> 'view');
     return _prompt_hits(view, _check_arguments('view', view.name, view.version, memseek.render_json(block -> 'args', arguments)));
@@ -43,7 +74,8 @@ declare
     failure text;
 begin
     begin
-        hits := _block_hits(block, arguments);
+        -- No row takes fewer than three tokens.
+        hits := _block_hits(block, arguments, own_budget / 3 + cardinality(earlier) + 1);
     exception when sqlstate 'MS404' or sqlstate 'MS422' then
         if block -> 'required' = 'true' then
             raise;
@@ -73,7 +105,7 @@ begin
     end if;
     report := jsonb_strip_nulls(jsonb_build_object(
         'ids', _record_ids(shown), 'tokens', (octet_length(rendered) + 3) / 4,
-        'omitted', cardinality(seqs) - cardinality(shown), 'shortened', _record_ids(shortened),
+        'omitted', cardinality(seqs) - cardinality(shown) + coalesce(hits.unlisted, 0), 'shortened', _record_ids(shortened),
         'truncated', hits.truncated is true or seqs <> shown or coalesce(shortened <> '{}', false), 'error', failure));
 end $$;
 

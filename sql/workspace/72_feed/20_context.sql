@@ -5,10 +5,8 @@ create or replace function _context_candidates(section text, entity text, collec
 language plpgsql stable as $$
 begin
     if section = 'document' then
-        return _block_hits(jsonb_build_object('document', jsonb_build_object(
-            'entity', '{{entity}}', 'status', 'active', 'newest_first', true, 'collections', coalesce(collections, array(
-                select name from _definitions where kind = 'collection' and active and spec -> 'searchable' = 'true')))),
-            jsonb_build_object('entity', entity));
+        return _newest_hits(entity, coalesce(collections, array(
+            select name from _definitions where kind = 'collection' and active and spec -> 'searchable' = 'true')), 1000);
     end if;
     return _spec_hits(_checked_spec(jsonb_build_object(
         'k', 100, 'mode', case section when 'search' then 'hybrid' else 'recent' end, 'q', case section when 'search' then task end,
@@ -79,7 +77,7 @@ begin
             lines := lines || candidate.line;
         end loop;
         offered := offered || hits.seqs;
-        truncated := truncated or hits.truncated is true;
+        truncated := truncated or hits.truncated is true or (hits.unlisted > 0) is true;
         components := components || jsonb_build_object(
             part.name, jsonb_build_object('ids', _record_ids(seqs[seqs_before + 1:]), 'tokens', spent - spent_before));
     end loop;
