@@ -162,26 +162,25 @@ drop trigger if exists refresh_at_commit on _erased_sources;
 create constraint trigger refresh_at_commit after insert on _erased_sources deferrable initially deferred
 for each row execute function _refresh_erased_sources();
 
--- The materialized views of other people that read this workspace, and so may still hold what was erased.
+-- The materialized views of other people that read this workspace, and so may still hold what was erased. Every step
+-- probes an index, since the system catalogs grow with each workspace in the database.
 create or replace function _users_materialized_views() returns text[]
-language plpgsql stable as $$
+language plpgsql stable set plan_cache_mode = force_generic_plan as $$
+declare
+    own constant oid := quote_ident(current_schema())::regnamespace;
 begin
     return array(
         with recursive reading (catalog, id) as (
-            select 'pg_class'::regclass, oid from pg_class
-            where relnamespace = quote_ident(current_schema())::regnamespace and relkind in ('r', 'v', 'm')
-            union all
-            select 'pg_proc'::regclass, oid from pg_proc where pronamespace = quote_ident(current_schema())::regnamespace
+            select classid, objid from pg_depend where (refclassid, refobjid) = ('pg_namespace'::regclass, own)
             union
-            select 'pg_class'::regclass, w.ev_class
-            from reading
-            join pg_depend d on (d.refclassid, d.refobjid) = (reading.catalog, reading.id) and d.classid = 'pg_rewrite'::regclass
-            join pg_rewrite w on w.oid = d.objid
+            select 'pg_class'::regclass::oid, (select w.ev_class from pg_rewrite w where w.oid = rule.objid)
+            from reading, lateral (
+                select objid from pg_depend d
+                where (d.refclassid, d.refobjid) = (reading.catalog, reading.id) and d.classid = 'pg_rewrite'::regclass offset 0) as rule
         )
-        select format('%I.%I', n.nspname, c.relname)
-        from reading join pg_class c on reading.catalog = 'pg_class'::regclass and c.oid = reading.id
-        join pg_namespace n on n.oid = c.relnamespace
-        where c.relkind = 'm' and not (n.nspname = current_schema() and c.relname in (select name from _materialized))
+        select format('%I.%I', (select nspname from pg_namespace n where n.oid = c.relnamespace), c.relname)
+        from reading, lateral (select * from pg_class where reading.catalog = 'pg_class'::regclass and oid = reading.id offset 0) as c
+        where c.relkind = 'm' and not (c.relnamespace = own and c.relname in (select name from _materialized))
         order by 1);
 end $$;
 
