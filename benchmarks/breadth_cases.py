@@ -172,6 +172,7 @@ class Chat:
             Case("evidence", lambda: {"id": claim}),
             Case("lineage", lambda: {"id": claim}),
             Case("browse", WHOSE.copy, "50 records"),
+            Case("cards", lambda: {"ids": [claim]}),
             Case("entity", WHOSE.copy),
             Case("correct", lambda: {**self.cited_message(), "text": self.question()}, command="correct {id} {text}"),
             Case("forget", self.cited_message, command="forget {id}"),

@@ -19,13 +19,22 @@ _MOST_LINES = 2000
 _CONTEXT_CHARS = 160
 
 
-def plain(markdown: str, title: str | None = None) -> str:
-    """A piece of a page without the commonest markup, and without its title."""
+def plain(markdown: str, *names: str | None) -> str:
+    """A piece of a page without the commonest markup, and without the key or title that it opens with."""
     text = markdown.strip()
-    while title and text.lstrip("# ").startswith(f"{title}\n"):
-        text = text.lstrip("# ").removeprefix(title).strip()
+    while (line := text.partition("\n"))[1] and line[0].lstrip("# ").rstrip() in names:
+        text = line[2].strip()
     text = _LINK.sub(lambda found: found[1] or found[2] or "", text.replace("[...]", "…"))
-    return _SIGNS.sub("", _HEADING.sub(r"\1 ·", text)).strip()
+    text = _SIGNS.sub("", _HEADING.sub(r"\1 ·", text))
+    return re.sub(r"\|[ \n|]*", "· ", text).strip("· \n")
+
+
+def with_code(message: str) -> Markup:
+    """Memseek's messages put commands and names between backticks."""
+    return Markup().join(
+        _tagged("code", piece) if place % 2 else piece
+        for place, piece in enumerate(re.split("`([^`]+)`", message))
+    )
 
 
 def marked(text: str, matched: Collection[str]) -> Markup:
@@ -68,9 +77,13 @@ def _compared(old: list[str], new: list[str], most: int) -> Iterator[tuple[str, 
 
 def _by_words(old: str, new: str) -> Markup:
     split = re.compile(r"\w+\s*|.\s*", re.DOTALL).findall
+    pairs = list(_compared(split(old), split(new), _MOST_WORDS))
+    # In a text that was written anew, the few words that it shares with the old one only break up both.
+    if sum(len(before) for before, after in pairs if before == after) < min(len(old), len(new)) / 2:
+        pairs = [(old, new)]
     return Markup().join(
         before if before == after else _tagged("del", before) + _tagged("ins", after)
-        for before, after in _compared(split(old), split(new), _MOST_WORDS)
+        for before, after in pairs
     )
 
 

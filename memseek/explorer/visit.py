@@ -1,5 +1,6 @@
 """One request to the explorer: who makes it, what it asks for, and the page that answers it."""
 
+from collections.abc import Iterable
 from datetime import UTC, date, datetime, time
 from typing import Any
 
@@ -9,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from memseek.errors import MemseekError
-from memseek.explorer import display, passages
+from memseek.explorer import display, fields, passages
 from memseek.explorer.addresses import ROOT, address, address_of
 from memseek.sdk import MemseekClient
 from memseek.sdk.operation import Json
@@ -25,7 +26,14 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.globals.update(address=address, address_of=address_of)
 _TEMPLATES.filters.update(
-    display.FILTERS, marked=passages.marked, plain=passages.plain, changed_from=passages.changed_from
+    {
+        function.__name__: function
+        for function in (
+            *(display.number, display.counted, display.day, display.minute, display.ago, display.dollars),
+            *(fields.written, fields.choices, fields.listed),
+            *(passages.marked, passages.plain, passages.changed_from, passages.with_code),
+        )
+    }
 )
 
 
@@ -54,6 +62,10 @@ class Visit:
         """The active version of each, or else its last."""
         listed = (await self.call("collections"))["collections"]
         return {spec["name"]: spec for spec in sorted(listed, key=lambda spec: spec["active"])}
+
+    async def cards(self, ids: Iterable[str]) -> dict[str, Json]:
+        """By id, in the order given. One that was erased, or that the key may not read, is missing."""
+        return {card["id"]: card for card in (await self.call("cards", ids=list(ids)))["records"]}
 
     def number(self, name: str, default: int | None = None) -> Any:
         written = self.query.get(name)

@@ -65,7 +65,7 @@ shapes:
     seq citation_count: int
     status: "'active' | 'draft'"
     is_current tombstone withheld text_truncated: bool
-    title ended_by derived_by: text | null
+    title author ended_by derived_by: text | null
     properties: object
     occurred_at created_at: time
   Page:
@@ -287,10 +287,13 @@ replies:
     ...: Page
     record: Card
     versions derived: Card[]
+    latest: Card
     version_ids: id[]
     may_change: bool
   browse:
     ...: Page
+    records: Card[]
+  cards:
     records: Card[]
   entity:
     counts: int{}
@@ -509,6 +512,7 @@ replies:
     ...: Page
     drafts:
       - ...: ListedRecord
+        content: object
         current: object | null
   promote:
     promotion_run_id: id

@@ -13,7 +13,10 @@ models:
   embedding: {provider: none, model: none, dimensions: 8}
 collections:
   notes:
-    schema: {properties: {topic: string, stars: {type: integer, maximum: 5}, labels: [string]}}
+    schema:
+      properties:
+        {topic: string, stars: {type: integer, maximum: 5}, labels: [string], due: date, done: boolean, by: string}
+    context: {thread: topic, author: by}
   claims: {mode: event}
   profile: {mode: keyed}
   pages:
@@ -112,6 +115,7 @@ class Browser(httpx.Client):
             if each.get("name")
         }
         fields |= {area["name"]: area.get_text().removeprefix("\n") for area in form.select("textarea")}
+        fields |= {chosen.parent["name"]: chosen["value"] for chosen in form.select("option[selected]")}
         fields = {
             name: value.replace("\r\n", "\n").replace("\n", "\r\n")
             for name, value in (fields | typed).items()

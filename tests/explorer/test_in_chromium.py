@@ -54,6 +54,9 @@ def test_a_record_is_found_as_you_type_and_corrected_by_keyboard(ws, visit, enti
     page.keyboard.type("hives")
     expect(page.locator("mark")).to_have_text("hive")
     assert page.url.endswith("q=hives")
+    expect(page.get_by_role("link", name="In all entities")).to_have_attribute(
+        "href", "/explorer/search?q=hives"
+    )
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
     page.get_by_role("link", name="Correct").press("Enter")

@@ -142,7 +142,8 @@ def test_a_link_works_once_for_a_while_and_leads_only_here(ws, stranger):
         ]
         == "/explorer/"
     )
-    second.open("/sign-in", 401, link=link)
+    assert not second.open("/sign-in", 401, link=link).select("main a")
+    assert first.open("/sign-in", 401, link=link).link(f"Go on in workspace {ws.name}") == "/explorer/"
     second.open("/sign-in", 401, link=next(iter(first.cookies.values())))
 
     second.cookies.update(first.cookies)
@@ -190,14 +191,16 @@ def test_a_held_key_sees_its_own_and_what_is_shared_and_changes_only_its_own(ws,
     )
     pages(ws, other, {"a": "quetzal [[b]] [[quetzal]]", "b": "quetzal", "c": "quetzal"})
     ws.client.call("configure_entity", entity=entity, reads=[team])
-    browser = stranger()
-    assert browser.sign_in(create_key(ws.url, ws.name, entities=[entity])).texts("h1") == [entity]
+    browser, key = stranger(), create_key(ws.url, ws.name, entities=[entity])
+    assert browser.sign_in(key).texts("h1") == [entity]
     assert browser.open("/entities").texts("td strong") == [entity, team]
     assert browser.open(f"/records/{own}").select(".actions") and not browser.open(
         f"/records/{shared}"
     ).select(".actions")
     browser.send_form(f"/explorer/records/{shared}/forget", 403)
     browser.open(f"/records/{secret}", 404)
+    cards = browser.post("/records/cards", json={"ids": [secret, shared, own]}, headers=bearer(key)).json()
+    assert [card["id"] for card in cards["records"]] == [shared, own]
     asked = {"entity": other, "q": "bees", "p.task": "bees", "name": "a"}
     for view in (
         "/memory",

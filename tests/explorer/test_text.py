@@ -51,6 +51,11 @@ def test_a_difference_holds_both_texts():
         assert (without(shown, "ins"), without(shown, "del")) == (old, new)
 
 
+def test_a_text_that_was_written_anew_is_replaced_whole():
+    shown = changed_from("I went to a fair on Sunday", "My goal is to give kids a home")
+    assert shown == "<del>My goal is to give kids a home</del><ins>I went to a fair on Sunday</ins>"
+
+
 def test_marks_follow_the_spelling_of_the_index():
     assert marked("<Straße> 予算会議, beer", ["strasse", "会", "議", "bee"]) == (
         "&lt;<mark>Straße</mark>&gt; 予算<mark>会</mark><mark>議</mark>, beer"

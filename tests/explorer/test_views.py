@@ -29,6 +29,15 @@ def test_a_collection_is_filtered_and_paged(ws, browser, entity):
     assert "stars" in listed(422, **{"f.stars": "many"}).texts("[role=alert]")[0].lower()
 
 
+def test_a_day_is_compared_and_a_records_value_leads_to_its_like(ws, browser, entity):
+    note(ws, entity, "Early", due="2026-02-01", topic="<bees")
+    note(ws, entity, "Other", topic="ants")
+    late = note(ws, entity, "Late", due="2026-04-01", topic="<bees")
+    soon = browser.open("/memory", entity=entity, collection="notes", **{"f.due": "<2026-03-01"})
+    assert soon.texts(".words") == ["Early"]
+    assert browser.open(browser.open(f"/records/{late}").link("<bees")).texts(".words") == ["Late", "Early"]
+
+
 def test_the_past_is_listed_and_searched_as_of_a_day(ws, browser, entity):
     slot = {"collection": "profile", "entity": entity, "key": "city"}
     ws.ingest(
@@ -57,7 +66,7 @@ def test_a_page_is_rendered_with_links_that_work_and_backlinks(ws, browser, enti
     assert browser.open(page.link("plan")).texts(".prose") == ["Grow"]
     acme = browser.open(page.link("the firm"))
     assert acme.select(f"#{page.link('the firm').partition('#')[2]}")
-    assert set(acme.texts("#backlinks li a")) == {"Maya"}
+    assert acme.texts("#backlinks li a") == ["Maya"]
     assert browser.open(page.link("Nowhere"), 404).link("Search for it")
 
 
@@ -81,6 +90,14 @@ def test_a_hit_has_its_words_marked_and_its_rank_explained(ws, browser, entity):
         f"{hit['signals']['text_match']:.2f}",
     )
     assert entity in browser.open("/search", q="the cafe closed").texts(".badge")
+
+
+def test_a_hit_has_its_title_or_its_author(ws, browser, entity):
+    pages(ws, entity, {"n1": "# Keeping bees\n\n| Hives | Bees |\n|--|--|\n| 2 | many |"})
+    note(ws, entity, "I keep bees", by="Maya")
+    hits = browser.open("/search", entity=entity, q="bees")
+    assert set(hits.texts(".hits strong")) == {"Keeping bees", "Maya"}
+    assert set(hits.texts(".words")) == {"Hives · Bees · 2 · many", "I keep bees"}
 
 
 def test_the_brief_is_exactly_the_models(ws, browser, entity):
@@ -119,19 +136,36 @@ def test_a_claim_leads_down_to_the_words_behind_it_and_back(ws, browser, entity)
 
 
 def test_a_correction_is_previewed_then_saved_and_shows_as_a_version(ws, browser, entity):
-    old = note(ws, entity, "\nI live in Linz\nby the river", stars=3, topic="home, sweet", labels=["a, b"])
+    old = note(
+        ws,
+        entity,
+        "\nI live in Linz\nby the river",
+        stars=3,
+        topic="home, sweet",
+        labels=["a, b"],
+        done=False,
+    )
     derive(ws, entity)
     form = browser.open(f"/records/{old}/correct")
+    assert form.texts("select option") == ["None", "true", "false"]
     assert browser.press(form, "Preview", 422).texts("[role=alert]") == ["Nothing is changed yet"]
     refused = browser.press(form, "Preview", 422, text="Kept", **{"f.stars": "6"})
     assert "stars" in refused.texts("[role=alert]")[0] and refused.texts("textarea") == ["Kept"]
 
-    preview = browser.press(form, "Preview", text="I live in Graz\nby the river", **{"f.stars": "5"})
+    preview = browser.press(
+        form, "Preview", text="I live in Graz\nby the river", **{"f.stars": "5", "f.done": "true"}
+    )
     assert preview.texts("section .kind") == ["claims"]
     assert ws.value("select count(*) from records where entity = %s and is_current", entity) == 2
     saved = browser.press(preview, "Save")
     assert ws.column("select content from records where entity = %s and is_current", entity) == [
-        {"text": "I live in Graz\nby the river", "stars": 5, "topic": "home, sweet", "labels": ["a, b"]}
+        {
+            "text": "I live in Graz\nby the river",
+            "stars": 5,
+            "topic": "home, sweet",
+            "labels": ["a, b"],
+            "done": True,
+        }
     ]
     assert "Linz" in saved.texts("#versions del") and saved.texts("#versions ins") == ["Graz"]
     assert browser.open(f"/records/{old}").link("See what holds now") == saved.address.partition("?")[0]
@@ -188,6 +222,36 @@ def test_a_draft_is_shown_beside_the_present_and_promoted(ws, browser, entity):
     assert (page.texts("del")[0], page.texts("ins")[0]) == ("cats", "bees")
     assert entity not in browser.press(page, "Promote").texts("h2 bdi")
     assert ws.value("select text from profile where entity = %s", entity) == "Keeps bees"
+
+
+def test_a_draft_stands_above_the_versions_and_is_discarded_alone(ws, browser, entity):
+    slot = {"collection": "profile", "entity": entity, "key": "summary"}
+    first, *_, current = ws.ingest(*(slot | {"text": f"Keeps {count} cats"} for count in range(9)))
+    assert browser.open(f"/records/{first}").link("See what holds now").endswith(current)
+    ws.ingest({"collection": "claims", "entity": entity, "text": "Has bees"})
+    draft(ws, entity, "Keeps 8 bees")
+    page = browser.open(f"/records/{current}")
+    assert page.texts("#versions del")[:2] == ["cats", "7"] and page.texts("#versions ins")[:2] == [
+        "bees",
+        "8",
+    ]
+
+    browser.press(browser.open(browser.open("/drafts").link("Discard")), "Erase 1 record")
+    assert ws.client.call("drafts", entity=entity)["drafts"] == []
+    assert ws.value("select id::text from profile where entity = %s", entity) == current
+
+
+def test_a_draft_that_changes_only_a_property_shows_it(ws, browser, entity):
+    slot = {"collection": "notes", "entity": entity, "key": "hive", "text": "A hive"}
+    ws.ingest(slot | {"content": {"stars": 1}}, slot | {"content": {"stars": 5}, "status": "draft"})
+    row = browser.open("/drafts").select_one(".row")
+    assert [tag.text for tag in row.select(".badge, dt, del, ins")] == ["Changed", "stars", "1", "5"]
+
+
+def test_an_edge_from_a_node_to_itself_is_listed_once(ws, browser, entity):
+    edge = {"subject": "li", "predicate": "mentions", "object": "li"}
+    ws.ingest({"collection": "edges", "entity": entity, "content": edge})
+    assert len(browser.open("/graph", entity=entity, node="li").select(".statement")) == 1
 
 
 def test_the_graph_is_walked_filtered_and_paged(ws, browser, entity):

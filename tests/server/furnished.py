@@ -156,6 +156,7 @@ def valid_requests(operation, ids):
         "entity": "ana",
         "entities": ["ana"],
         "texts": ["TOKEN=abc"],
+        "ids": [ids["records"]],
         "processor": "summarise",
         "name": {"views": "find", "artifacts": "brief", "tools": "find"}.get(area, "summarise"),
         "policy": "carry",

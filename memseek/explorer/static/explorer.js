@@ -19,9 +19,8 @@ function showAsTyped(form) {
     try {
       const response = await fetch(address, { signal: request.signal });
       const page = new DOMParser().parseFromString(await response.text(), "text/html");
-      const results = page.getElementById("results");
-      if (!results) return location.assign(address);
-      document.getElementById("results").replaceChildren(...results.childNodes);
+      if (!page.getElementById("results")) return location.assign(address);
+      for (const shown of document.querySelectorAll("[data-follows]")) shown.replaceWith(page.getElementById(shown.id));
       document.title = page.title;
       history.replaceState(null, "", address);
     } catch (error) {

@@ -5,7 +5,7 @@ from typing import Any
 from starlette.responses import Response
 
 from memseek.errors import MemseekError
-from memseek.explorer.display import typed, written
+from memseek.explorer.fields import fields_of, typed, written
 from memseek.explorer.views.records import own_words
 from memseek.explorer.visit import Visit
 from memseek.sdk.operation import Json
@@ -23,13 +23,13 @@ async def correct(visit: Visit) -> Response:
     has_body = bool(card["title"]) and "body" in stored["content"]
     words = own_words(stored) if has_body else stored["text"]
     # A page's properties are read from its text.
-    declared = {} if card["title"] else (await visit.collections())[card["collection"]]["fields"]
-    fields = {name: field["type"] for name, field in declared.items() if field["path"] == f"content.{name}"}
+    declared = {} if card["title"] else fields_of((await visit.collections())[card["collection"]])
+    fields = {name: field for name, field in declared.items() if field["path"] == f"content.{name}"}
     # As a browser would send them back, if they were left alone.
     before = {"text": words} | {f"f.{name}": written(stored["content"].get(name)) for name in fields}
     before = {name: value.replace("\r\n", "\n") for name, value in before.items()}
     form = {name: visit.form.get(name, value) for name, value in before.items()}
-    shown: Json = {"card": card, "before": before, "form": form, "preview": None}
+    shown: Json = {"card": card, "before": before, "form": form, "fields": fields, "preview": None}
     if not visit.is_post:
         return await visit.show("correct", **shown)
 
@@ -37,7 +37,9 @@ async def correct(visit: Visit) -> Response:
     text = changed.pop("text", None)
     if text and "\r\n" in words:
         text = text.replace("\n", "\r\n")
-    content = {name[2:]: typed(value, fields[name[2:]]) if value else None for name, value in changed.items()}
+    content = {
+        name[2:]: typed(value, fields[name[2:]]["type"]) if value else None for name, value in changed.items()
+    }
     if has_body and text is not None:
         text, content = None, {"body": text}
     try:
@@ -50,7 +52,8 @@ async def correct(visit: Visit) -> Response:
         return await visit.show("correct", status=error.status_code, **shown, error=error)
     if "confirmed" in visit.form:
         return visit.go(f"/records/{result['id']}", done="corrected")
-    return await visit.show("correct", **dict(shown, preview=result))
+    shown["preview"] = result
+    return await visit.show("correct", **shown)
 
 
 async def forget(visit: Visit) -> Response:
@@ -84,13 +87,14 @@ async def _erase(visit: Visit, named: Json, **shown: Any) -> Response:
         if shown["card"]:
             return visit.go("/memory", entity=visit.entity, done="erased")
         return visit.go("/entities", done="erased")
+    shown["going"] = await visit.cards(record["id"] for record in preview["records"])
     return await visit.show("erase", status=409 if "count" in visit.form else 200, preview=preview, **shown)
 
 
 async def drafts(visit: Visit) -> Response:
     if visit.is_post:
         await visit.call("promote", entity=visit.form.get("entity"), source_run_id=visit.form.get("run"))
-        return visit.go("/drafts", **visit.query | {"done": "promoted"})
+        return visit.go("/drafts", entity=visit.entity, done="promoted")
     # A run's drafts are promoted together, so a page must not end among them.
     listed = await visit.call("drafts", before_seq=visit.number("before"), limit=100)
     runs: dict[tuple[str, str | None], list[Json]] = {}

@@ -1,15 +1,11 @@
 """The entities, and what is remembered for each."""
 
-import re
-
 from starlette.responses import Response
 
 from memseek.errors import MemseekError
-from memseek.explorer.display import typed
+from memseek.explorer.fields import condition, filters_of
 from memseek.explorer.visit import Visit
 from memseek.sdk.operation import Json
-
-_OPERATORS = {">=": "gte", "<=": "lte", ">": "gt", "<": "lt", "": "eq"}
 
 
 async def home(visit: Visit) -> Response:
@@ -46,14 +42,10 @@ async def _collection(visit: Visit, name: str, shown: Json) -> Response:
     spec = next((spec for spec in shown["specs"] if spec["name"] == name), None)
     if spec is None:
         raise MemseekError("not_found", f"the catalog has no collection {name[:80]!r}", 404)
-    fields = {
-        name: field["type"] for name, field in spec["fields"].items() if field["filter"] and name != "body"
-    }
-    if spec["mode"] != "event":
-        fields = {"key": "string"} | fields
+    fields = filters_of(spec)
     conditions = {
-        name: _condition(written, kind)
-        for name, kind in fields.items()
+        name: condition(written, field["type"])
+        for name, field in fields.items()
         if (written := visit.query.get(f"f.{name}"))
     }
     try:
@@ -70,14 +62,3 @@ async def _collection(visit: Visit, name: str, shown: Json) -> Response:
     except MemseekError as error:
         listed = {"error": error, "status": error.status_code}
     return await visit.show("collection", **shown, **listed, spec=spec, fields=fields, conditions=conditions)
-
-
-def _condition(written: str, kind: str | list[str]) -> Json:
-    if isinstance(kind, list):
-        return {"contains_all": typed(written, kind)}
-    operand = re.sub(r"^[<>]=?", "", written) if kind in ("integer", "number", "datetime") else written
-    return {
-        _OPERATORS[written.removesuffix(operand)]: typed(
-            operand if kind == "string" else operand.strip(), kind
-        )
-    }

@@ -8,6 +8,8 @@ from memseek.errors import MemseekError
 from memseek.explorer.visit import Visit
 from memseek.sdk.operation import Json
 
+_LISTED = 25
+
 
 async def operations(visit: Visit) -> Response:
     if visit.is_post:
@@ -37,14 +39,21 @@ async def operations(visit: Visit) -> Response:
 
 async def run(visit: Visit) -> Response:
     found = await visit.call(
-        "run", id=visit.request.path_params["id"], output_offset=visit.number("offset", 0), output_limit=25
+        "run",
+        id=visit.request.path_params["id"],
+        output_offset=visit.number("offset", 0),
+        output_limit=_LISTED,
     )
     visit.entity = found["run"]["entity"]
-    inputs = {"ids": found["run"]["input_ids"], "with_past": True, "before_seq": visit.number("before")}
-    read = (
-        inputs["ids"] and visit.entity and await visit.call("browse", entity=visit.entity, **inputs, limit=30)
+    inputs, start = found["run"]["input_ids"], visit.number("read", 0)
+    return await visit.show(
+        "run",
+        **found,
+        wrote=await visit.cards(record["id"] for record in found["outputs"]),
+        read=await visit.cards(inputs[start : start + _LISTED]),
+        next_read=start + _LISTED < len(inputs) and start + _LISTED,
+        job=await _job(visit, found["run"]["job_id"]),
     )
-    return await visit.show("run", **found, read=read, job=await _job(visit, found["run"]["job_id"]))
 
 
 async def _job(visit: Visit, job_id: str | None) -> Json | None:

@@ -9,6 +9,7 @@ from starlette.responses import Response
 
 from memseek.errors import MemseekError
 from memseek.explorer.addresses import address
+from memseek.explorer.fields import filters_of
 from memseek.explorer.markdown import Prose, parts_of, without_front_matter
 from memseek.explorer.visit import Visit
 from memseek.sdk.operation import Json
@@ -43,10 +44,11 @@ async def changes(visit: Visit) -> Response:
 
 async def _show(visit: Visit, record_id: str) -> Response:
     before, most_evidence = visit.number("before"), min(visit.number("evidence", 50), 1000)
-    stored, lineage, evidence = await asyncio.gather(
+    stored, lineage, evidence, specs = await asyncio.gather(
         visit.call("record", id=record_id),
         visit.call("lineage", id=record_id, before_seq=before, limit=10),
         visit.call("evidence", id=record_id, limit=most_evidence),
+        visit.collections(),
     )
     card = lineage["record"]
     visit.entity = card["entity"]
@@ -66,6 +68,7 @@ async def _show(visit: Visit, record_id: str) -> Response:
         tree=_nested(evidence["records"]),
         text=await _prose(visit, card, parts[part - 1], words) if card["title"] else parts[part - 1],
         added=added,
+        filters=filters_of(specs[card["collection"]]),
         part=part,
         part_count=len(parts),
         backlinks=await _backlinks(visit, card) if card["key"] and card["is_current"] else None,

@@ -7,18 +7,19 @@ from starlette.responses import Response
 
 from memseek.errors import MemseekError
 from memseek.explorer.addresses import address
-from memseek.explorer.display import typed
+from memseek.explorer.fields import typed
 from memseek.explorer.visit import Visit
 from memseek.sdk.operation import Json
 
-_INCLUDED = ["excerpt", "matched", "signals", "collection", "entity", "key", "occurred_at"]
+_INCLUDED = ["excerpt", "matched", "signals"]
+_BUDGET = 2000
 # The operation `context` in the form of an artifact. No artifact's name has a bracket.
 _PLAIN: Json = {
     "name": "(no artifact)",
     "description": "Keyed, relevant and recent records, fitted into a budget.",
     "parameters": {
         "task": {"type": "string", "required": True, "description": "The request at hand"},
-        "budget": {"type": "integer", "required": False, "default": 2000, "description": "In tokens"},
+        "budget": {"type": "integer", "required": False, "default": _BUDGET, "description": "In tokens"},
     },
 }
 
@@ -37,7 +38,8 @@ async def search(visit: Visit) -> Response:
             )
         except MemseekError as error:
             found |= {"error": error, "status": error.status_code}
-    return await visit.show("search", **found, specs=specs, k=k)
+    cards = await visit.cards(hit["id"] for hit in found["hits"])
+    return await visit.show("search", **found, cards=cards, specs=specs, k=k)
 
 
 async def brief(visit: Visit) -> Response:
@@ -68,7 +70,7 @@ async def _rendered(visit: Visit, artifact: Json, given: Json) -> Json:
 
 
 async def _plain(visit: Visit, given: Json) -> Json:
-    result = await visit.call("context", entity=visit.entity, **{"budget": 2000} | given)
+    result = await visit.call("context", entity=visit.entity, **{"budget": _BUDGET} | given)
     return result | {"blocks": result["components"], "max_tokens": result["budget"]}
 
 

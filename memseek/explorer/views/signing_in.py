@@ -16,8 +16,10 @@ async def sign_in(visit: Visit) -> Response:
     is_usable = visit.is_post or (visit.request.method == "GET" and not secret.startswith("msk_"))
     token = await visit.gate.open_session(secret) if secret and is_usable else None
     if not token:
-        visit.access = {}
-        return await visit.show("sign_in", status=401 if secret else 200, refused=bool(secret))
+        session, visit.access = visit.access, {}
+        return await visit.show(
+            "sign_in", status=401 if secret else 200, refused=bool(secret), session=session
+        )
     await visit.gate.close_session(visit.request.cookies.get(visit.cookie, ""))
     wanted = visit.query.get("next", "")
     response = RedirectResponse(wanted if wanted.startswith(f"{ROOT}/") else f"{ROOT}/", 303)

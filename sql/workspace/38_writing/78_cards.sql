@@ -27,6 +27,9 @@ begin
         'is_current', r.is_current, 'tombstone', r.tombstone, 'withheld', r.withheld, 'ended_by', r.ended_by, 'derived_by', r.derived_by,
         'occurred_at', _local_iso(r.utc_offset, r.occurred_at, r.entity), 'created_at', memseek.iso(r.created_at),
         'title', title, 'text', left(words, most_chars), 'text_truncated', length(words) > most_chars,
+        'author', left(coalesce(content ->> (
+            select spec #>> '{context,author}' from _definitions d where (d.kind, d.name, d.version) = ('collection', r.collection, r.collection_version)
+        ), content ->> 'speaker', content ->> 'role'), 128),
         'citation_count', (select count(*) from _citations where record_seq = r.seq),
         'properties', (
             select coalesce(jsonb_object_agg(key, value), '{}') from (

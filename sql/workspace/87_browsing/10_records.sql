@@ -2,7 +2,7 @@
 
 create or replace function api_browse(
     entity text default null, collection text default null, filter jsonb default null, as_of timestamptz default null,
-    with_past boolean default false, ids uuid[] default null, "limit" integer default 50, before_seq bigint default null
+    with_past boolean default false, "limit" integer default 50, before_seq bigint default null
 ) returns jsonb language plpgsql stable security definer set search_path from current set jit = off as $$
 declare
     owner constant text := _read_entity(entity);
@@ -13,7 +13,7 @@ begin
     perform _require_collections(named);
     scope := _where(
         _scope_of(array[owner], named, as_of => as_of, with_superseded => with_past, with_withheld => true), nullif(filter, '{}'));
-    seqs := case when ids is not null then _seqs_of(to_jsonb(ids)) when scope.conditions is not null then _candidates(scope, 1000, scan => false) end;
+    seqs := case when scope.conditions is not null then _candidates(scope, 1000, scan => false) end;
     -- Collection by collection, because that is the order of the index.
     execute format($query$
         select array(
@@ -29,6 +29,16 @@ begin
     return _page('records', _cards(seqs), "limit");
 end $$;
 comment on function api_browse is 'An entity''s records in brief, the last written first.';
+
+create or replace function api_cards(ids uuid[]) returns jsonb
+language plpgsql stable security definer set search_path from current set jit = off as $$
+begin
+    if cardinality(ids) > 1000 then
+        perform _refuse('ids', null, 'must be at most 1000');
+    end if;
+    return jsonb_build_object('records', _cards(_seqs_of(to_jsonb(ids))));
+end $$;
+comment on function api_cards is 'These records in brief and in this order, without any that is erased or that the caller may not read.';
 
 create or replace function api_entity(entity text default null) returns jsonb
 language plpgsql stable security definer set search_path from current set jit = off as $$
@@ -50,23 +60,28 @@ declare
     seen constant text[] := (select patterns from _seen);
     versions bigint[];
     version_ids uuid[];
+    last_word bigint;
     first integer;
 begin
-    select array_agg(r.seq order by r.is_current desc, r.effective_at desc, r.seq desc), array_agg(r.id order by r.seq)
-    into versions, version_ids
+    -- A draft that could still replace the current version stands above it.
+    select array_agg(seq order by status = 'draft' and seq > current_seq desc nulls last, is_current desc, effective_at desc, seq desc),
+        (array_agg(seq order by status = 'draft', is_current desc, effective_at desc, seq desc))[1], array_agg(v.id order by seq)
+    into versions, last_word, version_ids
     from (
-        select _versions_of(latest.entity, latest.collection, latest.key)
-        union select _versions_of(asked.entity, asked.collection, asked.key)
-        union select l.seq from lineage($1) as l where asked.key is null
-    ) as version (seq), _record_at(version.seq) as r
-    where r.entity = asked.entity;
+        select r.seq, r.id, r.status, r.is_current, r.effective_at, max(r.seq) filter (where r.is_current) over () as current_seq
+        from (
+            select _versions_of(latest.entity, latest.collection, latest.key)
+            union select _versions_of(asked.entity, asked.collection, asked.key)
+            union select l.seq from lineage($1) as l where asked.key is null
+        ) as version (seq), _record_at(version.seq) as r
+        where r.entity = asked.entity) as v;
     first := greatest(array_position(versions, asked.seq) - 5, 1);
     return _page('derived', _cards(array(
             select record_seq from _citations where cited_seq = asked.seq and record_seq < coalesce(before_seq, 9223372036854775807)
                 and (seen is null or (select memseek.among(r.entity, seen) from _record_at(record_seq) as r))
             order by record_seq desc limit _page_size("limit"))), "limit")
         || jsonb_build_object('record', _card(asked), 'versions', _cards(versions[first : first + 11]), 'version_ids', version_ids,
-            'may_change', _may_write(asked.entity));
+            'latest', (_cards(array[last_word]))[1], 'may_change', _may_write(asked.entity));
 end $$;
 comment on function api_lineage is 'A record in brief, with its versions and the records that cite it.';
 
@@ -104,8 +119,9 @@ create or replace function api_drafts(entity text default null, "limit" integer 
 language plpgsql stable security definer set search_path from current set jit = off as $$
 begin
     return _page('drafts', array(
-        select _record_json(v) - 'content' || jsonb_build_object(
-            'current', (select jsonb_build_object('id', head.id, 'text', head.text) from _head_of(v.entity, v.collection, v.key, 'active') as head where head.is_current))
+        select _record_json(v) || jsonb_build_object('current', (
+            select jsonb_build_object('id', head.id, 'text', head.text, 'content', head.content)
+            from _head_of(v.entity, v.collection, v.key, 'active') as head where head.is_current))
         from (
             select r.seq from _records r
             where not r.is_current and r.valid_until is null and r.status = 'draft' and r.ended_by is null

@@ -93,6 +93,7 @@ begin
             union all
             select subject, predicate, seq, false from _edges
             where direction <> 'out' and object = centre and entity_id = owner.entity_id and graph_id = chosen.graph_id
+                and (direction = 'in' or subject <> centre)
         ), counted as (
             select predicate, count(*) as edges from touching group by 1
         ), listed as (
