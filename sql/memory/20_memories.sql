@@ -83,7 +83,10 @@ declare
     own_id constant uuid := _memory_id(r);
     records _records[] := '{}';
 begin
-    select * into r from _records where id = own_id;
+    -- Any writer can put a memory_id in its content, so one of another entity names nothing.
+    if own_id <> r.id then
+        r := coalesce((select first::_records from _record_with(own_id) as first where first.entity = r.entity), r);
+    end if;
     while _memory_id(r) = own_id loop
         records := array_prepend(r, records);
         select * into r from _records where id = r.superseded_by;

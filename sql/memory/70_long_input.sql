@@ -77,10 +77,10 @@ comment on function task_record_long_input is 'Store a document whole, in chunks
 create or replace function _citing_memories(cited_ids uuid[]) returns setof _records
 language sql stable as $$
     select r.* from (
-        select distinct c.record_seq from unnest(cited_ids) as wanted, _record(wanted) as cited, lateral (
+        select distinct c.record_seq, cited.entity_id from unnest(cited_ids) as wanted, _record(wanted) as cited, lateral (
             select record_seq from _citations where cited_seq = cited.seq offset 0) as c
     ) as citing, _record_at(citing.record_seq) as r
-    where r.collection = 'memories' and r.is_current order by r.seq
+    where r.entity_id = citing.entity_id and r.collection = 'memories' and r.is_current order by r.seq
 $$;
 
 create or replace function memory_citing(ids uuid[]) returns setof memory_item

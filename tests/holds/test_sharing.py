@@ -78,6 +78,24 @@ def test_shared_memory_is_read_only_and_is_not_passed_on(ws, login):
             held.execute(statement)
 
 
+@pytest.mark.parametrize("removal", ["forget(%s)", "correct(%s, 'No budget')", "erase(ids => array[%s])"])
+def test_removing_ones_own_claim_leaves_the_shared_turn_that_it_cites_alone(ws, login, removal):
+    held = login(ws, ["ana"])
+    claim = held.execute(
+        "insert into memories (text, derived_from) select 'A team budget', array[id] from messages "
+        "where entity = 'acme' returning id"
+    ).fetchone()["id"]
+    held.execute(f"select {removal}", [claim])
+    brief = ws.client.render_artifact("agent_context", entity="acme", task="budget")["rendered"]
+    assert TEXTS["acme"] in brief and "claim superseded" not in brief
+    assert ws.sql("table _struck") == []
+    ws.sql(
+        "select erase(ids => array_agg(id)) from records "
+        "where (entity, collection) = ('ana', 'memories') having count(*) > 0"
+    )
+    ws.sql("delete from _pending")
+
+
 def test_an_answer_draws_on_shared_memory_and_is_saved_for_its_asker(ws, server):
     with SyncMemseekClient(ws.url, workspace=ws.name, held_to="ana") as client:
         saved = [
@@ -225,3 +243,25 @@ def test_memory_finds_shared_memories_and_says_whose_they_are(publish):
     block = ws.value("select memory_context_block('budget', 'bot', 'ana') ->> 'text'")
     assert "(of team) The budget is shared" in block and block.count("(of ") == 1
     assert ws.column("select agent_id from memory_list('bot', 'ana')") == ["bot"]
+
+
+def test_memory_keeps_to_the_callers_entities_whatever_a_record_names(publish, login):
+    ws = publish("task_memory")
+    ws.sql(
+        "select configure_entity(name, reads => '{team}') from unnest('{bot/ana, bot/bo}'::text[]) as name"
+    )
+    event = ws.value("select task_record_event('user', 'user_message', 'We moved', 'team') ->> 'event_id'")
+    bos = ws.value(
+        "insert into memories (entity, text, derived_from) "
+        "values ('bot/bo', 'Bo hates it', array[%s::uuid]) returning id",
+        event,
+    )
+    held = login(ws, ["bot/ana"])
+    assert held.execute("select * from memory_citing(array[%s::uuid])", [event]).fetchall() == []
+
+    own = held.execute(
+        "insert into memories (text, memory_id) values ('Mine', %s) returning id", [bos]
+    ).fetchone()["id"]
+    assert held.execute("select content from memory_get(%s)", [own]).fetchone() == {"content": "Mine"}
+    held.execute("select memory_forget(%s)", [own])
+    assert ws.column("select text from memories") == ["Bo hates it"]

@@ -38,12 +38,12 @@ begin
         where d.kind = 'collection' and shown.properties is not null);
 end $$;
 
--- When a claim that was drawn from this turn gave way to one that does not rest on it. A long keyed record is a digest,
--- which drops old evidence without denying it.
-create or replace function _claim_superseded_at(turn bigint) returns setof timestamptz language sql stable as $$
+-- When a claim that the turn's own entity drew from it gave way to one that does not rest on it. A long keyed record is a
+-- digest, which drops old evidence without denying it.
+create or replace function _claim_superseded_at(turn bigint, owner integer) returns setof timestamptz language sql stable as $$
     select claim.valid_until
     from _citations c, _record_at(c.record_seq) as claim, _record_with(claim.superseded_by) as successor
-    where c.cited_seq = turn and claim.status = 'active' and (claim.key is null or octet_length(claim.text) <= 300)
+    where c.cited_seq = turn and claim.entity_id = owner and claim.status = 'active' and (claim.key is null or octet_length(claim.text) <= 300)
         and coalesce(claim.derived_by not in ('answer', 'snapshot'), true) and successor.text <> claim.text
         and not exists (select from _citations kept where kept.record_seq = successor.seq and kept.cited_seq = turn offset 0)
 $$;
@@ -59,7 +59,7 @@ begin
             from unnest(copies) as listed (seq), _record_at(listed.seq) as copy having count(*) > 1
         ), (
             select 'claim superseded ' || left(memseek.row_time(max(ended), zone), 10) || ' | '
-            from unnest(coalesce(copies, array[r.seq])) as listed (seq), _claim_superseded_at(listed.seq) as ended
+            from unnest(coalesce(copies, array[r.seq])) as listed (seq), _claim_superseded_at(listed.seq, r.entity_id) as ended
             -- Said again afterwards, it stands again.
             where r.key is null and r.derived_by is null and (listed.seq = r.seq or ended > r.occurred_at)));
 end $$;
@@ -120,7 +120,7 @@ begin
         select _row(r, _found_body(
             r, max_chars, spots -> r.seq::text, properties -> (r.collection || '@' || r.collection_version), shown_scores,
             case when with_properties then memseek.row_cell('dates', _dates_in(r))
-                when exists (select from _claim_superseded_at(r.seq) offset 0) then _standing_cells(r, null) end,
+                when exists (select from _claim_superseded_at(r.seq, r.entity_id) offset 0) then _standing_cells(r, null) end,
             brief => false), marked)
         from unnest(seqs) with ordinality as wanted (seq, place), _record_at(wanted.seq) as r
         order by wanted.place);

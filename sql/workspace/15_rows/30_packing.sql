@@ -50,7 +50,7 @@ begin
                 order by before.turn desc, before.seq desc limit 1),
             left(local.moment, 13) || right(local.moment, -16), local.moment || ' | ', _kind_cell(r),
             _entity_cell(r, marked) || _found_body(r, limits[hit.place], hits.spots -> r.seq::text, properties, shown_scores,
-                case when hits.signals[hit.place] ? 'copies' or exists (select from _claim_superseded_at(r.seq) offset 0)
+                case when hits.signals[hit.place] ? 'copies' or exists (select from _claim_superseded_at(r.seq, r.entity_id) offset 0)
                     then _standing_cells(r, memseek.as_texts(hits.signals[hit.place] -> 'copies')::bigint[]) end,
                 brief => true))::_packed_row
         from unnest(seqs) with ordinality as hit (seq, place) cross join _record_at(hit.seq) as r

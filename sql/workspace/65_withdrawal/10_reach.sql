@@ -5,7 +5,8 @@ create or replace view _claiming_derivations as
 select name, spec, driver, spec #>> '{emit,collection}' as collection from _worker_derivations
 where spec #> '{emit,driver_key}' = 'false';
 
--- The inputs from which these records were drawn, or would be, each with the collection of its claim.
+-- The inputs from which these records were drawn, or would be, each with the collection of its claim. A claim may also
+-- cite a shared entity's record, over which its author has no say.
 create or replace function _inputs_behind(claims bigint[]) returns table (seq bigint, collection text)
 language sql stable as $$
     select input.seq, claim.collection
@@ -16,7 +17,7 @@ language sql stable as $$
             where d.collection = claim.collection and read <> claim.collection having count(*) > 0
         ) as drivers,
         unnest(_evidence_behind(claim)) as behind (seq), _record_at(behind.seq) as input
-    where input.collection = any (drivers.collections)
+    where input.collection = any (drivers.collections) and input.entity = claim.entity
 $$;
 
 -- Those of them that say the claim and little else: turns, and other short events. A page or a long transcript is
