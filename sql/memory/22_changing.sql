@@ -73,12 +73,11 @@ begin
 end $$;
 comment on function memory_reinforce is 'Raise the importance of a memory''s current revision, up to 1.';
 
--- Erasure's own lock, taken first. Taking the writers' lock and then this one would deadlock with a waiting writer.
 create or replace function _lock_for_erasure(entities text[]) returns void
 language plpgsql as $$
 begin
     perform _require_own(entity) from _entities where entity = any(entities);
-    perform _lock_entities(array(select entity from _entities where entity = any(entities) order by entity for update));
+    perform _lock_out_writers(entities);
 end $$;
 
 create or replace function memory_forget(memory_id uuid, agent_id text default null, user_id text default null)

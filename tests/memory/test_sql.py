@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
 import psycopg
@@ -11,6 +12,7 @@ from psycopg.conninfo import make_conninfo
 from memseek import Memory, MemseekError, resources
 from memseek.resources import CATALOGS, SQL
 from tests.search.test_plans import pages_read
+from tests.support.worker import wait_until
 
 
 def test_a_writer_writes_and_a_reader_only_reads(workspace, agent):
@@ -121,3 +123,18 @@ def test_no_function_takes_a_name_of_the_engine():
         for folder in ("memory", "workspace")
     )
     assert [ours[kind] & engines[kind] for kind in ours] == [set(), set()]
+
+
+@pytest.mark.parametrize("write", ["memory_add('Likes jazz', %s)", "memory_purge(%s)"])
+def test_a_write_waits_for_a_publish_before_it_takes_its_entity(workspace, agent, write):
+    """A publish that derives links again takes every entity, and the two would deadlock."""
+    workspace.sql("select memory_add('Likes tea', %s)", agent)
+    with ThreadPoolExecutor(1) as thread, workspace.connect() as writer, workspace.connect() as publisher:
+        with publisher.transaction():
+            publisher.execute("select _hold_writers()")
+            writing = thread.submit(writer.execute, f"select {write}", [agent])
+            wait_until(
+                lambda: workspace.value("select pg_blocking_pids(%s)", writer.info.backend_pid), seconds=10
+            )
+            publisher.execute("select from _entities where entity = %s for update nowait", [agent])
+        writing.result()

@@ -30,6 +30,8 @@ declare
     name text;
     locks boolean;
 begin
+    -- A publish takes the catalog and then entities.
+    lock table _catalog in row share mode;
     for name, locks in
         select listed collate "C", min(place) <= cardinality(names)
         from unnest(names || unlocked) with ordinality as given (listed, place) where listed is not null group by 1 order by 1
@@ -42,7 +44,15 @@ begin
     end loop;
 end $$;
 
--- The same for a list of records that are not validated yet.
+-- Also waits for plain appends, which _lock_entities lets by. Taken after that lock, it would deadlock with a waiting writer.
+create or replace function _lock_out_writers(names text[]) returns void
+language plpgsql as $$
+begin
+    lock table _catalog in row share mode;
+    perform _lock_entities(array(select entity from _entities where entity = any (names) order by entity for update));
+end $$;
+
+-- _lock_entities for a list of records that are not validated yet.
 create or replace function _hold_entities_of(records jsonb) returns void
 language plpgsql as $$
 begin

@@ -70,7 +70,6 @@ end $$;
 create or replace function _held_record(id uuid) returns _records
 language plpgsql as $$
 begin
-    lock table _catalog in row share mode;
     perform _lock_entities(array[_require_own((_record(id)).entity)]);
     return _record(id);
 end $$;

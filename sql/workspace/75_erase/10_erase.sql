@@ -60,8 +60,7 @@ begin
     loop
         held := seqs;
         owners := whole || array(select distinct r.entity from _records r where r.seq = any (held));
-        -- FOR UPDATE also waits for plain appends, which _lock_entities lets by.
-        perform _lock_entities(array(select e.entity from _entities e where e.entity = any (owners) order by e.entity for update));
+        perform _lock_out_writers(owners);
         delete from _artifact_uses use
         where use.entities && owners and (use.entities && whole or exists (
             select from unnest(use.input_ids || use.snapshot_id) as shown(id)

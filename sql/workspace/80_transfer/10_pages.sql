@@ -78,7 +78,6 @@ declare
     origins constant jsonb := jsonb_path_query_array(records, '$[*].origin');
     result jsonb;
 begin
-    lock table _catalog in row share mode;
     perform _lock_entities(array[$1]);
     if exists (
         select from jsonb_to_recordset(origins) given (key text, seq bigint)
@@ -104,7 +103,6 @@ create or replace function _move_pages(entity text, collection text, root bytea,
 language plpgsql set search_path from current set enable_seqscan = off set jit = off as $$
 #variable_conflict use_variable
 begin
-    lock table _catalog in row share mode;
     perform _lock_entities(array[entity]);
     select coalesce(jsonb_agg(move || jsonb_build_object(
         'is_edited', (select last.seq from _last_written(entity, collection, head.key) last) <> origin.seq,
