@@ -328,6 +328,14 @@ def test_a_large_entity_gets_an_index_that_leaves_with_it(publish, server):
     )
     drain(w)
     assert w.column(indexes) == [True]
+
+    # As the first release built it.
+    name = w.value("select _vector_index_name(space_id, entity_id) from _spaces, _entities")
+    w.sql(f"alter index {name} alter column 1 set statistics -1; analyze _vectors")
+    drain(w)
+    assert w.column(indexes) == [True]
+    assert w.sql("select from pg_stats where schemaname = current_schema() and tablename = %s", name) == []
+
     w.sql("select erase(entity => 'ana')")
     drain(w)
     assert w.column(indexes) == []

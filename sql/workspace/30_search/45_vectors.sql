@@ -73,18 +73,6 @@ begin
     drawn := l2_normalize(coalesce(from_words + from_matches, from_words));
 end $$;
 
-create or replace function _vector_index_name(space_id integer, entity_id integer) returns text
-language sql immutable as $$ select '_vectors_near_' || $1::text || '_' || $2::text $$;
-
--- What a large entity's index holds. One bit per dimension makes it a quarter of the size, quick to build and
--- possible at any width; narrow vectors would lose too much that way.
-create or replace function _vector_index_form(dimensions integer, out key text, out operator text, out operators text)
-language sql stable as $$
-    select format('binary_quantize(%%s)::bit(%s)', $1), '<~>', 'bit_hamming_ops' where $1 >= 256
-    union all
-    select format('%%s::halfvec(%s)', $1), '<#>', 'halfvec_ip_ops' where $1 < 256
-$$;
-
 -- The records in scope whose best chunk is nearest, from an exact scan. Keeping only the nearest few chunks takes
 -- half the time of ordering them all, which is needed only when too few of those are in scope.
 create or replace function _scan_vectors(scope _scope, entity_ids integer[], space integer, query halfvec, wanted integer)
@@ -170,7 +158,7 @@ begin
     foreach entity_id in array scope.entity_ids loop
         probed := null;
         if not exhaustive and to_regclass(_vector_index_name(space.space_id, entity_id)) is not null then
-            if (select indisvalid from pg_index where indexrelid = to_regclass(_vector_index_name(space.space_id, entity_id))) then
+            if _is_built(_vector_index_name(space.space_id, entity_id)) then
                 probed := _probe_vectors(scope, entity_id, space, query, wanted, likely);
             end if;
         end if;
@@ -181,31 +169,3 @@ begin
     end loop;
     return seqs || case when to_scan <> '{}' then _scan_vectors(scope, to_scan, space.space_id, query, wanted) end;
 end $$;
-
--- Up to 10,000 chunks an exact scan takes a few milliseconds and keeps writes cheap. Past that an entity gets an
--- index of its own: a shared one with a filter would lose small entities' results. Half the usual links, chosen with
--- more care, find as much among one-bit codes and read fewer pages.
-create or replace function _missing_vector_indexes() returns table (name text, statement text)
-language sql stable set search_path from current as $$
-    select wanted, format(
-        'create index concurrently %I on %I._vectors using hnsw ((%s) %s.%s) with (m = 8, ef_construction = 100)'
-        ' where space_id = %s and entity_id = %s',
-        wanted, current_schema(),
-        replace(replace(format(form.key, 'embedding'), 'binary_', home || '.binary_'), '::halfvec', '::' || home || '.halfvec'),
-        home, form.operators, s.space_id, p.entity_id)
-    from _spaces s, _posted p, _vector_index_name(s.space_id, p.entity_id) as wanted, _vector_index_form(s.dimensions) as form,
-        (select extnamespace::regnamespace::text as home from pg_extension where extname = 'vector') as extension
-    where case when (p.records > 5000 or p.total_length > 200000) and to_regclass(wanted) is null then (
-        select true from _vectors v where v.entity_id = p.entity_id and v.space_id = s.space_id offset 10000 limit 1
-    ) end
-$$;
-
--- Indexes of an erased entity or a replaced space, and what an interrupted build left.
-create or replace function _stale_vector_indexes() returns table (name text, statement text)
-language sql stable set search_path from current as $$
-    select c.relname, format('drop index concurrently if exists %I.%I', current_schema(), c.relname)
-    from pg_index i join pg_class c on c.oid = i.indexrelid
-    where i.indrelid = '_vectors'::regclass and starts_with(c.relname, '_vectors_near_') and (
-        not i.indisvalid or not exists (
-            select from _spaces s, _posted p where _vector_index_name(s.space_id, p.entity_id) = c.relname::text))
-$$;
