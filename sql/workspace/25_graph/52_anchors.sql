@@ -1,9 +1,8 @@
 -- What lies near an anchor, for searches and answers.
 
 -- The nearest nodes to the anchor in either direction, for search's boost.
-create or replace function _graph_distances(
-    entities text[], anchor text, graph text default null, depth integer default 2, max_nodes integer default 100
-) returns table (entity text, node text, distance integer)
+create or replace function _graph_distances(entities text[], anchor text, graph text, depth integer, max_nodes integer)
+returns table (node text, distance integer)
 language plpgsql stable set enable_seqscan = off set jit = off set plan_cache_mode = force_generic_plan as $$
 declare
     graphs constant _graphs[] := _graphs_to_search(graph);
@@ -15,7 +14,7 @@ begin
         reached := '{}';
         frontier := array(select distinct _graph_node(g, owner.entity_id, anchor) from unnest(graphs) g);
         for steps in 0 .. depth loop
-            return query select owner.entity collate "default", unnest(frontier), steps;
+            return query select unnest(frontier), steps;
             reached := reached || frontier;
             exit when steps = depth or cardinality(reached) >= max_nodes;
             frontier := array(
@@ -32,12 +31,19 @@ begin
     end loop;
 end $$;
 
-create or replace function _anchor_boost(
-    entities text[], anchor text, graph text, depth integer, weight double precision, max_nodes integer
-) returns jsonb language sql stable as $$
-    select jsonb_object_agg(node, weight / (distance + 1) order by distance desc)
-    from _graph_distances(entities, anchor, graph, depth, max_nodes)
-$$;
+-- A spec's `graph_boost`: what records gain by lying near `anchor`, if there is one.
+create or replace function _near(
+    entities text[], anchor text, graph text default null, depth integer default null, weight float8 default null,
+    "limit" integer default null
+) returns jsonb language plpgsql stable as $$
+begin
+    if anchor is null then
+        return null;
+    end if;
+    return (
+        select jsonb_object_agg(node, coalesce(weight, 0.05) / (distance + 1) order by distance desc)
+        from _graph_distances(entities, anchor, graph, coalesce(depth, 2), coalesce("limit", 100)));
+end $$;
 
 -- The edges within two steps of the anchor, nearest first.
 create or replace function _anchor_links(entities text[], anchor text, graph text, max_links integer) returns setof bigint

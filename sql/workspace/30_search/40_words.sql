@@ -1,5 +1,13 @@
 -- A query's words, spelt and weighed by what the searched entities hold.
 
+-- A long word that nobody holds may be one. Each costs hundreds of lookups, so a query has at most three looked at.
+create or replace function _may_be_typo(word text) returns boolean
+language sql immutable as $$ select length($1) between 6 and 24 and $1 !~ '[0-9]' $$;
+
+-- BM25's weight of a word that `holding` of the records have.
+create or replace function _rarity(records bigint, holding bigint) returns double precision
+language sql immutable as $$ select ln(1 + ($1 - $2 + 0.5::float8) / ($2 + 0.5::float8)) $$;
+
 -- Every spelling one edit away.
 create or replace function _respellings(word text) returns setof text
 language sql immutable as $$
@@ -49,7 +57,7 @@ declare
 begin
     weighed := array(
         with waiting as materialized (select i.seq, i.length, i.terms from _indexed i where i.seq = any (unposted))
-        select (word, term, held, ln(1 + (records - held + 0.5::float8) / (held + 0.5::float8)), hits)::_query_word
+        select (word, term, held, _rarity(records, held), hits)::_query_word
         from (
             select word, term, hits, cardinality(hits) + (
                 select coalesce(sum(p.size), 0) from _postings p where p.entity_id = any (entity_ids) and p.term = q.term
@@ -91,7 +99,7 @@ declare
     corrected boolean := false;
 begin
     foreach unknown in array weighed loop
-        continue when unknown.records > 0 or length(unknown.word) not between 6 and 24 or unknown.word ~ '[0-9]';
+        continue when unknown.records > 0 or not _may_be_typo(unknown.word);
         continue when exists (
             select from _word_vectors v where v.entity_id = 0 and v.space_id = space and v.term = memseek.term(unknown.word, _stemmer()));
         correction := _corrected(unknown.word, entity_ids, unposted, stemmers);

@@ -8,18 +8,21 @@ language sql immutable as $$
     from unnest($3) as w where _find_term($1, w.term) & ~255::bigint = w.term
 $$;
 
+create or replace function _weighted_hits(entity_ids integer[], words _query_word[]) returns table (weight double precision, hit bigint)
+language sql stable as $$
+    select w.weight, unnest(block.hits)
+    from unnest(words) as w, lateral (
+        select p.hits from _postings p where p.entity_id = any (entity_ids) and p.term = w.term
+        union all select w.recent_hits offset 0
+    ) as block
+$$;
+
 -- Every record that holds one of the words, with its BM25 over them, best first.
 create or replace function _sum_postings(entity_ids integer[], words _query_word[], damping double precision)
 returns table (seq bigint, score double precision)
 language sql stable as $$
     select _hit_seq(hit), sum(_hit_score(hit, weight, damping))
-    from (
-        select w.weight, unnest(block.hits) as hit
-        from unnest(words) as w, lateral (
-            select p.hits from _postings p where p.entity_id = any (entity_ids) and p.term = w.term
-            union all select w.recent_hits offset 0
-        ) as block
-    ) as hits
+    from _weighted_hits(entity_ids, words)
     group by 1 order by 2 desc, 1 desc
 $$;
 
@@ -32,13 +35,7 @@ language sql stable as $$
     where (select few from cost) and i.seq = any (scope.minority) and whole.score is not null
     union all
     select _hit_seq(hit), sum(_hit_score(hit, weight, damping))
-    from (
-        select w.weight, unnest(block.hits) as hit
-        from unnest(words) as w, lateral (
-            select p.hits from _postings p where p.entity_id = any (scope.entity_ids) and p.term = w.term
-            union all select w.recent_hits offset 0
-        ) as block
-    ) as hits
+    from _weighted_hits(scope.entity_ids, words)
     where not (select few from cost) and (_hit_seq(hit) in (select unnest(scope.minority))) is true
     group by 1 order by 2 desc, 1 desc
 $$;

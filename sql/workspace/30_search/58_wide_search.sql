@@ -74,7 +74,7 @@ begin
             else least(records, sample * records / (select max(seq) - first_seq + 1 from unnest(holders) as seq)) end as holding
         from sampled
     )
-    select array_agg((word, term, holding, ln(1 + (records - holding + 0.5::float8) / (holding + 0.5::float8)), null)::_query_word
+    select array_agg((word, term, holding, _rarity(records, holding), null)::_query_word
             order by holding, term),
         array_agg(term order by holding, term) filter (where cardinality(holders) = sample), array(select unnest(holders) from sampled)
     into words, common, pool from counted;
@@ -104,7 +104,7 @@ declare
         select distinct memseek.term(spelling, stemmer)
         from (
             select word from unnest(words) group by word
-            having max(records) = 0 and length(word) between 6 and 24 and word !~ '[0-9]' limit 3
+            having max(records) = 0 and _may_be_typo(word) limit 3
         ) as unknown, _respellings(word) as spelling, unnest(_stemmers_in_use()) as stemmer);
 begin
     return array(

@@ -14,7 +14,7 @@ create or replace function search(
 language plpgsql stable security definer set search_path from current
 set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
 declare
-    entities text[] := case when prefix is null then _listed_entities(array[entity]) end;
+    entities constant text[] := case when prefix is null then _listed_entities(array[entity]) end;
     scope _scope;
     boost jsonb;
 begin
@@ -37,10 +37,9 @@ begin
         end if;
         scope := case when exhaustive or anchor is not null then _all_under(scope, prefix)
             else _likely_under(scope, prefix, query, k, mode, embedding) end;
-        entities := scope.entities;
     end if;
     if anchor is not null then
-        boost := _anchor_boost(entities, anchor, graph => null, depth => 2, weight => 0.2, max_nodes => 100);
+        boost := _near(scope.entities, anchor, weight => 0.2);
     end if;
     return query
     select r.id, r.collection collate "default", r.key collate "default", r.text, memseek.with_text(r.content, r.text),

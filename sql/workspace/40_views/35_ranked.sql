@@ -104,16 +104,3 @@ begin
             order by score desc, r.occurred_at desc, r.seq desc limit k
         ) as best);
 end $$;
-
--- A spec's `graph_boost`: what records gain by lying near `anchor`, if there is one.
-create or replace function _near(
-    entities text[], anchor text, graph text default null, depth integer default null, weight float8 default null,
-    "limit" integer default null
-) returns jsonb language plpgsql stable as $$
-begin
-    if anchor is null then
-        return null;
-    end if;
-    return _anchor_boost(
-        array(select distinct unnest(entities)), anchor, graph, coalesce(depth, 2), coalesce(weight, 0.05), coalesce("limit", 100));
-end $$;

@@ -51,6 +51,11 @@ begin
     return spec;
 end $$;
 
+create or replace function _source_mode(source jsonb, spec jsonb) returns text
+language sql immutable as $$
+    select coalesce(source ->> 'mode', case when spec ?| '{q,embedding}' then 'hybrid' else 'structured' end)
+$$;
+
 create or replace function _source_entities(source jsonb) returns text[]
 language plpgsql stable as $$
 begin
@@ -66,7 +71,7 @@ language plpgsql stable as $$
 declare
     scope _scope := _read_scope(source -> 'scope', source -> 'where', null, with_withheld);
     prefix constant text := source #>> '{scope,entity_prefix}';
-    mode constant text := coalesce(source ->> 'mode', case when spec ?| '{q,embedding}' then 'hybrid' else 'structured' end);
+    mode constant text := _source_mode(source, spec);
     k constant integer := coalesce((source -> 'k')::integer, 20);
 begin
     if prefix is not null and _listed(source #> '{scope,entities}') is not null then

@@ -127,9 +127,7 @@ begin
     end if;
     return jsonb_build_object(
         'hits', hits, 'rendered', rendered, 'truncated', truncated,
-        'ranking', jsonb_build_object('kind', case
-            when spec ? 'sources' then 'rrf'
-            else coalesce(spec ->> 'mode', case when spec ?| '{q,embedding}' then 'hybrid' else 'structured' end) end))
+        'ranking', jsonb_build_object('kind', case when spec ? 'sources' then 'rrf' else _source_mode(spec, spec) end))
         || case when spec ? 'graph_boost' then jsonb_build_object('graph_boost', spec -> 'graph_boost') else '{}' end;
 end $$;
 
