@@ -23,8 +23,7 @@ declare
     own constant text := memory_entity(agent_id, user_id);
 begin
     if all_users and user_id is null then
-        return _read_entity(own) || array(
-            select entity from _entities where entity > own || '/' and entity < own || '0' and memseek.among(entity, (select patterns from _seen)));
+        return _read_entity(own) || _entities_under(own || '/');
     end if;
     return array[_read_entity(own)];
 end $$;
@@ -41,23 +40,20 @@ language sql stable as $$
     select memseek.fail(404, noun || '_not_found', format('there is no %s %s in this scope', noun, coalesce(wanted::text, 'null')))
 $$;
 
-create or replace function _has_memory(wanted uuid, agent_id text, user_id text) returns boolean
+-- No row for a record outside the caller's scope.
+create or replace function _record_in_scope(wanted uuid, in_collection text, agent_id text, user_id text) returns setof _records
 language sql stable as $$
-    select exists (
-        select from _record_with(wanted) as r
-        where r.collection = 'memories' and not r.tombstone and _belongs_to(r.entity, agent_id, user_id) and _may_read(r.entity))
+    select * from _record_with(wanted) as r
+    where r.collection = in_collection and not r.tombstone and _belongs_to(r.entity, agent_id, user_id) and _may_read(r.entity)
 $$;
 
--- A record outside the caller's scope is reported as one that does not exist.
 create or replace function _scoped_record(wanted uuid, in_collection text, noun text, agent_id text, user_id text)
 returns _records language plpgsql stable as $$
 declare
     r _records;
 begin
-    select * into r from _records where id = wanted;
-    if r.collection is distinct from in_collection or r.tombstone or not _belongs_to(r.entity, agent_id, user_id)
-        or not _may_read(r.entity)
-    then
+    select * into r from _record_in_scope(wanted, in_collection, agent_id, user_id);
+    if not found then
         perform _not_found(noun, wanted);
     end if;
     return r;

@@ -87,8 +87,8 @@ declare
     ids uuid[];
     seqs bigint[];
 begin
-    perform _lock_for_erasure(array(select entity from _record_with(memory_id) where _has_memory(id, agent_id, user_id)));
-    if not _has_memory(memory_id, agent_id, user_id) then
+    perform _lock_for_erasure(array(select entity from _record_in_scope(memory_id, 'memories', agent_id, user_id)));
+    if not exists (select from _record_in_scope(memory_id, 'memories', agent_id, user_id)) then
         return false;
     end if;
     last := (_memory_records(memory_id, null, null))[1];

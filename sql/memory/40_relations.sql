@@ -78,7 +78,7 @@ create or replace function memory_traverse_many(
         select distinct on (reached.memory_id) reached.*
         from (
             select seed from unnest($1) as seed
-            where not $8 or _has_memory(seed, $9, $10)
+            where not $8 or exists (select from _record_in_scope(seed, 'memories', $9, $10))
             offset 0
         ) as present, memory_traverse(present.seed, $2, $3, $4, $5, $6, $9, $10) as reached
         order by reached.memory_id, reached.depth, reached.score desc

@@ -9,8 +9,8 @@ begin
         return array[(_task(task_run_id, agent_id, user_id, include_deleted => true)).entity];
     end if;
     return coalesce((
-        select array[r.entity] from _record_with(memseek.as_uuid(regexp_replace(session_id, '^sess_', ''))) as r
-        where r.collection = 'sessions' and all_users is not true and _belongs_to(r.entity, agent_id, user_id) and _may_read(r.entity)
+        select array[r.entity] from _record_in_scope(memseek.as_uuid(regexp_replace(session_id, '^sess_', '')), 'sessions', agent_id, user_id) as r
+        where all_users is not true
     ), _listed_entities(_memory_entities(agent_id, user_id, all_users)));
 end $$;
 

@@ -66,6 +66,13 @@ begin
     having count(distinct name) > 1;
 end $$;
 
+-- Those of the entities that have no record left, for what an erasure takes along with the last.
+create or replace function _emptied(names text[]) returns text[]
+language plpgsql stable as $$
+begin
+    return array(select name from unnest(names) as name where not exists (select from _records where entity = name));
+end $$;
+
 -- Settings keep an entity that has no records.
 create or replace function _has_settings(e _entities) returns boolean language sql immutable as $$
     select num_nonnulls(e.reads, e.timezone, e.language) > 0

@@ -61,6 +61,17 @@ begin
     return case when current_setting('memseek.unshared', true) = 'on' then entities else _with_shared(entities, own) end;
 end $$;
 
+-- Those that the caller may read.
+create or replace function _entities_under(prefix text, most bigint default null) returns text[]
+language plpgsql stable as $$
+declare
+    readable constant text[] := (select patterns from _seen);
+begin
+    return array(
+        select entity from _entities
+        where entity between prefix and prefix || repeat(chr(1114111), 255) and memseek.among(entity, readable) limit most);
+end $$;
+
 -- A line that tells a model which of these records' entities it works for. Null unless one of them is shared with it.
 create or replace function _sharing_note(entity text, seqs bigint[]) returns text
 language plpgsql stable as $$

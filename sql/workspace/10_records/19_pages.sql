@@ -5,6 +5,11 @@ language sql immutable as $$
     select coalesce(key is not null and collection.spec -> 'markdown' = 'true' and jsonb_typeof(content -> 'body') = 'string', false)
 $$;
 
+create or replace function _page_body(page_text text, content jsonb) returns text
+language sql immutable as $$
+    select coalesce(content ->> 'body', page_text)
+$$;
+
 -- A property's value as the type that its schema declares, where YAML's only differs in spelling.
 create or replace function _as_property_type(value jsonb, schema jsonb) returns jsonb
 language plpgsql stable as $$

@@ -96,7 +96,7 @@ end $$;
 create or replace function _erase_jobs(entities text[], ids uuid[]) returns void
 language plpgsql as $$
 declare
-    emptied text[] := array(select e from unnest(entities) e where not exists (select from _records where entity = e));
+    emptied constant text[] := _emptied(entities);
 begin
     -- Requests first: one that is being gathered is a job by the time of the second statement.
     delete from _job_requests where entity = any (emptied);

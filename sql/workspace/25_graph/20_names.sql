@@ -10,11 +10,6 @@
 --
 -- near_rank is 0 where the writer meant a relative path, and 10 for a wikilink, which tries the root first.
 
-create or replace function _page_body(page_text text, content jsonb) returns text
-language sql immutable as $$
-    select coalesce(content ->> 'body', page_text)
-$$;
-
 create or replace function _page_type(content jsonb, body text) returns text
 language sql stable as $$
     select left(lower(coalesce(content ->> 'type', case when strpos(body, 'ype:') > 0 or strpos(body, 'ype =') > 0

@@ -1,16 +1,6 @@
 -- Searching every entity under a prefix. _rank's time grows with the entities that it is given, so where those are many,
 -- the indexes over all of them choose the few that hold the best matches.
 
-create or replace function _entities_under(prefix text, most bigint default null) returns text[]
-language plpgsql stable as $$
-declare
-    readable constant text[] := (select patterns from _seen);
-begin
-    return array(
-        select entity from _entities
-        where entity between prefix and prefix || repeat(chr(1114111), 255) and memseek.among(entity, readable) limit most);
-end $$;
-
 create or replace function _all_under(scope _scope, prefix text) returns _scope
 language plpgsql stable as $$
 begin

@@ -73,7 +73,7 @@ create or replace function write_page(
 ) returns setof _page_rows language plpgsql security definer set search_path from current as $$
 declare
     page constant _records := _page_to_write(name, entity, collection, revision);
-    before constant text := coalesce(page.content ->> 'body', page.text, '');
+    before constant text := coalesce(_page_body(page.text, page.content), '');
     parts text[];
 begin
     if body is null then
@@ -109,7 +109,7 @@ begin
         perform _refuse('text', null, 'is required, and cannot be blank', 'text_required');
     end if;
     heading := coalesce(nullif(btrim(heading), ''), case when page.key <> name then (_parts_of_name(name)).heading end);
-    return query select * from _save_page(page, memseek.appended(coalesce(page.content ->> 'body', page.text, ''), text, heading));
+    return query select * from _save_page(page, memseek.appended(coalesce(_page_body(page.text, page.content), ''), text, heading));
 end $$;
 comment on function append_page is 'Add text at the end of a page, or of the section under `heading`. What is missing is made.';
 

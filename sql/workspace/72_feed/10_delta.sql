@@ -133,6 +133,5 @@ comment on function api_set_cursor is 'Note how far a consumer has read the feed
 
 -- A cursor names its entity, and so goes with the last of its records.
 create or replace function _erase_cursors(entities text[], ids uuid[]) returns void language sql as $$
-    delete from _cursors c using unnest(entities) as erased (name)
-    where (c.entity = name or name = any (c.held_to)) and not exists (select from _records r where r.entity = name);
+    delete from _cursors c using unnest(_emptied(entities)) as erased (name) where c.entity = name or name = any (c.held_to);
 $$;

@@ -54,7 +54,7 @@ end $$;
 -- that all entities share, and an open erasure would hold up the others on them.
 create or replace function _erase_runs(entities text[], ids uuid[]) returns void language plpgsql as $$
 declare
-    emptied constant text[] := array(select name from unnest(entities) as name where not exists (select from _records where entity = name));
+    emptied constant text[] := _emptied(entities);
 begin
     update _runs set entity = '', result = null, error = null, completed_at = coalesce(completed_at, clock_timestamp())
     where entity = any (emptied);

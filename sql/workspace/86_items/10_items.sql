@@ -36,7 +36,7 @@ begin
     elsif prefix is null then
         return array[_read_entity(entity)];
     end if;
-    return array(select e.entity from _entities e where starts_with(e.entity, prefix) and memseek.among(e.entity, (select patterns from _seen)));
+    return _entities_under(prefix);
 end $$;
 
 create or replace function _item_json(r _records, score float8) returns jsonb
