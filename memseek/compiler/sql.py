@@ -64,10 +64,6 @@ def comment(target: str, description: str | None) -> str:
     return f"comment on {target} is {literal(description) if description else 'null'}"
 
 
-def call(function: str, *arguments: exp.Expr) -> exp.Expr:
-    return exp.Anonymous(this=function, expressions=list(arguments))
-
-
 def records_trigger(
     name: str, source: str, event: str, transition: str, function: str, arguments: Iterable[str]
 ) -> SqlObject:

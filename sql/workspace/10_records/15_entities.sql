@@ -53,7 +53,7 @@ begin
 end $$;
 
 -- _lock_entities for a list of records that are not validated yet.
-create or replace function _hold_entities_of(records jsonb) returns void
+create or replace function _lock_entities_of(records jsonb) returns void
 language plpgsql as $$
 begin
     perform _lock_entities(coalesce(array_agg(name) filter (where locks), '{}'), array_agg(name))

@@ -45,7 +45,7 @@ language sql stable set search_path from current as $$
 $$;
 
 -- The fence for a job that stores vectors. False if they come from a model that is no longer the catalog's.
-create or replace function _hold_space(job_id uuid, token uuid, space_id integer) returns boolean
+create or replace function _lock_space(job_id uuid, token uuid, space_id integer) returns boolean
 language plpgsql as $$
 begin
     -- Waits for _plan_vectors, so that the next statement sees what it decided.
@@ -76,7 +76,7 @@ $$;
 create or replace function _activate_space_if_full(job_id uuid, token uuid, space_id integer) returns void
 language plpgsql set search_path from current as $$
 begin
-    if _hold_space(job_id, token, $3) and exists (
+    if _lock_space(job_id, token, $3) and exists (
         select from _spaces s join _space_progress p using (space_id)
         where s.space_id = $3 and not s.active
           and not exists (select from _unembedded u where u.seq <= p.last_seq and not u.set_aside)

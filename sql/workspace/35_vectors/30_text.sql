@@ -38,7 +38,7 @@ $$;
 
 -- Those of these records that are not being erased, which now cannot be until this transaction ends.
 -- It never waits, so it cannot deadlock with an erasure.
-create or replace function _hold_records(seqs bigint[]) returns bigint[]
+create or replace function _lock_records(seqs bigint[]) returns bigint[]
 language sql as $$
     select array(select seq from _records where seq = any ($1) for key share skip locked);
 $$;
@@ -55,10 +55,10 @@ declare
     finished bigint[];
     aside record;
 begin
-    if not _hold_space(job_id, token, $3) then
+    if not _lock_space(job_id, token, $3) then
         return true;
     end if;
-    held := _hold_records(array(select (entry ->> 'seq')::bigint from jsonb_array_elements(progress -> 'records') entry));
+    held := _lock_records(array(select (entry ->> 'seq')::bigint from jsonb_array_elements(progress -> 'records') entry));
     insert into _vectors (seq, entity_id, space_id, start, length, embedding)
     select chunk.seq, i.entity_id, $3, chunk.start, chunk.length, chunk.embedding
     from unnest(seqs, starts, lengths, embeddings) as chunk (seq, start, length, embedding)

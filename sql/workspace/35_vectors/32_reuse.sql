@@ -37,10 +37,10 @@ language plpgsql set search_path from current set enable_seqscan = off set jit =
 declare
     held bigint[];
 begin
-    if not _hold_space(job_id, token, $3) then
+    if not _lock_space(job_id, token, $3) then
         return true;
     end if;
-    held := _hold_records(seqs || array(select distinct jsonb_path_query(copies, '$.chunks[*].earlier_seq')::bigint));
+    held := _lock_records(seqs || array(select distinct jsonb_path_query(copies, '$.chunks[*].earlier_seq')::bigint));
     insert into _vectors (seq, entity_id, space_id, start, length, embedding)
     select chunk.seq, v.entity_id, $3, chunk.start, chunk.length, v.embedding
     from jsonb_to_recordset(copies -> 'chunks') as chunk (seq bigint, start integer, length integer, earlier_seq bigint, earlier_start integer),

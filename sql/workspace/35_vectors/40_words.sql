@@ -47,10 +47,10 @@ create or replace function _store_word_vectors(
 language plpgsql set search_path from current as $$
 declare
 begin
-    if not _hold_space(job_id, token, $3) then
+    if not _lock_space(job_id, token, $3) then
         return true;
     end if;
-    if not _hold_records(seqs) @> seqs or exists (
+    if not _lock_records(seqs) @> seqs or exists (
         select from (select distinct entity_id from _records where seq = any (seqs)) as r
         where (select true from _entities e where e.entity_id = r.entity_id for key share skip locked) is null
     ) then
@@ -75,7 +75,7 @@ language plpgsql set search_path from current as $$
 declare
     stemmer constant regdictionary := _stemmer();
 begin
-    if not _hold_space(job_id, token, $3) then
+    if not _lock_space(job_id, token, $3) then
         return;
     end if;
     update _space_progress p set vocabulary_size = size

@@ -2,7 +2,7 @@
 
 -- As in a publish, writers wait and readers go on. New writers queue behind a waiting lock, so this asks for it in
 -- short turns: otherwise one idle transaction would stop them all.
-create or replace function _hold_writers_in_a_lull() returns void
+create or replace function _lock_workspace_in_a_lull() returns void
 language plpgsql set lock_timeout = '200ms' as $$
 declare
     deadline constant timestamptz := clock_timestamp() + interval '1 minute';
@@ -25,7 +25,7 @@ create or replace function reindex(since_seq bigint default null, reset boolean 
 language plpgsql security definer set search_path from current as $$
 begin
     perform _require_unheld('reindexing');
-    perform _hold_writers_in_a_lull();
+    perform _lock_workspace_in_a_lull();
     perform _require_catalog();
     perform _run_hooks('_reindex_');
     if not (select makes_vectors from _embedding_model) then

@@ -41,7 +41,7 @@ begin
         perform _refuse('embeddings', null, 'must have one entry for each record');
     end if;
     if jsonb_array_length(records) > 1 then
-        perform _hold_entities_of(records);
+        perform _lock_entities_of(records);
     end if;
 
     for i in 0 .. jsonb_array_length(records) - 1 loop

@@ -67,7 +67,7 @@ begin
 end $$;
 
 -- The record as it is once nobody else can change it.
-create or replace function _held_record(id uuid) returns _records
+create or replace function _locked_record(id uuid) returns _records
 language plpgsql as $$
 begin
     perform _lock_entities(array[_require_own((_record(id)).entity)]);
@@ -90,7 +90,7 @@ end $$;
 create or replace function correct(id uuid, text text, content jsonb default null) returns uuid
 language plpgsql security definer set search_path from current as $$
 declare
-    r constant _records := _held_record(id);
+    r constant _records := _locked_record(id);
     changed jsonb;
     correction uuid;
 begin
@@ -116,7 +116,7 @@ comment on function correct(uuid, text, jsonb) is
 create or replace function forget(id uuid) returns void
 language plpgsql security definer set search_path from current as $$
 declare
-    r constant _records := _held_record(id);
+    r constant _records := _locked_record(id);
 begin
     -- Forgetting twice is harmless, so that a caller can try again.
     if r.status = 'draft' or (_latest_successor(r)).is_current then

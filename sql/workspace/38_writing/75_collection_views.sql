@@ -137,7 +137,7 @@ declare
 begin
     -- For all of a long statement's batches at once.
     if exists (select from _staged where transaction_id = pg_current_xact_id() offset 100) then
-        perform _hold_entities_of(jsonb_agg(jsonb_build_object('entity', entity, 'key', key)))
+        perform _lock_entities_of(jsonb_agg(jsonb_build_object('entity', entity, 'key', key)))
         from (
             select record -> 'entity' as entity, max(coalesce(record ->> 'key', record ->> 'supersedes', record ->> 'derived_from')) as key
             from _staged where transaction_id = pg_current_xact_id() group by 1

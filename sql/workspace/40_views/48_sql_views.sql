@@ -34,7 +34,7 @@ begin
         'truncated', jsonb_array_length(result) > max_rows);
 end $$;
 
-create or replace function _run_graph_view(definition _definitions, parameters jsonb) returns jsonb
+create or replace function _unranked_view_json(definition _definitions, parameters jsonb) returns jsonb
 language plpgsql stable as $$
 declare
     reference constant text := definition.name || '@' || definition.version;

@@ -76,7 +76,7 @@ begin
         response := _spec_response(_view_spec(view.spec, arguments), hits);
         response := response || jsonb_build_object('input_record_ids', jsonb_path_query_array(response, '$.hits[*].id'));
     else
-        response := _run_graph_view(view, arguments);
+        response := _unranked_view_json(view, arguments);
     end if;
     response := jsonb_build_object('view', jsonb_build_object('name', view.name, 'version', view.version), 'parameters', arguments)
         || response;
@@ -93,7 +93,7 @@ declare
     wanted integer;
 begin
     if view.spec ->> 'kind' <> 'search' then
-        response := _run_graph_view(view, arguments);
+        response := _unranked_view_json(view, arguments);
         return _list_of(_seqs_of(response -> 'input_record_ids'), response -> 'truncated' = 'true');
     end if;
     found := _view_hits(view, arguments);

@@ -120,5 +120,5 @@ begin
 end $$;
 
 -- Those of `seqs` that hold now, retractions and drafts included.
-create or replace function _holding(seqs bigint[]) returns bigint[]
+create or replace function _unended_among(seqs bigint[]) returns bigint[]
 language sql stable as $$ select _without(seqs, _ended_among(seqs)) $$;

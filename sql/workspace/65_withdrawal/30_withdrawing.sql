@@ -35,7 +35,7 @@ declare
     first constant bigint[] := removed || lost;
     revived bigint[];
 begin
-    lost := _holding(_without(reached, causes));
+    lost := _unended_among(_without(reached, causes));
     if cardinality(reached) = cardinality(causes) then
         return;
     end if;

@@ -6,10 +6,10 @@ language plpgsql stable as $$
 declare
     named constant bigint[] := array[(_record(id)).seq];
 begin
-    return _without(_holding(_reached_from(named, false, _with_replaced(named))) || _turns_behind(named) || _echoes_of(named), named);
+    return _without(_unended_among(_reached_from(named, false, _with_replaced(named))) || _turns_behind(named) || _echoes_of(named), named);
 end $$;
 
-create or replace function _consequences(at_stake bigint[]) returns jsonb
+create or replace function _report_of(at_stake bigint[]) returns jsonb
 language sql stable as $$
     select jsonb_build_object(
         'withdrawn', coalesce(jsonb_agg(jsonb_build_object('id', r.id, 'collection', r.collection, 'key', r.key) order by r.seq)
@@ -32,7 +32,7 @@ begin
     else
         report := jsonb_build_object('id', correct(id, text, content), 'replaced_id', id);
     end if;
-    report := report || _consequences(at_stake);
+    report := report || _report_of(at_stake);
     if dry_run is not false then
         raise sqlstate 'MSDRY';
     end if;

@@ -51,7 +51,7 @@ end $$;
 
 -- What `_reached_from` gives once no one can add to it. Writers who got in before the locks are seen by the
 -- next look; those who come after find their evidence gone.
-create or replace function _hold_for_erasure(whole text[], named bigint[]) returns bigint[] language plpgsql as $$
+create or replace function _lock_reached(whole text[], named bigint[]) returns bigint[] language plpgsql as $$
 declare
     seqs bigint[] := _reached_from(named, erasing => true);
     held bigint[];
@@ -125,11 +125,11 @@ end $$;
 create or replace function _run_erasure(whole text[], named bigint[], retention text default null) returns jsonb
 language plpgsql set plan_cache_mode = force_custom_plan set jit = off as $$
 declare
-    seqs constant bigint[] := _hold_for_erasure(whole, named);
+    seqs constant bigint[] := _lock_reached(whole, named);
     summary constant jsonb := _erasure_summary(seqs);
     of_whole constant bigint[] := _records_of(whole);
     claims constant bigint[] := _without(named, of_whole);
-    lost constant bigint[] := _holding(_without(seqs, claims || of_whole));
+    lost constant bigint[] := _unended_among(_without(seqs, claims || of_whole));
     revived constant bigint[] := _replaced_by_lost(lost, seqs, claims || of_whole);
     quoting constant bigint[] := _strike(claims);
     entities text[];
@@ -142,7 +142,7 @@ declare
 begin
     perform _mark_erased(whole, claims || of_whole, seqs, with_files => retention is null);
     perform _forget_readings(seqs);
-    perform _queue_revisions(lost, _holding(claims), seqs, revived, erasing => true);
+    perform _queue_revisions(lost, _unended_among(claims), seqs, revived, erasing => true);
     select array_agg(distinct r.entity), coalesce(array_agg(r.id), '{}'), array_agg(distinct r.collection)
     into entities, ids, collections
     from _records r where r.seq = any (seqs);

@@ -6,7 +6,7 @@
 --   ended_at, successor
 --   read_by         the derivations that have read it already
 
-create or replace function _held_ids(ids jsonb) returns uuid[]
+create or replace function _stored_ids(ids jsonb) returns uuid[]
 language sql stable as $$
     select array(select r.id from jsonb_array_elements_text(ids) as given, _record_with(given::uuid) as r)
 $$;
@@ -55,7 +55,7 @@ begin
             continue;
         end if;
         if named <> '[]' then
-            cited := _held_ids(given -> 'derived_from');
+            cited := _stored_ids(given -> 'derived_from');
             if moved ?| '{derived_by, needs_evidence}' and cardinality(cited) < jsonb_array_length(given -> 'derived_from') then
                 unfounded := unfounded || i;
                 continue;
