@@ -4,7 +4,7 @@
 create or replace function _first(k bigint, seqs bigint[]) returns _hits
 language plpgsql immutable as $$
 begin
-    return row(seqs[:k], null, null, null, null, cardinality(seqs) > k, null)::_hits;
+    return _list_of(seqs[:k], cardinality(seqs) > k);
 end $$;
 
 -- An ORDER BY list over `r`, ending in a comma.

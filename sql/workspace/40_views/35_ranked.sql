@@ -62,27 +62,32 @@ begin
     if expression is not null then
         hits := _rescored(hits, expression, bonus);
     end if;
-    hits := row(hits.seqs[:k], hits.scores[:k], hits.spots, hits.signals[:k], null, mode = 'recent' and cardinality(hits.seqs) > k);
+    hits.truncated := mode = 'recent' and cardinality(hits.seqs) > k;
+    hits.seqs := hits.seqs[:k];
+    hits.scores := hits.scores[:k];
+    hits.signals := hits.signals[:k];
     return case when order_by <> '[]' then _rearranged(hits, order_by, scope.collections) else hits end;
 end $$;
 
 -- Reciprocal rank fusion. The hits are in no order until _best.
 create or replace function _fused(sources _hits[], names text[], weights float8[], rank_constant float8) returns _hits
 language plpgsql stable as $$
+declare
+    hits _hits;
 begin
-    return (
-        select row(array_agg(seq), array_agg(score), (
-                select jsonb_object_agg(key, value) from unnest(sources) as source, jsonb_each(source.spots)
-            ), array_agg(made), array_agg(ranks), bool_or(truncated))::_hits
-        from (
-            select hit.seq, sum(weights[source.ordinality] / (rank_constant + hit.place)) as score,
-                (array_agg(hit.made order by hit.made -> 'relevance' desc nulls last, hit.place))[1] as made,
-                bool_or(source.truncated) as truncated,
-                jsonb_object_agg(names[source.ordinality], hit.place) as ranks
-            from unnest(sources) with ordinality as source,
-                unnest(source.seqs, source.signals) with ordinality as hit (seq, made, place)
-            group by hit.seq
-        ) as summed);
+    hits.spots := (select jsonb_object_agg(key, value) from unnest(sources) as source, jsonb_each(source.spots));
+    select array_agg(seq), array_agg(score), array_agg(made), array_agg(ranks), bool_or(truncated)
+    into hits.seqs, hits.scores, hits.signals, hits.source_ranks, hits.truncated
+    from (
+        select hit.seq, sum(weights[source.ordinality] / (rank_constant + hit.place)) as score,
+            (array_agg(hit.made order by hit.made -> 'relevance' desc nulls last, hit.place))[1] as made,
+            bool_or(source.truncated) as truncated,
+            jsonb_object_agg(names[source.ordinality], hit.place) as ranks
+        from unnest(sources) with ordinality as source,
+            unnest(source.seqs, source.signals) with ordinality as hit (seq, made, place)
+        group by hit.seq
+    ) as summed;
+    return hits;
 end $$;
 
 -- The best k once each score is multiplied by the rank expression `boost` and has its `bonus`. A list's hits score by
@@ -92,15 +97,15 @@ language plpgsql stable as $$
 declare
     factors constant float8[] := case when boost is not null then _rank_values(boost, hits.seqs, '{}') end;
 begin
-    return (
-        select row(array_agg(seq), array_agg(score), hits.spots, array_agg(made), array_agg(ranks),
-            hits.truncated or cardinality(hits.seqs) > k and query is null)::_hits
-        from (
-            select hit.seq, hit.made, hit.ranks,
-                coalesce(hit.score, 1 / (60 + hit.place)::float8) * greatest(coalesce(factors[hit.place], 1), 0)
-                    + _bonus_of(r.key, r.entity, bonus) as score
-            from unnest(hits.seqs, hits.scores, hits.signals, hits.source_ranks)
-                with ordinality as hit (seq, score, made, ranks, place), _record_at(hit.seq) as r
-            order by score desc, r.occurred_at desc, r.seq desc limit k
-        ) as best);
+    hits.truncated := hits.truncated or cardinality(hits.seqs) > k and query is null;
+    select array_agg(seq), array_agg(score), array_agg(made), array_agg(ranks) into hits.seqs, hits.scores, hits.signals, hits.source_ranks
+    from (
+        select hit.seq, hit.made, hit.ranks,
+            coalesce(hit.score, 1 / (60 + hit.place)::float8) * greatest(coalesce(factors[hit.place], 1), 0)
+                + _bonus_of(r.key, r.entity, bonus) as score
+        from unnest(hits.seqs, hits.scores, hits.signals, hits.source_ranks)
+            with ordinality as hit (seq, score, made, ranks, place), _record_at(hit.seq) as r
+        order by score desc, r.occurred_at desc, r.seq desc limit k
+    ) as best;
+    return hits;
 end $$;
