@@ -76,7 +76,7 @@ class MemseekSession(SessionABC):
             turns = self._turns
 
             def forget(again: bool) -> None:
-                spoken = [m for m in turns.memory.messages(turns.session_id or "") if m.role != "tool"]
+                spoken = _spoken(turns)
                 if spoken and spoken[-1].role == role and not again:
                     turns.memory.forget(spoken[-1].id)
 
@@ -109,11 +109,9 @@ class MemseekSession(SessionABC):
         turns = self._turns
         if self._is_loaded or (self._items and turns.guard.has_queued(turns.entity)):
             return self._items
-        stored: list[Message] | None = await turns.guard.read(
-            lambda: turns.memory.messages(turns.session_id or ""), None
-        )
+        stored: list[Message] | None = await turns.guard.read(lambda: _spoken(turns), None)
         if stored is not None and not self._is_loaded:
-            spoken = [{"role": m.role, "content": m.text} for m in stored if m.role in ("user", "assistant")]
+            spoken = [{"role": m.role, "content": m.text} for m in stored]
             self._items, self._is_loaded = cast(list[TResponseInputItem], spoken), True
         return self._items
 
@@ -153,6 +151,10 @@ def _tool(tool: MemoryTool) -> FunctionTool:
         return await briefing.session._turns.use(tool, given)
 
     return FunctionTool(tool.name, tool.description, tool.schema, use)
+
+
+def _spoken(turns: Turns) -> list[Message]:
+    return turns.memory.messages(turns.session_id or "", roles=("user", "assistant"))
 
 
 def _text(message: Json) -> str:

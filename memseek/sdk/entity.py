@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from functools import wraps
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeVar
 from uuid import UUID
@@ -94,21 +94,16 @@ class Entity:
             if not (before := page["next_before_seq"]):
                 return records
 
-    async def messages(self, session_id: str) -> list[Message]:
+    async def messages(self, session_id: str, *, roles: Sequence[str] | None = None) -> list[Message]:
         """One conversation, in order."""
         messages: list[Message] = []
-        window: Json = {"entity": self.name, "session_id": session_id}
         while True:
-            page = await self._client.query_view("session_window", **window)
-            for hit in page["hits"]:
-                # The view also covers the entities that this one reads.
-                if hit.get("entity", self.name) == self.name:
-                    whole = await self._client.record(hit["id"]) if hit.get("text_truncated") else hit
-                    messages.append(Message(hit["id"], hit["fields"]["role"], whole["text"]))
-            last = page["hits"][-1]["fields"]["ordinal"] if page["hits"] else None
-            if last is None or not page["truncated"]:
+            page = await self._client.call(
+                "messages", entity=self.name, session_id=session_id, roles=roles, offset=len(messages)
+            )
+            messages += [Message(**message) for message in page["messages"]]
+            if not page["truncated"]:
                 return messages
-            window["from_ordinal"] = last + 1
 
     async def correct(self, record_id: str | UUID, text: str, *, as_agent: bool = False) -> Change:
         """`as_agent` is for a model's call, which may rewrite neither a rule nor the user's own words."""

@@ -36,6 +36,8 @@ _TABLE = (
     Operation("ingest", "POST", "/records", "Store records, all or none", {"records": OBJECTS}, writes=True),
     Operation("add_messages", "POST", "/messages", "Store what is new in a conversation", {"messages": OBJECTS},
               {**_ENTITY, "session_id": TEXT, "all_new": BOOLEAN, "collection": TEXT}, writes=True),
+    Operation("messages", "GET", "/messages", "Read a conversation, in order", {"session_id": TEXT},
+              {**_ENTITY, "roles": TEXTS, "collection": TEXT, "limit": INTEGER, "offset": INTEGER}),
     Operation("mask", "POST", "/mask", "Mask the secrets in texts; null stands for one with none", {"texts": TEXTS}),
     Operation("record", "GET", "/records/{id}", "Read one record", {"id": RECORD_ID}),
     Operation("explain", "GET", "/records/{id}/explain", "Read a record's tree of citations", {"id": RECORD_ID}),

@@ -248,6 +248,12 @@ replies:
   ingest:
     inserted duplicates: Written[]
     note?: text
+  messages:
+    messages:
+      - id: id
+        role: text | null
+        text: text
+    truncated: bool
   add_messages:
     added:
       - id: id

@@ -186,6 +186,16 @@ def test_a_long_chat_of_few_words_is_stored_as_it_was(ana, window):
     assert texts(ana) == " ".join(history)
 
 
+def test_a_conversation_is_read_by_pages_and_roles(ws, ana):
+    ana.add([*chat("a B"), {"role": "tool", "content": "t"}, *chat("c D")], session_id="s")
+    page = ws.client.call(
+        "messages", entity=ana.name, session_id="s", roles=["user", "tool"], limit=1, offset=1
+    )
+    assert ([message["text"] for message in page["messages"]], page["truncated"]) == (["t"], True)
+    assert [message.text for message in ana.messages("s", roles=["assistant"])] == ["B", "D"]
+    assert ana.messages("other") == ws.client.entity("nobody").messages("s") == []
+
+
 def test_all_new_and_other_conversations_repeat_nothing(ws, ana):
     for _ in range(2):
         ana.add(chat("yes Ok"), session_id="s", all_new=True)

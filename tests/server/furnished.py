@@ -115,6 +115,7 @@ SPECS = [
 def furnish(workspace, text):
     """Returns the id of a record, a job, a run and so on, by the first segment of the routes that take it."""
     workspace.client.write_page("shed", text, entity="ana")
+    workspace.client.add_messages(text, entity="ana", session_id="s")
     note, _ = workspace.ingest(
         {"collection": "notes", "entity": "ana", "key": "locker", "text": text, "content": {"topic": text}},
         {
@@ -220,6 +221,7 @@ def valid_requests(operation, ids):
     request = {name: values[name] for name in operation.fields if values.get(name) is not None}
     others = {
         "search": [{"spec": SPECS[1]}],
+        "messages": [{"entity": "ana", "session_id": "s", "roles": ["user"], "offset": 0}],
         "get_page": [{"entity": "ana", "name": "shed"}],
         "list_pages": [{"entity": "ana", "since": "2024-05-01", "filter": {"key": "shed"}, "limit": 5}],
         "write_page": [{"entity": "ana", "name": "attic", "body": "#dust", "revision": 0}],
