@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic_ai import AgentRunResult, FunctionToolset, RunContext, Tool
-from pydantic_ai.capabilities import AbstractCapability
+from pydantic_ai.capabilities import AbstractCapability, CapabilityState
 from pydantic_ai.messages import (
     BaseToolCallPart,
     BaseToolReturnPart,
     ModelMessage,
     ModelRequest,
+    ModelResponse,
     TextContent,
     TextPart,
     ToolReturnPart,
@@ -18,7 +19,7 @@ from pydantic_ai.messages import (
 )
 from pydantic_ai.models import ModelRequestContext
 
-from memseek.integrations.guard import shared_guard
+from memseek.integrations.guard import Outcome, shared_guard
 from memseek.integrations.turns import TIMEOUT_SECONDS, TOOLS, MemoryTool, Turns, with_brief
 from memseek.sdk import SyncMemseekClient
 from memseek.sdk.operation import Json
@@ -33,6 +34,8 @@ class MemseekMemory(AbstractCapability[Any]):
     entity: str | Callable[[RunContext[Any]], str]
     timeout: float = TIMEOUT_SECONDS
 
+    _ahead: ClassVar[CapabilityState[dict[str, Outcome[str]]]] = CapabilityState(dict)
+
     def __post_init__(self) -> None:
         self._guard = shared_guard(self.client, self.timeout)
 
@@ -43,6 +46,12 @@ class MemseekMemory(AbstractCapability[Any]):
     def get_toolset(self) -> FunctionToolset[Any]:
         return FunctionToolset([self._tool(tool) for tool in TOOLS], id="memseek")
 
+    async def before_run(self, ctx: RunContext[Any]) -> None:
+        """The first brief is made while the run is set up, unless a tool that was put off may yet forget something."""
+        last = ctx.messages[-1] if ctx.messages else None
+        if isinstance(ctx.prompt, str) and not (isinstance(last, ModelResponse) and last.tool_calls):
+            self._ahead(ctx)[ctx.prompt] = self._turns(ctx).brief(ctx.prompt)
+
     async def prepare_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
@@ -50,8 +59,8 @@ class MemseekMemory(AbstractCapability[Any]):
         messages = list(request_context.messages)
         for place, message in reversed(list(enumerate(messages))):
             if isinstance(message, ModelRequest) and (prompts := _users_prompts(message, ctx.prompt)):
-                asked = prompts[-1]
-                if brief := await self._turns(ctx).brief(_text(asked)):
+                task = _text(asked := prompts[-1])
+                if brief := await (self._ahead(ctx).pop(task, None) or self._turns(ctx).brief(task)):
                     briefed = replace(asked, content=with_brief(brief, asked.content, str))
                     messages[place] = replace(
                         message, parts=[briefed if p is asked else p for p in message.parts]
