@@ -16,8 +16,6 @@ def _import_litellm() -> ModuleType:
     os.environ.update(
         LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_OFFLINE_MODE="true", LITELLM_MODE="PRODUCTION"
     )
-    # It would write a dozen of these, about its own types, among the worker's JSON lines.
-    warnings.filterwarnings("ignore", "Items? .* on TypedDict class .* `ReadOnly` qualifier")
     import litellm
 
     vars(litellm).update(telemetry=False, suppress_debug_info=True, turn_off_message_logging=True)
@@ -28,6 +26,9 @@ def _import_litellm() -> ModuleType:
 
 async def load_litellm() -> ModuleType:
     """The module, imported in a thread so that leases are renewed meanwhile."""
+    # It gives a dozen of these about its own types, some only at a later call. By then a test runner may have
+    # reset the filters, and made each an error.
+    warnings.filterwarnings("ignore", "Items? .* on TypedDict class .* `ReadOnly` qualifier")
     if _import_litellm.cache_info().currsize:
         return _import_litellm()
     return await asyncio.wrap_future(in_daemon_thread(_import_litellm))

@@ -1,6 +1,7 @@
 """What providers are sent, and what is made of their answers. Error bodies have the shape that each provider's have."""
 
 import json
+import warnings
 from datetime import date, timedelta
 
 import pytest
@@ -315,3 +316,11 @@ def test_small_bounds_and_plain_patterns_are_enforced_by_the_server():
     schema = {"type": "array", "minItems": 3, "maxItems": 5, "items": word}
     assert portable(schema) == schema
     assert [portable({"pattern": pattern}) for pattern in ("ab", r"^\d$", "^(?!x)a$")] == [{}] * 3
+
+
+async def test_litellms_warning_stays_silent_when_the_filters_are_reset():
+    await load_litellm()
+    with warnings.catch_warnings(record=True, action="always") as shown:
+        await load_litellm()
+        warnings.warn("Item 'a' on TypedDict class 'B' is using the `ReadOnly` qualifier.", stacklevel=1)
+    assert shown == []
