@@ -101,3 +101,18 @@ def test_closing_hands_back_a_job_that_waits_for_a_model(url, model, entity):
         assert ws.column("select state from jobs where entity = %s and kind = 'derive'", entity) == [
             "enqueued"
         ]
+
+
+def test_a_search_waits_for_vectors_that_an_erasure_has_put_off_briefly(publish, entity):
+    ws = publish("agent_memory")
+    ws.client.entity(entity).add("I keep bees")
+    ws.sql("select _gather_jobs()")
+    put_off = "update _jobs set waiting_for = %s, not_before = now() + %s::interval"
+
+    def is_awaited(reason, delay):
+        ws.sql(put_off, reason, delay)
+        return ws.value("select _awaiting_vectors(array[%s], null, null)", entity) is not None
+
+    assert is_awaited("erasure", "1 second")
+    assert not is_awaited("erasure", "1 minute")
+    assert not is_awaited("embedding_unavailable", "1 second")

@@ -119,7 +119,9 @@ declare
         where r.entity = any(owners) and coalesce(r.collection = any(collections), true) and coalesce(r.seq <= up_to, true) order by r.seq desc);
 begin
     if cardinality(due) not between 1 and 1000 or not exists (
-        select from _all_jobs where kind in ('embed', 'embed_words') and state in ('enqueued', 'running') and waiting_for is null)
+        select from _all_jobs where kind in ('embed', 'embed_words') and (state in ('enqueued', 'running') and waiting_for is null
+            -- Anyone's erasure puts the job off, as a rule for a moment.
+            or waiting_for = 'erasure' and run_after < clock_timestamp() + interval '2 seconds'))
     then
         return null;
     end if;
