@@ -65,6 +65,9 @@ def with_dedupe_keys(records: Iterable[Entry], report: Report) -> Generator[Entr
 def _as_record(fields: dict[str, Any]) -> dict[str, Any]:
     # A UUID can be the record's id, for other lines to cite. Any other `id` is the file's own label.
     known = RECORD_FIELDS | {"id"} if _UUID.fullmatch(str(fields.get("id"))) else RECORD_FIELDS
+    # It orders a key's versions, and `ingest` would drop an event's.
+    if fields.get("key") is not None:
+        known |= {"modified_at"}
     record = {name: value for name, value in fields.items() if name in known and value is not None}
     # The shape of chat APIs: {"role": "user", "content": "Hello"}.
     if isinstance(record.get("content"), str) and "text" not in record:

@@ -43,3 +43,17 @@ def test_an_entitys_export_brings_nothing_back(publish, server, transfer, tmp_pa
         record_ids=source.column("select id::text from records where text = 'I live at Elmweg'")
     )
     assert transfer(import_path, source, path).written == 0
+
+
+def test_a_version_keeps_its_place_and_its_content(publish, transfer, tmp_path):
+    source, target = (publish({"catalog.yaml": "collections: [notes]"}) for _ in range(2))
+    for text, said_of, changed in (("Second draft", "2024", "2025"), ("Dated back", "2020", "2026")):
+        times = {"occurred_at": f"{said_of}-01-01T00:00:00Z", "modified_at": f"{changed}-01-01T00:00:00Z"}
+        source.ingest({"entity": "ana", "key": "plan", "text": text, **times})
+    source.ingest({"entity": "ana", "text": "An event", "content": {"modified_at": "its own"}})
+
+    transfer(export_entity, source, tmp_path / "ana.jsonl", "ana", overwrite=False)
+    transfer(import_path, target, tmp_path / "ana.jsonl")
+    stored = "select text, content, occurred_at, is_current from records order by seq"
+    assert target.sql(stored) == source.sql(stored)
+    assert target.value("select text from notes where key = 'plan'") == "Dated back"
