@@ -10,8 +10,8 @@ from memseek.cli.common import (
     AsJson,
     HeldTo,
     Workspace,
+    database_in_use,
     database_to_install,
-    database_url,
     moment,
     say,
     say_json,
@@ -61,7 +61,7 @@ def create_command(
     """Print a new key. It is not stored, and cannot be shown again."""
     from memseek.server.keys import create_key
 
-    say(create_key(database_url(), workspace, read_only, name, entities=entity, expires_at=expires))
+    say(create_key(database_in_use(), workspace, read_only, name, entities=entity, expires_at=expires))
 
 
 @key_commands.command("list")
@@ -69,7 +69,7 @@ def list_command(workspace: Workspace = "main", as_json: AsJson = False) -> None
     """List a workspace's keys by id, which is how each begins."""
     from memseek.server.keys import list_keys
 
-    keys = list_keys(database_url(), workspace)
+    keys = list_keys(database_in_use(), workspace)
     if as_json:
         say_json(keys)
         return
@@ -93,4 +93,4 @@ def revoke_command(key: Annotated[str, typer.Argument(metavar="ID", help="A key'
     """Stop a key from working, at once."""
     from memseek.server.keys import revoke_key
 
-    say(f"Revoked a key to {revoke_key(database_url(), key)}")
+    say(f"Revoked a key to {revoke_key(database_in_use(), key)}")

@@ -25,7 +25,16 @@ from tests.upgrades.make_fixture import EDITED_CATALOG, KEY
 from tests.upgrades.released import FIXTURE, RECORDS, WORKSPACES, differences, released_database
 
 CATALOGS = {"brain": "gbrain", "main": "agent_memory", "own": EDITED_CATALOG, "tasks": "task_memory"}
-COMMANDS = ["status", "ask bees", "graph", "budget 5 --each", "import -", "export -", "mcp --check"]
+COMMANDS = [
+    "status",
+    "ask bees",
+    "graph",
+    "budget 5 --each",
+    "import -",
+    "export -",
+    "mcp --check",
+    "key list",
+]
 KEPT = [
     RECORDS,
     "select seq, start, embedding::text from _vectors order by 1, 2",
