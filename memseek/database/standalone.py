@@ -20,16 +20,6 @@ from memseek.database.release import (
 from memseek.database.requirements import OLDEST_PGVECTOR, OLDEST_POSTGRESQL
 from memseek.database.schemas import check_workspace_name
 
-_TAKE_EXISTING_ROWS = """
-do $$
-begin
-    loop
-        commit;
-        set transaction isolation level read committed;
-        exit when not "{workspace}"._catch_up();
-    end loop;
-end $$;"""
-
 
 def standalone_script(catalog: Catalog, workspace: str) -> str:
     check_workspace_name(workspace)
@@ -47,7 +37,7 @@ def standalone_script(catalog: Catalog, workspace: str) -> str:
             shared="\n".join(_schema(SHARED_SCHEMA, catalog)),
             engine="\n".join(_schema(workspace, catalog)),
             publishing=function_body("\n".join(["begin", *_publishing(catalog), "end"])),
-            afterwards=_TAKE_EXISTING_ROWS.format(workspace=workspace) if catalog.followed else "",
+            follows_tables="true" if catalog.followed else "false",
         )
     )
 
