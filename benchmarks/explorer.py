@@ -73,6 +73,7 @@ def chat_views(workspace):
         "as of a day before them all": "/memory?collection=messages&as_of=2020-01-01",
         "search": "/search?q=word3+word40+word700",
         "search as of a day": "/search?q=word3+word40+word700&as_of=2100-01-01",
+        "search of all entities": "/search?entity=&q=word3+word40+word700",
         "brief": "/brief?p.task=word3+word40+word700",
         "a claim": f"/records/{claim}?",
         "a summary of 200 claims, with 30 versions": f"/records/{scene}?",
@@ -87,7 +88,7 @@ def chat_views(workspace):
 
 
 def wiki_views(workspace, links):
-    page = workspace.client.get_page("notes/n500")["id"]
+    page, hub, contents = (workspace.client.get_page(key)["id"] for key in ("notes/n500", "hub", "contents"))
     return {
         "an entity of pages": "/memory?",
         "pages": "/memory?collection=pages",
@@ -101,10 +102,15 @@ def wiki_views(workspace, links):
         "the graph around a page": "/graph?node=notes/n500",
         "orphans and unresolved links": "/graph/loose-ends?",
         f"the page with {links:,} backlinks": "/page?name=hub",
+        "before forgetting that hub": f"/records/{hub}/forget?",
+        "before erasing that hub": f"/records/{hub}/erase?",
         "the graph around it": "/graph?node=hub",
         "its last edges": f"/graph?node=hub&offset={links - 10}",
         f"the page that has {links:,} links": "/page?name=contents",
         "a later part of it": "/page?name=contents&part=9",
+        "the form that corrects that list": f"/records/{contents}/correct?",
+        "before forgetting that list": f"/records/{contents}/forget?",
+        "before erasing that list": f"/records/{contents}/erase?",
         "the graph around that": "/graph?node=contents",
     }
 
@@ -113,7 +119,7 @@ def measure(server, workspace, views):
     with httpx.Client(base_url=f"{server}/explorer", timeout=60) as browser:
         browser.get("/sign-in", params={"link": create_link(workspace.url, workspace.name)})
         for name, path in views.items():
-            address = f"{path}&entity={ENTITY}" if "?" in path else path
+            address = f"{path}&entity={ENTITY}" if "?" in path and "entity=" not in path else path
             times = latencies(
                 lambda address: browser.get(address).raise_for_status(), [address] * 14, warm_up=7
             )

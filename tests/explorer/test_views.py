@@ -299,6 +299,18 @@ def test_a_failed_run_is_retried_and_the_day_is_counted(ws, browser, entity):
     assert ws.column("select text from claims where entity = %s", entity) == ["noted: I keep bees"]
 
 
+def test_a_followed_row_is_changed_in_its_table(ws, stranger):
+    desk = Workspace(ws.url)
+    ws.sql("create table public.tickets (id serial primary key, owner text, subject text)")
+    ws.sql("insert into public.tickets (owner, subject) values ('ana', 'Printer on fire')")
+    desk.publish(
+        "collections: {tickets: {source: {table: public.tickets, entity: owner}, text_projection: '{{subject}}'}}"
+    )
+    browser = stranger()
+    page = browser.open(browser.follow_link(desk).select_one(".row .lead")["href"])
+    assert page.texts("aside .button") == ["Erase"] and page.texts("aside .source code") == ["public.tickets"]
+
+
 def test_an_empty_workspace_says_what_to_do(ws, stranger):
     empty = Workspace(ws.url)
     empty.publish("collections: [notes]")

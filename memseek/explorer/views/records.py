@@ -69,6 +69,7 @@ async def _show(visit: Visit, record_id: str) -> Response:
         text=await _prose(visit, card, parts[part - 1], words) if card["title"] else parts[part - 1],
         added=added,
         filters=filters_of(specs[card["collection"]]),
+        source=specs[card["collection"]]["source"],
         part=part,
         part_count=len(parts),
         backlinks=await _backlinks(visit, card) if card["key"] and card["is_current"] else None,
