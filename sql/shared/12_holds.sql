@@ -19,6 +19,12 @@ create or replace function memseek.among(entity text, patterns text[]) returns b
 language sql immutable parallel safe
 return coalesce(coalesce(entity, '') like any (patterns), true);
 
+create or replace function memseek.without(names text[], patterns text[]) returns text[]
+language plpgsql immutable strict parallel safe as $$
+begin
+    return array(select name from unnest(names) as name where not memseek.among(name, patterns));
+end $$;
+
 -- What is left of a hold when its holder asks for less. Either may be null, for none.
 create or replace function memseek.narrowed(held text[], asked text[]) returns text[]
 language plpgsql immutable parallel safe as $$

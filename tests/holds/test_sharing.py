@@ -178,18 +178,20 @@ def test_the_command_line_says_whose_each_row_is(ws):
     assert "bo messages" not in ws.cli("search", "budget", "--entity", "bo").stdout
 
 
-def test_a_saved_answer_is_repaired_only_from_what_its_entity_may_read(publish, server):
+@pytest.mark.parametrize("owner", ["ana", "artifact:ana"])
+def test_a_saved_answer_is_repaired_only_from_what_its_entity_may_read(publish, server, owner):
     ws = publish("gbrain")
     ws.sql(
         "insert into pages (entity, key, body) "
-        "values ('ana', 'a', 'The budget of Ana'), ('bo', 'a', 'The budget of Bo')"
+        "values (%s, 'a', 'The budget of Ana'), ('bo', 'a', 'The budget of Bo')",
+        owner,
     )
-    planted = {"question": "budget", "entities": ["ana", "bo"], "seen": ["%"]}
-    cited = ws.column("select id::text from pages where entity = 'ana'")
+    planted = {"question": "budget", "entities": [owner, "bo"], "seen": ["%"]}
+    cited = ws.column("select id::text from pages where entity = %s", owner)
     ws.ingest(
         {
             "collection": "syntheses",
-            "entity": "ana",
+            "entity": owner,
             "key": "q",
             "text": "?",
             "content": planted,
@@ -198,7 +200,7 @@ def test_a_saved_answer_is_repaired_only_from_what_its_entity_may_read(publish, 
     )
     ws.sql("update pages set body = body || ' grew'")
     ws.sql("delete from _pending")
-    ws.client.run_processor("repair_synthesis", entity="ana")
+    ws.client.run_processor("repair_synthesis", entity=owner)
     server.chat = parrot
     think(ws, server)
     (request,) = server.chat_requests
@@ -231,6 +233,20 @@ def test_nobody_is_held_to_the_answers_of_several_users(ws, server):
     assert ws.client.timeline(entity="answer")["records"]
     with SyncMemseekClient(ws.url, workspace=ws.name, held_to=["answer"]) as client:
         assert client.timeline(entity="answer")["records"] == []
+
+
+def test_nobody_is_held_to_everyones_feedback(ws, login):
+    name = "artifact:agent_context"
+    use = ws.client.artifact("agent_context").bind({"entity": "bo", "task": "budget"})
+    assert ws.client.feedback.for_use(use.id).thumbs_up()["entity"] == name
+    with SyncMemseekClient(ws.url, workspace=ws.name, held_to=[name]) as client:
+        assert client.timeline(entity=name)["records"] == []
+    held = login(ws, [name, "ana"])
+    assert {row["entity"] for row in held.execute("table records")} == {"ana", "acme"}
+    with pytest.raises(psycopg.Error, match="may change only ana"):
+        held.execute("insert into messages (entity, text) values (%s, 'Planted')", [name])
+    with pytest.raises(psycopg.Error, match="nothing was erased"):
+        held.execute("select erase(entity => %s)", [name])
 
 
 def test_memory_finds_shared_memories_and_says_whose_they_are(publish):

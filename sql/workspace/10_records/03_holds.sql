@@ -19,10 +19,15 @@ select nullif(coalesce((
 ), '{NULL}') as entities
 from (select coalesce(nullif(current_setting('role'), 'none')::name, session_user)) as acting (caller);
 
--- The same for the caller. A user may happen to be named as the entity of answers that drew on several users.
+-- The entities that hold what belongs to no one user: feedback on an artifact, and answers that drew on several.
+create or replace view _internal as
+select 'artifact:%'::text || memseek.patterns(array[
+    (select spec ->> 'entity' from _definitions where (kind, name) = ('conf', 'answers'))], exactly => true) as patterns;
+
+-- The caller's hold. A user may happen to be named as an internal entity.
 create or replace view _hold as
-select array_remove(memseek.narrowed(entities, nullif(current_setting('memseek.entities', true), '')::text[]),
-    (select spec ->> 'entity' from _definitions where (kind, name) = ('conf', 'answers'))) as entities
+select memseek.without(memseek.narrowed(entities, nullif(current_setting('memseek.entities', true), '')::text[]),
+    (select patterns from _internal)) as entities
 from _login_hold;
 
 create or replace view _unheld as select from _hold where entities is null;

@@ -1,11 +1,5 @@
 -- Which entities a read covers.
 
--- These hold what belongs to no one user: answers that drew on several, and feedback on an artifact.
-create or replace function _is_internal(entity text) returns boolean
-language sql stable as $$
-    select starts_with($1, 'artifact:') or $1 = (select spec ->> 'entity' from _definitions where (kind, name) = ('conf', 'answers'))
-$$;
-
 -- The entity meant by a read that names none, which is allowed only while there is no choice. With `collections`, only
 -- those count that have records there. Null if there is none.
 create or replace function _only_entity(collections text[] default null) returns text
@@ -18,7 +12,7 @@ begin
             select e.entity from (
                 select entity from _entities where exists (table _unheld) union all select distinct entity from _own_entities
             ) as e
-            where _is_internal(e.entity) is not true and (
+            where not memseek.among(e.entity, (select patterns from _internal)) and (
                 select true from _records r where r.entity = e.entity and (collections is null or r.collection = any (collections)) limit 1)
             limit 2);
     end if;

@@ -20,12 +20,8 @@ from (
     lateral (
         select case when e.day = w.today then e.spent_tokens else 0 end,
             case when e.limit_is_set then 'entity' when w.entity_limit_is_set then 'all'
-                when exists (
-                    -- Not _is_internal, which those who read this view may not call.
-                    select from _entities where not starts_with(entity, 'artifact:') and entity is distinct from (
-                        select spec ->> 'entity' from _definitions where (kind, name) = ('conf', 'answers'))
-                    offset 1
-                ) then 'share' else 'workspace' end
+                when exists (select from _entities where not memseek.among(entity, (select patterns from _internal)) offset 1)
+                then 'share' else 'workspace' end
     ) as standing(spent, limit_from),
     lateral (
         select case limit_from

@@ -70,8 +70,10 @@ begin
     end if;
     step := _step_answer(run_id, coalesce(state -> 'answering', asked || jsonb_build_object(
         'save', false,
-        -- Whatever the record says that it asked, its entity gets only what it may read.
-        'seen', case when _is_internal(owner) is not true then memseek.patterns(_with_shared(array[owner], null), exactly => true) end,
+        -- Whatever the record says that it asked, its entity gets only what it may read. Answers that were asked
+        -- of several entities have no such limit, and no held caller can write one.
+        'seen', case when owner <> (_definition('conf', 'answers')).spec ->> 'entity'
+            then memseek.patterns(_with_shared(array[owner], null), exactly => true) end,
         -- Where the collection has no place for `entities`, the old citations tell whose memory was asked.
         'entities', coalesce(nullif(asked -> 'entities', '[]'), (
             select jsonb_agg(distinct cited.entity) from _citations c, _record_at(c.cited_seq) as cited
