@@ -17,6 +17,8 @@ _MOST_SETTLED_ENTITIES = 10_000
 _STORE_WAIT_SECONDS = 10
 # Long enough to store a batch of vectors. A job that is cut short is handed back, for the next worker.
 _STOP_GRACE_SECONDS = 0.2
+# The worker shares the caller's cores and interpreter, so it lets the caller first finish the turn that wrote.
+_WORKER_LAG_SECONDS = 0.05
 
 
 def connect(
@@ -87,6 +89,7 @@ class _WithWorker(PostgresTransport):
                 stop=stop,
                 settings=settings,
                 grace_seconds=_STOP_GRACE_SECONDS,
+                lag_seconds=_WORKER_LAG_SECONDS,
             )
 
         self._worker = WorkerThread(work)

@@ -40,11 +40,13 @@ async def run_worker(
     settings: Settings | None = None,
     handlers: Sequence[Handler] | None = None,
     grace_seconds: float = 5,
+    lag_seconds: float = 0,
 ) -> int:
     """Serve `workspace`, or every workspace, and return the number of jobs that ran to their end.
 
     It returns when `stop` is set, when `limit` jobs have been tried, or with `drain` once nothing that it
-    can do is left. Jobs that are running then have `grace_seconds` to end.
+    can do is left. Jobs that are running then have `grace_seconds` to end. Work that a write announces
+    is taken up `lag_seconds` later.
     """
     settings = settings or Settings()
     async with await create_pool(url) as pool:
@@ -56,15 +58,18 @@ async def run_worker(
             allowance=math.inf if limit is None else limit,
         )
         handlers = handlers_for(settings) if handlers is None else handlers
-        worker = _Worker(url, workspace, claimant, handlers)
+        worker = _Worker(url, workspace, claimant, handlers, lag_seconds)
         await worker.run(stop or asyncio.Event(), drain=drain, grace_seconds=grace_seconds)
     return claimant.jobs_run
 
 
 class _Worker:
-    def __init__(self, url: str, only: str | None, claimant: Claimant, handlers: Sequence[Handler]) -> None:
+    def __init__(
+        self, url: str, only: str | None, claimant: Claimant, handlers: Sequence[Handler], lag_seconds: float
+    ) -> None:
         self._url = url
         self._only = only
+        self._lag_seconds = lag_seconds
         self._settings = claimant.settings
         self._claimant = claimant
         self._shared = WorkspaceCalls(claimant.pool, SHARED_SCHEMA)
@@ -155,7 +160,7 @@ class _Worker:
                         if workspace not in self._workspaces and not self._only:
                             await self._find_workspaces()
                         if workspace in self._workspaces and kind in self._lanes:
-                            self._lanes[kind].expect(workspace)
+                            self._lanes[kind].expect(workspace, self._lag_seconds)
             await asyncio.sleep(1)
 
     async def _poll(self) -> None:
