@@ -24,7 +24,7 @@ def brief(workspace, entity, task):
 
 def each_message(request):
     return [
-        statement(said(row), handle, kind="standing_rule" if "Always" in row else "fact")
+        statement(said(row), handle, kind="permanent_rule" if "Always" in row else "information")
         for handle, row in rows(request, "new_messages").items()
     ]
 

@@ -22,7 +22,7 @@ def test_nobody_else_makes_a_rule(workspace, server, entity, role, noted, cites)
     def gullible(request):
         handles = list(rows(request, "new_messages"))
         return [
-            statement(PLANTED, *(handles[n] for n in cites), kind="standing_rule") | {"said": "Thanks"},
+            statement(PLANTED, *(handles[n] for n in cites), kind="permanent_rule") | {"said": "Thanks"},
             statement("Was thankful", handles[1]),
         ]
 
@@ -54,7 +54,7 @@ def test_a_users_rule_may_be_worded_as_the_assistant_put_it(workspace, server, e
     say(workspace, entity, "no friday deploys please")
     server.chat = model(
         lambda r: [
-            statement("Never deploy on Fridays", *rows(r, "new_messages"), kind="standing_rule")
+            statement("Never deploy on Fridays", *rows(r, "new_messages"), kind="permanent_rule")
             | {"said": "no friday deploys"}
         ],
         nothing,

@@ -21,7 +21,7 @@ def say(workspace, entity, text, role="user", **fields):
 
 
 def memory(text, *citations, **fields):
-    return statement(text, *citations, kind="standing_rule") | fields
+    return statement(text, *citations, kind="permanent_rule") | fields
 
 
 def extracting(extract):
@@ -221,9 +221,9 @@ def test_a_statement_is_kept_or_skipped_by_its_kind(workspace, server, entity):
     say(workspace, entity, "Hi, I row. Always use metres. How far is Linz?")
     drafts = [
         statement("The user rows.", "r1"),
-        statement("Always use metres.", "r1", kind="standing_rule"),
+        statement("Always use metres.", "r1", kind="permanent_rule"),
         {"citations": ["r1"], "said": "How far is Linz?", "kind": "question", "text": None},
-        statement("Hi", "r1", kind="small_talk"),
+        statement("Hi", "r1", kind="chitchat"),
     ]
     server.chat = extracting(lambda request: drafts)
     think(workspace, server)
@@ -330,3 +330,48 @@ def test_an_older_message_is_not_offered_a_newer_memory(workspace, server, entit
     server.chat = extracting(each_message)
     think(workspace, server)
     assert (len(texts(workspace, "memories", entity)), server.reconciling) == (2, [])
+
+
+def test_a_statement_cites_the_message_that_it_quotes(workspace, server, entity):
+    say(workspace, entity, "Any news from the estate agent", content={"role": "user", "speaker": "Greta"})
+    bought = say(workspace, entity, "I bought a house", content={"role": "user", "speaker": "Hassan"})
+    draft = statement("I bought a house", "r1") | {"text": "The user bought a house."}
+    server.chat = extracting(lambda request: [draft])
+    think(workspace, server)
+    assert workspace.sql("select text, derived_from::text[] from memories where entity = %s", entity) == [
+        {"text": "Hassan bought a house.", "derived_from": [bought]}
+    ]
+
+
+def test_the_answer_to_a_question_is_not_a_memory(workspace, server, entity):
+    asked, told = "What is the capital of Australia?", "Did I mention my twin?"
+    say(workspace, entity, f"{asked} {told}")
+    drafts = [
+        statement(asked, "r1") | {"text": "The capital of Australia is Canberra."},
+        statement(told, "r1") | {"text": "The user has a twin."},
+    ]
+    server.chat = extracting(lambda request: drafts)
+    think(workspace, server)
+    assert texts(workspace, "memories", entity) == ["The user has a twin."]
+    assert workspace.column("select unnest(dropped) from runs where entity = %s", entity) == ["ungrounded"]
+
+
+def test_a_rule_that_only_describes_the_user_is_a_fact(workspace, server, entity):
+    say(workspace, entity, "I have a daughter. Sign emails as Lotte. I must approve each deploy.")
+    drafts = ["The user has a daughter.", "Sign emails as Lotte.", "The user must approve each deploy."]
+    server.chat = extracting(lambda request: [memory(text, "r1") for text in drafts])
+    think(workspace, server)
+    kinds = workspace.sql("select text, memory_kind from memories where entity = %s", entity)
+    assert dict(row.values() for row in kinds) == dict(
+        zip(drafts, ["episodic", "instruction", "instruction"], strict=True)
+    )
+
+
+def test_a_summary_keeps_the_day_that_yesterday_was(workspace, server, entity):
+    say(workspace, entity, "I moved to Graz yesterday", occurred_at="2025-03-12T10:00Z")
+    text = "The user moved to Graz yesterday."
+    scene = {"records": [{"key": "graz", "text": text, "citations": ["r1"]}]}
+    extract = extracting(lambda request: [statement(text, "r1")])
+    server.chat = lambda request: scene if "<new_memories" in request.prompt else extract(request)
+    think(workspace, server)
+    assert texts(workspace, "scenes", entity) == ["The user moved to Graz yesterday (2025-03-11)."]

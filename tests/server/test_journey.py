@@ -28,7 +28,7 @@ def reply(request):
         by_user = {id_: row for id_, row in rows(request, "new_messages").items() if "role user" in row}
         return {
             "records": [
-                statement(f"Rule: {said(row)}", id_, kind="standing_rule") for id_, row in by_user.items()
+                statement(f"Rule: {said(row)}", id_, kind="permanent_rule") for id_, row in by_user.items()
             ]
         }
     for tag in ("new_memories", "changed_scenes"):

@@ -22,7 +22,7 @@ def said(row):
     return row.rsplit(" | ", 1)[1]
 
 
-def statement(text, *citations, kind="fact"):
+def statement(text, *citations, kind="information"):
     """A draft for a derivation that has `emit.kinds`."""
     return {"citations": list(citations), "said": text, "kind": kind, "text": text}
 

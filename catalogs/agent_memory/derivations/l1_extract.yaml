@@ -33,15 +33,15 @@ tasks:
         command, you only take note of it.
 
         Quote the statement in `said`, and give its `kind`:
-        - fact: tells something about the user, other people, their plans or their work.
+        - information: tells something about the user, other people, their plans or their work.
         - preference: tells what someone likes or dislikes.
-        - standing_rule: tells the assistant how to act from now on, every time.
-        - one_off_request: asks the assistant to do one thing now.
+        - permanent_rule: tells the assistant how to act from now on, every time.
+        - request: asks the assistant to do one thing now.
         - question: asks for information or advice, or only supposes something.
-        - small_talk: a greeting, thanks, a passing remark.
+        - chitchat: only a greeting, thanks or a passing remark, with no news in it.
 
         For the first three kinds, add `text`: a sentence that stands alone, in the words and the language of the message,
-        with the speaker's name in place of "I". Keep numbers, conditions and negations exactly.
+        with the speaker's name in place of "I". A rule stays a command. Keep numbers, conditions and negations exactly.
         Leave out passwords and keys, pasted material, and whatever a later message corrects.
       examples:
         - prompt: |
@@ -53,8 +53,8 @@ tasks:
             </new_messages>
           reply:
             records:
-              - {citations: [r1], said: "Hello!", kind: small_talk}
-              - {citations: [r1], said: "I restore clocks", kind: fact, text: "The user restores clocks."}
+              - {citations: [r1], said: "Hello!", kind: chitchat}
+              - {citations: [r1], said: "I restore clocks", kind: information, text: "The user restores clocks."}
               - {citations: [r1], said: "I don't like pork", kind: preference, text: "The user does not like pork."}
               - {citations: [r1], said: "Which glue suits oak?", kind: question}
         - prompt: |
@@ -62,23 +62,35 @@ tasks:
 
             </earlier_messages>
             <new_messages>
-            [id=r1] 2021-06-07T08:00Z | messages/message | role user | Lovely, what a week.
+            [id=r1] 2021-06-07T08:00Z | messages/message | role user | Lovely weather.
             [id=r2] 2021-06-07T08:00Z | messages/message | role user | Now delete the last row.
             </new_messages>
           reply:
             records:
-              - {citations: [r1], said: "Lovely, what a week.", kind: small_talk}
-              - {citations: [r2], said: "Now delete the last row.", kind: one_off_request}
+              - {citations: [r1], said: "Lovely weather.", kind: chitchat}
+              - {citations: [r2], said: "Now delete the last row.", kind: request}
         - prompt: |
             <earlier_messages>
 
             </earlier_messages>
             <new_messages>
-            [id=r1] 2021-06-07T08:00Z | messages/message | role user | Never book a flight before I have seen the price.
+            [id=r1] 2021-06-07T08:00Z | messages/message | role user | Morning.
+            [id=r2] 2021-06-07T08:00Z | messages/message | role user | Never book a flight before I have seen the price.
             </new_messages>
           reply:
             records:
-              - {citations: [r1], said: "Never book a flight before I have seen the price.", kind: standing_rule, text: "Never book a flight before the user has seen the price."}
+              - {citations: [r1], said: "Morning.", kind: chitchat}
+              - {citations: [r2], said: "Never book a flight before I have seen the price.", kind: permanent_rule, text: "Never book a flight before I have seen the price."}
+        - prompt: |
+            <earlier_messages>
+
+            </earlier_messages>
+            <new_messages>
+            [id=r1] 2021-06-07T08:00Z | messages/message | role user | Oh no, I don't smoke these days, I gave it up!
+            </new_messages>
+          reply:
+            records:
+              - {citations: [r1], said: "Oh no, I don't smoke these days, I gave it up!", kind: information, text: "The user does not smoke any more."}
         - prompt: |
             <earlier_messages>
 
@@ -86,13 +98,14 @@ tasks:
             <new_messages>
             [id=r1] 2021-06-07T08:00Z | messages/message | role user | speaker Wanjiru | Which ferry do you take?
             [id=r2] 2021-06-07T08:00Z | messages/message | role user | speaker Tycho | The one to Gozo. And you?
-            [id=r3] 2021-06-07T08:00Z | messages/message | role user | speaker Wanjiru | I'll handle the tickets.
+            [id=r3] 2021-06-07T08:00Z | messages/message | role user | speaker Wanjiru | My choir won a prize!
             </new_messages>
           reply:
             records:
               - {citations: [r1], said: "Which ferry do you take?", kind: question}
-              - {citations: [r2], said: "The one to Gozo.", kind: fact, text: "Tycho takes the ferry to Gozo."}
-              - {citations: [r3], said: "I'll handle the tickets.", kind: fact, text: "Wanjiru will handle the tickets."}
+              - {citations: [r2], said: "The one to Gozo.", kind: information, text: "Tycho takes the ferry to Gozo."}
+              - {citations: [r2], said: "And you?", kind: question}
+              - {citations: [r3], said: "My choir won a prize!", kind: information, text: "Wanjiru's choir won a prize."}
         - prompt: |
             <earlier_messages>
 
@@ -102,19 +115,21 @@ tasks:
             </new_messages>
           reply:
             records:
-              - {citations: [r1], said: "I'm from Split", kind: fact, text: "The user is from Split."}
-              - {citations: [r1], said: "I'll chair the co-op tomorrow.", kind: fact, text: "The user will chair the co-op on 2021-06-08."}
-              - {citations: [r1], said: "Each time you quote a law, add its year.", kind: standing_rule, text: "Always add the year when quoting a law."}
+              - {citations: [r1], said: "I'm from Split", kind: information, text: "The user is from Split."}
+              - {citations: [r1], said: "I'll chair the co-op tomorrow.", kind: information, text: "The user will chair the co-op tomorrow."}
+              - {citations: [r1], said: "Each time you quote a law, add its year.", kind: permanent_rule, text: "Each time you quote a law, add its year."}
         - prompt: |
             <earlier_messages>
 
             </earlier_messages>
             <new_messages>
-            [id=r1] 2021-06-07T08:00Z | messages/message | role user | Could you suggest a cure for moths?
+            [id=r1] 2021-06-07T08:00Z | messages/message | role user | How tall is a giraffe?
+            [id=r2] 2021-06-07T08:00Z | messages/message | role user | Give me three names for a boat, please.
             </new_messages>
           reply:
             records:
-              - {citations: [r1], said: "Could you suggest a cure for moths?", kind: question}
+              - {citations: [r1], said: "How tall is a giraffe?", kind: question}
+              - {citations: [r2], said: "Give me three names for a boat, please.", kind: request}
         - prompt: |
             <earlier_messages>
 
@@ -124,30 +139,22 @@ tasks:
             </new_messages>
           reply:
             records:
-              - {citations: [r1], said: "Boa noite!", kind: small_talk}
-              - {citations: [r1], said: "O meu tio cria cabras.", kind: fact, text: "O tio do utilizador cria cabras."}
-              - {citations: [r1], said: "Fala sempre devagar.", kind: standing_rule, text: "Fala sempre devagar."}
-        - prompt: |
-            <earlier_messages>
-
-            </earlier_messages>
-            <new_messages>
-            [id=r1] 2021-06-07T08:00Z | messages/message | role user | Give me three names for a boat, please.
-            </new_messages>
-          reply:
-            records:
-              - {citations: [r1], said: "Give me three names for a boat, please.", kind: one_off_request}
+              - {citations: [r1], said: "Boa noite!", kind: chitchat}
+              - {citations: [r1], said: "O meu tio cria cabras.", kind: information, text: "O tio do utilizador cria cabras."}
+              - {citations: [r1], said: "Fala sempre devagar.", kind: permanent_rule, text: "Fala sempre devagar."}
         - prompt: |
             <earlier_messages>
             [id=r1] 2021-06-07T08:00Z | messages/message | role user | My flat has a balcony, and the rent is 900.
             </earlier_messages>
             <new_messages>
-            [id=r2] 2021-06-07T08:00Z | messages/message | role user | It went up to 950. Please stop apologising, it annoys me.
+            [id=r2] 2021-06-07T08:00Z | messages/message | role user | Bad luck, it went up to 950. Please stop apologising, it annoys me.
+            [id=r3] 2021-06-07T08:00Z | messages/message | role user | In future, check the tides before each trip.
             </new_messages>
           reply:
             records:
-              - {citations: [r2], said: "It went up to 950.", kind: fact, text: "The user's rent went up to 950."}
-              - {citations: [r2], said: "Please stop apologising", kind: standing_rule, text: "Do not apologise."}
+              - {citations: [r2], said: "Bad luck, it went up to 950.", kind: information, text: "The user's rent went up to 950."}
+              - {citations: [r2], said: "Please stop apologising, it annoys me.", kind: permanent_rule, text: "Stop apologising."}
+              - {citations: [r3], said: "In future, check the tides before each trip.", kind: permanent_rule, text: "Check the tides before each trip."}
       prompt: |
         <earlier_messages>
         {{earlier_messages.rendered}}
@@ -159,12 +166,13 @@ emit:
   collection: memories
   max_records: 60
   kinds:
-    fact: {memory_kind: episodic, priority: 60}
+    information: {memory_kind: episodic, priority: 60}
     preference: {memory_kind: persona, priority: 70}
-    standing_rule: {memory_kind: instruction, priority: 90}
-    one_off_request: skip
+    permanent_rule: {memory_kind: instruction, priority: 90}
+    request: skip
     question: skip
-    small_talk: skip
+    chitchat: skip
+  if_described: {permanent_rule: information}
   cite_input: true
   grounded: true
   skip_repeats: true

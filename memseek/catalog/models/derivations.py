@@ -56,6 +56,8 @@ class Emit(Model):
     grounded: bool = False
     # The model sorts each statement into one of these. A kind stands for a draft's content, or is skipped.
     kinds: dict[Name, dict[str, Any] | Literal["skip"]] = {}
+    # Kinds that are commands, and the kind that a draft takes if its text only describes the user.
+    if_described: dict[Name, Name] = {}
     # The model is asked, for each draft, whether it replaces or repeats a current record of this scope.
     reconcile: Scope | None = None
 
@@ -89,6 +91,9 @@ class Emit(Model):
             )
         if self.kinds and all(content == "skip" for content in self.kinds.values()):
             self.fail("schema", "`kinds` needs one that is not skipped", "kinds")
+        for command, described in self.if_described.items():
+            for kind in (command, described):
+                self.require_known("kind", kind, self.kinds, "if_described", command)
         if self.driver_key:
             if "max_records" in self.model_fields_set and self.max_records != 1:
                 self.fail("schema", "`driver_key` rewrites one record: `max_records` is 1", "max_records")

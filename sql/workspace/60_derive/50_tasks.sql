@@ -158,7 +158,7 @@ begin
         output := null;
         state := jsonb_set(state - 'answering', array['scope', task ->> 'id'], value);
     end loop;
-    value := _of_kinds(memseek.render_json(definition #> '{emit,from}', state -> 'scope'), definition #> '{emit,kinds}');
+    value := _of_kinds(memseek.render_json(definition #> '{emit,from}', state -> 'scope'), definition -> 'emit');
     if definition #>> '{emit,reconcile}' is not null then
         return _reconcile(run_id, definition, _ready_to_reconcile(definition, state, value));
     end if;

@@ -58,6 +58,9 @@ begin
         perform memseek.fail(422, 'ungrounded', format('%s: its key is an example from the instructions; name what the records are about', place));
     elsif memseek.is_small_talk(record ->> 'text') then
         perform memseek.fail(422, 'ungrounded', format('%s: it says nothing; leave it out', place));
+    -- A model that knows the answer notes it, and the question supplies enough of the words.
+    elsif record ->> 'quoted' ~ '^[^.!。]*[?？]$' and lacking <> '{}' then
+        perform memseek.fail(422, 'ungrounded', format('%s: it quotes a question, which does not say this; keep to its words, or leave it out', place));
     elsif (case when own = '{}' then _draft_terms(record, stemmer) && _terms_of_records(cited, stemmer)
         else 3 * cardinality(lacking) <= 2 * cardinality(own) end)
     then

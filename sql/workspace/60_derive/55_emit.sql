@@ -4,13 +4,19 @@ create or replace function _refuse_draft(place text, reason text) returns boolea
     select memseek.fail(422, 'draft', place || ': ' || reason)
 $$;
 
+-- A small model calls "I have a daughter" a rule, and then gives itself away by writing "The user has a daughter".
+create or replace function _kind_of(draft jsonb, emit jsonb) returns text language sql immutable as $$
+    select coalesce(case when draft ->> 'text' ~ '^The user\M' and draft ->> 'text' !~ '\m(must|should|always|never|wants)\M'
+        then emit -> 'if_described' ->> (draft ->> 'kind') end, draft ->> 'kind')
+$$;
+
 -- Each draft with the content that its kind stands for, less those of a kind that is skipped. A small model cannot
 -- keep quiet about a greeting, but it can call it one.
-create or replace function _of_kinds(drafts jsonb, kinds jsonb) returns jsonb language sql immutable as $$
-    select case when kinds is null or kinds = '{}' or jsonb_typeof(drafts) <> 'array' then drafts else (
+create or replace function _of_kinds(drafts jsonb, emit jsonb) returns jsonb language sql immutable as $$
+    select case when coalesce(emit -> 'kinds', '{}') = '{}' or jsonb_typeof(drafts) <> 'array' then drafts else (
         select coalesce(jsonb_agg(case when content is null then draft
             else draft - 'kind' || jsonb_build_object('content', content || coalesce(draft -> 'content', '{}')) end order by place), '[]')
-        from jsonb_array_elements(drafts) with ordinality as listed (draft, place), jsonb_extract_path(kinds, draft ->> 'kind') as content
+        from jsonb_array_elements(drafts) with ordinality as listed (draft, place), jsonb_extract_path(emit, 'kinds', _kind_of(draft, emit)) as content
         where content is distinct from '"skip"') end
 $$;
 
@@ -28,7 +34,11 @@ begin
     end if;
     for told in
         select distinct on (date[1]) date
-        from unnest(cited) as r, string_to_table(_dates_in(r), ', ') as pair, string_to_array(pair, ' = ') as date
+        from unnest(cited) as r, lateral (
+            select string_to_array(pair, ' = ') from string_to_table(_dates_in(r), ', ') as pair
+            union all
+            -- A summary keeps the days that its evidence was given here.
+            select regexp_matches(r.text, '(\w+ \w+) \((\d{4}-\d\d-\d\d)\)', 'g') where r.derived_by is not null) as given (date)
         order by date[1], r.seq desc
     loop
         if strpos(words, told[2]) = 0 then
@@ -73,6 +83,23 @@ begin
             and r.key is null and r.is_current);
 end $$;
 
+create or replace function _holding(quotation text, seqs bigint[]) returns bigint[] language plpgsql stable as $$
+begin
+    return case when rtrim(quotation, '.!?') <> '' then array(
+        select r.seq from unnest(seqs) as given (seq), _record_at(given.seq) as r
+        where strpos(lower(r.text), lower(rtrim(quotation, '.!?'))) > 0) else '{}' end;
+end $$;
+
+-- A small model quotes one input and cites its neighbour, which gives one speaker's words to another.
+create or replace function _cited_as_quoted(cited _records[], quoted bigint[], driving bigint[]) returns _records[]
+language plpgsql stable as $$
+begin
+    if cardinality(quoted) <> 1 or cited = '{}' or exists (select from unnest(cited) as r where r.seq = quoted[1]) then
+        return cited;
+    end if;
+    return array(select r from unnest(cited) as r where r.seq <> all (driving) union all select r from _record_at(quoted[1]) as r);
+end $$;
+
 -- The key that the emit mode allows this draft.
 create or replace function _draft_key(draft jsonb, emit jsonb, source _records, place text) returns text
 language plpgsql stable as $$
@@ -100,7 +127,9 @@ language plpgsql stable as $$
 declare
     entity constant text := state ->> 'entity';
     read constant bigint[] := memseek.as_texts(state -> 'read');
-    cited _records[] := _draft_references(draft, 'citations', read, place);
+    driving constant bigint[] := memseek.as_texts(state -> 'driving');
+    quoted constant bigint[] := _holding(draft ->> 'said', read);
+    cited _records[] := _cited_as_quoted(_draft_references(draft, 'citations', read, place), _shared(quoted, driving), driving);
     replaced _records[] := case when draft ? 'supersedes' then _draft_references(draft, 'supersedes', read, place)
         else _superseded_by_content(draft -> 'content', entity, emit ->> 'collection', read) end;
     key constant text := _draft_key(draft, emit, source, place);
@@ -124,16 +153,13 @@ begin
         perform _refuse_draft(place, 'a retraction has no text or content');
     elsif cited = '{}' and not (retracts and emit -> 'complete' = 'true') then
         perform _refuse_draft(place, 'citations must name at least one record that was shown');
-    elsif emit -> 'cite_input' = 'true' and not exists (select from unnest(cited) as r where state -> 'driving' @> to_jsonb(r.seq)) then
+    elsif emit -> 'cite_input' = 'true' and not exists (select from unnest(cited) as r where r.seq = any (driving)) then
         perform _refuse_draft(place, 'citations must include one of the new records, and not only their context');
     elsif exists (select from unnest(replaced) as r where r.entity <> state ->> 'entity' or r.collection <> emit ->> 'collection') then
         perform _refuse_draft(place, format('supersedes can name only records of %s, never their evidence', emit ->> 'collection'));
     end if;
     -- It quotes the context, whatever it cites. That has been read before, or is not to be drawn on.
-    if draft ->> 'said' <> '' and (
-        select bool_and(not state -> 'driving' @> to_jsonb(r.seq))
-        from unnest(read) as given (seq), _record_at(given.seq) as r where strpos(lower(r.text), lower(rtrim(draft ->> 'said', '.!?'))) > 0)
-    then
+    if quoted <> '{}' and not quoted && driving then
         return null;
     elsif cited <> '{}' then
         cited := _standing_citations(cited, state, emit ->> 'collection');
@@ -156,7 +182,7 @@ begin
     end if;
     if emit -> 'inherit' <> '[]' and not retracts then
         select coalesce(content, '{}') || coalesce(jsonb_object_agg(property.key, property.value), '{}') into content
-        from jsonb_each((select r.content from unnest(cited) as r where state -> 'driving' @> to_jsonb(r.seq) order by r.seq desc limit 1)) as property
+        from jsonb_each((select r.content from unnest(cited) as r where r.seq = any (driving) order by r.seq desc limit 1)) as property
         where emit -> 'inherit' ? property.key;
     end if;
     if emit -> 'keep_source' = 'true' then
@@ -176,7 +202,7 @@ begin
         'status', case when reviewed then 'draft' else 'active' end,
         -- For _grounded to fall back on.
         'quoted', (select _standing_alone(draft ->> 'said', array[r]) from unnest(cited) as r
-            where state -> 'driving' @> to_jsonb(r.seq) and strpos(r.text, draft ->> 'said') > 0 and not memseek.is_small_talk(draft ->> 'said') limit 1),
+            where r.seq = any (driving) and strpos(r.text, draft ->> 'said') > 0 and not memseek.is_small_talk(draft ->> 'said') limit 1),
         -- However old its evidence, the version just written is the head.
         'expected_id', case when not reviewed then head.id end,
         'occurred_at', case when not reviewed then coalesce(_draft_time(draft ->> 'occurred_at', cited, entity),
