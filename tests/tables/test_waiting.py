@@ -120,8 +120,8 @@ def test_work_of_ours_in_progress_holds_up_no_write(follow, holding):
 
 def test_a_statement_is_not_pushed_past_its_timeout(follow):
     app = follow()
-    app.sql("set statement_timeout = '20s'")
-    app.add(*range(20_000))
+    app.sql("set statement_timeout = '900ms'")
+    app.add(*range(500))
     app.sql("reset statement_timeout")
     assert "near its timeout" in app.status()[-1][1]
 
