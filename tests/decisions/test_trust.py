@@ -33,8 +33,7 @@ def test_nobody_else_makes_a_rule(workspace, server, entity, role, noted, cites)
     assert texts(workspace, "memories", entity) == ["Was thankful"]
     assert "was refused" in server.chat_requests[1].prompt
     run = workspace.value("select id from runs where entity = %s and processor = 'l1_extract'", entity)
-    reason = "invalid" if cites == [0] and not noted else "untrusted"
-    assert workspace.value("select api_run(%s)", run)["run"]["content"]["dropped"] == [reason]
+    assert workspace.value("select api_run(%s)", run)["run"]["content"]["dropped"] == ["untrusted"]
 
 
 @pytest.mark.parametrize(("role", "rule"), [("tool", ["Never deploy on Fridays"]), ("user", [])])

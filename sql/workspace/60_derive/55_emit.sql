@@ -34,12 +34,13 @@ begin
     end if;
     for told in
         select distinct on (date[1]) date
-        from unnest(cited) as r, lateral (
-            select string_to_array(pair, ' = ') from string_to_table(_dates_in(r), ', ') as pair
+        from (
+            select r.seq, string_to_array(pair, ' = ') from unnest(cited) as r, string_to_table(_dates_in(r), ', ') as pair
             union all
             -- A summary keeps the days that its evidence was given here.
-            select regexp_matches(r.text, '(\w+ \w+) \((\d{4}-\d\d-\d\d)\)', 'g') where r.derived_by is not null) as given (date)
-        order by date[1], r.seq desc
+            select r.seq, date from unnest(cited) as r, regexp_matches(r.text, '(\w+ \w+) \((\d{4}-\d\d-\d\d)\)', 'g') as date
+            where r.derived_by is not null) as given (seq, date)
+        order by date[1], seq desc
     loop
         if strpos(words, told[2]) = 0 then
             words := regexp_replace(words, '\m' || told[1] || '\M(?! \(\d{4})', '\& (' || told[2] || ')', 'i');
