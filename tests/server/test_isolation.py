@@ -31,6 +31,10 @@ def contents(workspace):
     return [workspace.sql(f"select * from {view} order by id") for view in ("records", "jobs", "runs")]
 
 
+def found_nothing(reply):
+    return reply.get("deleted_count") == 0 or reply == {"records": []}
+
+
 def test_no_route_reaches_another_workspace(owner, neighbour):
     before = contents(owner)
     shown_to_owner = set()
@@ -43,7 +47,7 @@ def test_no_route_reaches_another_workspace(owner, neighbour):
             assert response.status_code < 500, (operation.name, response.text)
             assert "quokka" not in response.text and owner.name not in response.text, operation.name
             if any(owned in json.dumps(arguments) for owned in owner.ids.values()):
-                assert response.is_error or response.json()["deleted_count"] == 0, operation.name
+                assert response.is_error or found_nothing(response.json()), operation.name
             else:
                 assert not any(owned in response.text for owned in owner.ids.values()), operation.name
     assert contents(owner) == before
