@@ -117,15 +117,14 @@ class History:
         if record["derived_by"] is None:
             self.removed_words.add(record["text"])
         elif record["collection"] == "memories" and not erasing:
-            # Its turns, where no other claim rests on them.
-            self.removed_words.update(
-                self.ws.column(
-                    "select text from explain(%s) turn where collection = 'messages' and not exists ("
-                    "select from memories other, explain(other.id) e where other.entity = turn.entity "
-                    "and other.id <> %s and e.id = turn.id)",
-                    *[record["id"]] * 2,
-                )
+            # Its turns, where no other claim rests on them. Those of a claim that it replaced say something else.
+            turns = self.ws.column(
+                "select text from explain(%s) turn where collection = 'messages' and not exists ("
+                "select from memories other, explain(other.id) e where other.entity = turn.entity "
+                "and other.id <> %s and e.id = turn.id)",
+                *[record["id"]] * 2,
             )
+            self.removed_words.update(word for word in turns if word in record["text"])
         return record
 
     def check(self):
