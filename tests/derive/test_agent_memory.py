@@ -298,6 +298,11 @@ PHONE, BEES = "The phone number is 0142", "Keeps bees on the roof"
     [
         ("The phone number is 0199", verdict("replaces", PHONE), [BEES, "The phone number is 0199"]),
         ("The phone number is 0199", verdict("replaces", BEES), [BEES, PHONE, "The phone number is 0199"]),
+        (
+            "The phone number is 0199",
+            verdict("replaces", BEES) | {"old_is_about": "the phone"},
+            [BEES, "The phone number is 0199"],
+        ),
         ("The phone number is 0199", verdict("repeats", PHONE), [BEES, "The phone number is 0199"]),
         ("Keeps bees", verdict("repeats", BEES), [BEES, PHONE]),
         ("Keeps no bees", verdict("repeats", BEES), [BEES, "Keeps no bees", PHONE]),
@@ -356,15 +361,55 @@ def test_the_answer_to_a_question_is_not_a_memory(workspace, server, entity):
     assert workspace.column("select unnest(dropped) from runs where entity = %s", entity) == ["ungrounded"]
 
 
-def test_a_rule_that_only_describes_the_user_is_a_fact(workspace, server, entity):
-    say(workspace, entity, "I have a daughter. Sign emails as Lotte. I must approve each deploy.")
-    drafts = ["The user has a daughter.", "Sign emails as Lotte.", "The user must approve each deploy."]
-    server.chat = extracting(lambda request: [memory(text, "r1") for text in drafts])
+@pytest.mark.parametrize(
+    ("quoted", "text", "kind", "stored"),
+    [
+        ("I have a daughter.", "The user has a daughter.", "episodic", None),
+        ("The budget is 400 euros.", "The budget is 400 euros.", "episodic", None),
+        ("We migrated to PostgreSQL.", "We migrated to PostgreSQL.", "episodic", None),
+        ("Omar is our CFO.", "Omar is the CFO.", "episodic", None),
+        ("My husband Piet fishes.", "Piet fishes.", "episodic", None),
+        ("Sign emails as Lotte.", "Sign emails as Lotte.", "instruction", None),
+        ("I hate long answers, keep them short.", "Keep answers short.", "instruction", None),
+        ("I must approve each deploy.", "The user must approve each deploy.", "instruction", None),
+        ("Invoices need my approval.", "The invoices need approval.", "instruction", None),
+        ("Responde con frases cortas.", "Responde con frases cortas.", "instruction", None),
+        ("From now on reply in Italian.", "The user's replies are in Italian.", "instruction", "quoted"),
+    ],
+)
+def test_a_rule_that_only_describes_is_a_fact(workspace, server, entity, quoted, text, kind, stored):
+    say(workspace, entity, quoted)
+    server.chat = extracting(lambda request: [memory(text, "r1", said=quoted)])
     think(workspace, server)
-    kinds = workspace.sql("select text, memory_kind from memories where entity = %s", entity)
-    assert dict(row.values() for row in kinds) == dict(
-        zip(drafts, ["episodic", "instruction", "instruction"], strict=True)
-    )
+    found = workspace.sql("select text, memory_kind from memories where entity = %s", entity)
+    assert found == [{"text": quoted if stored else text, "memory_kind": kind}]
+
+
+def test_what_the_model_called_chitchat_is_not_a_rule_too(workspace, server, entity):
+    thanks = "Cheers, a splendid idea."
+    say(workspace, entity, thanks)
+    server.chat = extracting(lambda r: [statement(thanks, "r1", kind="chitchat"), memory(thanks, "r1")])
+    think(workspace, server)
+    assert (texts(workspace, "memories", entity), len(server.chat_requests)) == ([], 1)
+
+
+@pytest.mark.parametrize("takes_it_in", [True, False])
+def test_a_summary_does_not_outlive_the_claim_that_was_replaced(workspace, server, entity, takes_it_in):
+    def copying_old_summaries(request):
+        if "<new_messages" in request.prompt or takes_it_in:
+            return every_layer(request)
+        return (
+            NOTHING if "| key billing" in request.prompt.split("<changed_scenes")[0] else every_layer(request)
+        )
+
+    server.chat, server.reconcile = copying_old_summaries, replace_nearest
+    for text in ("Bill clients in francs", "Bill clients in euros"):
+        say(workspace, entity, text)
+        think(workspace, server)
+    for collection in ("memories", "scenes", "persona"):
+        assert texts(workspace, collection, entity) == ["Bill clients in euros"]
+    scene_calls = sum("<new_memories" in request.prompt for request in server.chat_requests)
+    assert scene_calls == (2 if takes_it_in else 3)
 
 
 def test_a_summary_keeps_the_day_that_yesterday_was(workspace, server, entity):

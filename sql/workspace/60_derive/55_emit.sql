@@ -4,22 +4,6 @@ create or replace function _refuse_draft(place text, reason text) returns boolea
     select memseek.fail(422, 'draft', place || ': ' || reason)
 $$;
 
--- A small model calls "I have a daughter" a rule, and then gives itself away by writing "The user has a daughter".
-create or replace function _kind_of(draft jsonb, emit jsonb) returns text language sql immutable as $$
-    select coalesce(case when draft ->> 'text' ~ '^The user\M' and draft ->> 'text' !~ '\m(must|should|always|never|wants)\M'
-        then emit -> 'if_described' ->> (draft ->> 'kind') end, draft ->> 'kind')
-$$;
-
--- Each draft with the content that its kind stands for, less those of a kind that is skipped. A small model cannot
--- keep quiet about a greeting, but it can call it one.
-create or replace function _of_kinds(drafts jsonb, emit jsonb) returns jsonb language sql immutable as $$
-    select case when coalesce(emit -> 'kinds', '{}') = '{}' or jsonb_typeof(drafts) <> 'array' then drafts else (
-        select coalesce(jsonb_agg(case when content is null then draft
-            else draft - 'kind' || jsonb_build_object('content', content || coalesce(draft -> 'content', '{}')) end order by place), '[]')
-        from jsonb_array_elements(drafts) with ordinality as listed (draft, place), jsonb_extract_path(emit, 'kinds', _kind_of(draft, emit)) as content
-        where content is distinct from '"skip"') end
-$$;
-
 -- The text as it can be read without its evidence: with the name of its one speaker for "the user", and the day after each
 -- "yesterday" and the like, counted from the last of the records that says it.
 create or replace function _standing_alone(words text, cited _records[]) returns text language plpgsql stable as $$

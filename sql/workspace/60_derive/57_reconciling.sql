@@ -81,8 +81,9 @@ begin
         order by place limit most);
 end $$;
 
--- The state with its first draft settled. A small model says "replaces" of almost any two, and may copy the wrong one. So a verdict
--- counts only if the two share a word, or if no candidate shares one and what they are said to be about does.
+-- The state with its first draft settled. A small model says "replaces" of almost any two. So a verdict counts only if the two
+-- share a word, or if no candidate shares one and what they are said to be about does. It may also copy the wrong one, and
+-- still name the right one's `subject`.
 create or replace function _with_verdict(emit jsonb, state jsonb, output jsonb) returns jsonb language plpgsql stable as $$
 declare
     problem constant text := _violation(_verdict_schema(), output);
@@ -91,6 +92,7 @@ declare
     framing constant bigint[] := _framing_terms(draft ->> 'text', _seqs_of(draft -> 'citations'), state ->> 'entity', stemmer);
     copied constant bigint[] := _terms_of(output ->> 'closest_old', stemmer);
     own constant bigint[] := _without(_terms_of(draft ->> 'text', stemmer), framing);
+    subject constant bigint[] := _shared(own, _terms_of(output ->> 'old_is_about', stemmer));
     candidates constant bigint[] := memseek.as_texts(state -> 'candidates');
     old _records;
 begin
@@ -100,7 +102,8 @@ begin
     select r.* into old
     from unnest(candidates) with ordinality as given (seq, place), _record_at(given.seq) as r,
         _terms_of(r.text, stemmer) as terms, cardinality(_shared(copied, terms)) as shared
-    where 2 * shared > cardinality(copied) order by shared desc, cardinality(terms), place limit 1;
+    where 2 * shared > cardinality(copied) or terms && subject
+    order by 2 * shared > cardinality(copied) and terms && own desc, terms && subject desc, shared desc, cardinality(terms), place limit 1;
     if output ->> 'verdict' = 'both_true' or old.seq is null or not (own && _terms_of(old.text, stemmer)
         or not own && _terms_of_records(candidates, stemmer) and (own || _without(_terms_of(output ->> 'new_is_about', stemmer), framing))
             && _terms_of(old.text || ' ' || (output ->> 'old_is_about'), stemmer))
