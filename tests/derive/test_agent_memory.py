@@ -393,8 +393,15 @@ def test_what_the_model_called_chitchat_is_not_a_rule_too(workspace, server, ent
     assert (texts(workspace, "memories", entity), len(server.chat_requests)) == ([], 1)
 
 
-@pytest.mark.parametrize("takes_it_in", [True, False])
-def test_a_summary_does_not_outlive_the_claim_that_was_replaced(workspace, server, entity, takes_it_in):
+@pytest.mark.parametrize(
+    ("new", "takes_it_in"),
+    [
+        ("Bill clients in euros", True),
+        ("Bill clients in euros", False),
+        ("Stop billing clients in francs", False),
+    ],
+)
+def test_a_summary_does_not_outlive_the_claim_that_was_replaced(workspace, server, entity, new, takes_it_in):
     def copying_old_summaries(request):
         if "<new_messages" in request.prompt or takes_it_in:
             return every_layer(request)
@@ -403,11 +410,11 @@ def test_a_summary_does_not_outlive_the_claim_that_was_replaced(workspace, serve
         )
 
     server.chat, server.reconcile = copying_old_summaries, replace_nearest
-    for text in ("Bill clients in francs", "Bill clients in euros"):
+    for text in ("Bill clients in francs", new):
         say(workspace, entity, text)
         think(workspace, server)
     for collection in ("memories", "scenes", "persona"):
-        assert texts(workspace, collection, entity) == ["Bill clients in euros"]
+        assert texts(workspace, collection, entity) == [new]
     scene_calls = sum("<new_memories" in request.prompt for request in server.chat_requests)
     assert scene_calls == (2 if takes_it_in else 3)
 

@@ -54,7 +54,8 @@ begin
                 select seq from _records where superseded_by = claim.id and ended_by is null
                     and claim.key is null and claim.derived_by is not null and claim.is_current offset 0) as replaced,
             lateral (
-                select stemmer, _without(old, new) as untrue, _without(new, old) as news
+                -- A denial has all the words of what it denies.
+                select stemmer, coalesce(nullif(_without(old, new), '{}'), old) as untrue, _without(new, old) as news
                 from _stemmer(claim.entity) as stemmer, _record_terms(replaced.seq, stemmer) as old, _record_terms(claim.seq, stemmer) as new
                 offset 0) as change,
             unnest(_with_dependents(array[replaced.seq], false)) as resting (seq), _record_at(resting.seq) as summary
