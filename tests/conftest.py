@@ -1,3 +1,5 @@
+import atexit
+import gc
 import os
 from uuid import uuid4
 
@@ -5,6 +7,10 @@ import pytest
 
 from tests.support.databases import Workspace, database_on, throwaway_server
 from tests.support.model_server import ModelServer
+
+# With litellm and the agent frameworks loaded, the default spends a tenth of the run on collecting.
+gc.set_threshold(100_000, 20, 100)
+atexit.register(gc.freeze)
 
 # A developer's own database, models and keys must not reach the tests.
 for name in ("DATABASE_URL", "OPENAI_API_KEY", "LLM_FAKE"):
@@ -19,9 +25,21 @@ os.environ.update(
 os.environ.update(PYDANTIC_AI_NO_VERSION_CHECK="1", PYDANTIC_AI_NO_BANNER="1", DO_NOT_TRACK="1")
 
 
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, as tests spend part of their time waiting for workers and servers."""
+    return (os.cpu_count() or 1) + 1
+
+
 @pytest.fixture(scope="session")
 def postgres():
-    with throwaway_server() as url:
+    # Nothing has to outlive a crash of this one. The tests of crashes and replicas have their own.
+    unlogged = {
+        "wal_level": "minimal",
+        "max_wal_senders": 0,
+        "full_page_writes": "off",
+        "wal_init_zero": "off",
+    }
+    with throwaway_server(**unlogged) as url:
         yield url
 
 
