@@ -25,11 +25,6 @@ os.environ.update(
 os.environ.update(PYDANTIC_AI_NO_VERSION_CHECK="1", PYDANTIC_AI_NO_BANNER="1", DO_NOT_TRACK="1")
 
 
-def pytest_xdist_auto_num_workers():
-    """One more than the cores, as tests spend part of their time waiting for workers and servers."""
-    return (os.cpu_count() or 1) + 1
-
-
 @pytest.fixture(scope="session")
 def postgres():
     # Nothing has to outlive a crash of this one. The tests of crashes and replicas have their own.

@@ -1,5 +1,5 @@
 -- A feature joins in on an occasion by having a function with that occasion's prefix: _tick_*, _published_*,
--- _reindex_*, or _erase_*(entities, ids).
+-- _reindex_*, _after_reading_*(entity, inputs) or _erase_*(entities, ids).
 
 -- In name order.
 create or replace function _hooks(prefix text, argument_count integer default 0) returns setof regproc

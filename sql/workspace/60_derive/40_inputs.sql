@@ -99,8 +99,8 @@ end $$;
 
 create or replace function _inputs_done(run _runs, job _jobs) returns void language plpgsql as $$
 declare
-    -- A revision's outputs are taken as they are, or a model that cannot do better would be asked for ever.
-    stale constant bigint[] := case when _has_revision(run.name, run.entity) then '{}' else _summaries_left_behind(run.input_seqs) end;
+    is_revision constant boolean := _has_revision(run.name, run.entity);
+    hook regproc;
 begin
     if run.stopped_at_char is null then
         delete from _pending where name = run.name and entity = run.entity and record_seq = any (run.input_seqs);
@@ -110,11 +110,10 @@ begin
     end if;
     insert into _progress as p values (run.entity, run.name, clock_timestamp(), (select max(seq) from unnest(run.input_seqs) as seq))
     on conflict (entity, name) do update set last_run_at = excluded.last_run_at, high_seq = greatest(p.high_seq, excluded.high_seq);
-    if stale <> '{}' then
-        perform _withdraw('{}', stale);
-        -- Shown the old text, the model would copy it again.
-        delete from _to_revise where entity = run.entity and causes = stale;
-    end if;
+    -- A revision's outputs are taken as they are, or a model that cannot do better would be asked for ever.
+    for hook in select _hooks('_after_reading_', 2) where not is_revision loop
+        execute format('select %s($1, $2)', hook) using run.entity, run.input_seqs;
+    end loop;
     perform _queue_the_rest(job);
     perform _finish_job(job.id, job.token);
 end $$;
