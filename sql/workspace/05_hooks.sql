@@ -20,3 +20,13 @@ begin
         execute format('select %s()', hook);
     end loop;
 end $$;
+
+create or replace function _run_hooks(prefix text, whose anyelement, which anycompatible) returns void
+language plpgsql as $$
+declare
+    hook regproc;
+begin
+    for hook in select _hooks(prefix, 2) loop
+        execute format('select %s($1, $2)', hook) using whose, which;
+    end loop;
+end $$;

@@ -100,7 +100,6 @@ end $$;
 create or replace function _inputs_done(run _runs, job _jobs) returns void language plpgsql as $$
 declare
     is_revision constant boolean := _has_revision(run.name, run.entity);
-    hook regproc;
 begin
     if run.stopped_at_char is null then
         delete from _pending where name = run.name and entity = run.entity and record_seq = any (run.input_seqs);
@@ -111,9 +110,9 @@ begin
     insert into _progress as p values (run.entity, run.name, clock_timestamp(), (select max(seq) from unnest(run.input_seqs) as seq))
     on conflict (entity, name) do update set last_run_at = excluded.last_run_at, high_seq = greatest(p.high_seq, excluded.high_seq);
     -- A revision's outputs are taken as they are, or a model that cannot do better would be asked for ever.
-    for hook in select _hooks('_after_reading_', 2) where not is_revision loop
-        execute format('select %s($1, $2)', hook) using run.entity, run.input_seqs;
-    end loop;
+    if not is_revision then
+        perform _run_hooks('_after_reading_', run.entity, run.input_seqs);
+    end if;
     perform _queue_the_rest(job);
     perform _finish_job(job.id, job.token);
 end $$;

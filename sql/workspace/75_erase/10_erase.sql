@@ -135,7 +135,6 @@ declare
     entities text[];
     ids uuid[];
     collections text[];
-    cleanup regproc;
     erasure uuid;
     -- What rests on a shared entity goes from those that read it too.
     hold constant text[] := _release_hold();
@@ -150,9 +149,7 @@ begin
     delete from _citations where cited_seq = any (seqs);
     -- One statement, so that the triggers which rebuild links and indexes see only what is left.
     delete from _records where seq = any (seqs);
-    for cleanup in select _hooks('_erase_', 2) loop
-        execute format('select %s($1, $2)', cleanup) using entities || whole, ids;
-    end loop;
+    perform _run_hooks('_erase_', entities || whole, ids);
     perform _revive(revived);
     perform _withdraw('{}', _without(quoting, seqs));
     perform _refresh_at_commit(collections, _drop_emptied_entities(
