@@ -78,7 +78,7 @@ def test_a_page_is_replaced_only_by_one_who_has_read_it(brain):
         )
     assert "no page" in refusal(brain, "write_page", name="omar", body="x", revision=3)
     assert "section" in refusal(brain, "write_page", name="maya#Facts", body="x", revision=2)
-    assert call(brain, "write_page", name="Issue #12", body="x")[0]["key"] == "Issue #12"
+    assert call(brain, "write_page", name="Room #12", body="x")[0]["key"] == "Room #12"
     assert "file's name" in refusal(brain, "write_page", name="../omar", body="x")
 
 

@@ -26,7 +26,7 @@ language sql stable as $$
     select coalesce(named, _only_entity(array(select name from _definitions where kind = 'collection' and spec -> 'markdown' = 'true')))
 $$;
 
--- The parts of [[name#heading|label]], with or without its brackets. `C# notes` and `Issue #12` have no heading.
+-- The parts of [[name#heading|label]], with or without its brackets. `C# notes` and `Room #12` have no heading.
 create or replace function _parts_of_name(written text, out name text, out heading text)
 language plpgsql immutable as $$
 begin
