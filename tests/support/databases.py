@@ -44,8 +44,9 @@ def database_on(server, name=None):
     finally:
         with psycopg.connect(server, autocommit=True) as admin:
             admin.execute(f"drop database {name} with (force)")
+            # Newest first: a role cannot go while a grant stands that it made between later ones.
             for (role,) in admin.execute(
-                "select rolname from pg_roles where starts_with(rolname, %s)", [name]
+                "select rolname from pg_roles where starts_with(rolname, %s) order by oid desc", [name]
             ):
                 admin.execute(f'drop role "{role}"')
 
