@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture(scope="module")
+def ws(publish):
+    return publish("agent_memory")
