@@ -15,7 +15,7 @@ from memseek.worker.providers import (
     address_of,
     catalog_arguments,
     follows_openai_targets,
-    is_openai,
+    goes_to_operator,
     operator_arguments,
     with_access,
 )
@@ -55,13 +55,12 @@ async def ask_model(request: Mapping[str, Any], settings: Settings) -> tuple[Jso
 
 def _choose(request: Mapping[str, Any], target: str | None, settings: Settings) -> tuple[Json, Json]:
     """litellm's arguments for `provider:model` or for the operator's model, and how that provider is asked."""
-    if target is not None:
+    if target and not goes_to_operator(target, request["providers"], follows_openai_targets(settings)):
         name, _, model = target.partition(":")
         declared = request["providers"].get(name, {})
         if declared.get("adapter") == "fake":
             raise JobDeferredError("no_model", _NO_MODEL)
-        if not is_openai(name, declared) or follows_openai_targets(settings):
-            return catalog_arguments(name, model, declared, settings), declared
+        return catalog_arguments(name, model, declared, settings), declared
     if not (arguments := operator_arguments(settings)):
         raise JobDeferredError("no_model", _NO_MODEL)
     return arguments, {"json_capability": settings.model_json}

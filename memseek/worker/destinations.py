@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from memseek.catalog.models.providers import LOCAL_PROVIDER, OPENAI_PROVIDER
 from memseek.sdk.operation import Json
 from memseek.settings import Settings
-from memseek.worker.providers import address_of, follows_openai_targets, is_openai
+from memseek.worker.providers import address_of, follows_openai_targets, goes_to_operator, is_openai
 
 _CHAT_OFF = "none (LLM_FAKE is set)"
 
@@ -41,8 +41,7 @@ def _chat_models(routing: Mapping[str, Any], models: Mapping[str, Any]) -> Itera
     for alias in models["aliases"].values():
         for target in alias["targets"] or [""]:
             provider, _, model = target.partition(":")
-            at_openai = is_openai(provider, models["providers"].get(provider, {}))
-            is_operators = not target or (at_openai and not routing["follows_openai_targets"])
+            is_operators = goes_to_operator(target, models["providers"], routing["follows_openai_targets"])
             if name := routing["model"] if is_operators else _named(provider, model, routing, models):
                 yield name
 

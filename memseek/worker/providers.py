@@ -44,6 +44,15 @@ def follows_openai_targets(settings: Settings) -> bool:
     return bool(settings.variables.get(_OPENAI_KEY)) and not chose_another
 
 
+def goes_to_operator(target: str | None, providers: Mapping[str, Any], follows_openai: bool) -> bool:
+    """Whether a catalog's `provider:model`, or the lack of one, means MEMSEEK_MODEL."""
+    if not target:
+        return True
+    name = target.partition(":")[0]
+    declared = providers.get(name, {})
+    return declared.get("adapter") != "fake" and is_openai(name, declared) and not follows_openai
+
+
 def operator_arguments(settings: Settings) -> Json | None:
     """For MEMSEEK_MODEL, if there is one."""
     if not settings.model:
