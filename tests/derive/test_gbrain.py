@@ -90,6 +90,23 @@ def test_a_pattern_needs_two_records(workspace, server, entity):
     assert workspace.column("select text from patterns where entity = %s", entity) == []
 
 
+@pytest.mark.parametrize("key", ["people/maya", "companies/acme"])
+def test_forgetting_a_page_reports_what_rested_on_its_links(workspace, server, entity, key):
+    pages = {
+        "people/maya": page(workspace, entity, "people/maya", MAYA),
+        "people/lu": page(workspace, entity, "people/lu", MAYA.replace("Maya", "Lu")),
+        "companies/acme": page(workspace, entity, "companies/acme", "A company. " * 30),
+    }
+    server.chat = dream
+    think(workspace, server)
+    pattern = workspace.value("select id::text from patterns where entity = %s", entity)
+
+    for dry_run in (True, False):
+        report = workspace.value("select api_forget(%s, %s)", pages[key], dry_run)
+        assert [record["id"] for record in report["withdrawn"]] == [pattern]
+        assert workspace.value("select count(*) from patterns where entity = %s", entity) == dry_run
+
+
 def test_enrichment_gives_way_to_an_edit_made_meanwhile(workspace, server, entity):
     page(workspace, entity, "companies/acme", "A company.")
     transcript(workspace, entity, "Acme builds rockets.")

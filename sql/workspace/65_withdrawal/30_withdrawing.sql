@@ -1,5 +1,12 @@
 -- What follows when a record ends: what was derived from it is withdrawn in the same transaction.
 
+-- For the report of a decision, if one is being made. Its consequences come about in triggers, which return nothing.
+create or replace function _note_gone(seqs bigint[]) returns void
+language sql as $$
+    select set_config('memseek.gone', (noted::bigint[] || seqs)::text, true)
+    from current_setting('memseek.gone', true) as noted where noted <> ''
+$$;
+
 -- Keeps derivations from drawing these claims again, and prompts from showing their turns. Returns the answers,
 -- summaries and snapshots that quote those turns; other claims drawn from them stand.
 create or replace function _strike(claims bigint[]) returns bigint[]
@@ -20,6 +27,7 @@ begin
     end if;
     turns := turns || _echoes_of(claims);
     update _records set withheld = true where seq = any (turns) and not withheld;
+    perform _note_gone(turns);
     return array(
         select r.seq from _citations c, _record_at(c.record_seq) as r
         where c.cited_seq = any (turns) and _follows(r, false) and r.collection not in (select collection from _claiming_derivations));
@@ -45,6 +53,7 @@ begin
     update _records set withheld = true
     where seq = any (reached) and key is not null and derived_by is not null and valid_until is not null and not withheld;
     perform _retire(lost, null, clock_timestamp(), 'evidence');
+    perform _note_gone(lost);
     perform _queue_revisions(lost, first, reached, revived, erasing => false);
     perform _revive(revived);
 end $$;

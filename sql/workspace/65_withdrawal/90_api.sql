@@ -1,21 +1,12 @@
 -- Correcting and forgetting, with a report of what went along.
 
--- What a decision about this record could withdraw or withhold.
-create or replace function _at_stake(id uuid) returns bigint[]
-language plpgsql stable as $$
-declare
-    named constant bigint[] := array[(_record(id)).seq];
-begin
-    return _without(_unended_among(_reached_from(named, false, _with_replaced(named))) || _turns_behind(named) || _echoes_of(named), named);
-end $$;
-
-create or replace function _report_of(at_stake bigint[]) returns jsonb
+create or replace function _report_of(gone bigint[]) returns jsonb
 language sql stable as $$
     select jsonb_build_object(
         'withdrawn', coalesce(jsonb_agg(jsonb_build_object('id', r.id, 'collection', r.collection, 'key', r.key) order by r.seq)
-            filter (where r.ended_by = 'evidence' and not r.tombstone), '[]'),
+            filter (where r.ended_by = 'evidence' and not r.tombstone and _follows(r, false)), '[]'),
         'withheld', coalesce(jsonb_agg(r.id order by r.seq) filter (where r.withheld), '[]'))
-    from unnest(at_stake) as given (seq), _record_at(given.seq) as r where _may_read(r.entity)
+    from unnest(gone) as given (seq), _record_at(given.seq) as r where _may_read(r.entity)
 $$;
 
 -- A dry run does it all and then undoes it, so that its report cannot differ from the real one's. It also has
@@ -24,15 +15,17 @@ create or replace function _decide(id uuid, forgetting boolean, text text, conte
 language plpgsql as $$
 declare
     most_listed constant integer := 100;
-    at_stake constant bigint[] := _at_stake(id);
+    named constant bigint[] := array[(_record(id)).seq];
     report jsonb := jsonb_build_object('id', id);
 begin
+    perform set_config('memseek.gone', '{}', true);
     if forgetting then
         perform forget(id);
     else
         report := jsonb_build_object('id', correct(id, text, content), 'replaced_id', id);
     end if;
-    report := report || _report_of(at_stake);
+    report := report || _report_of(_without(current_setting('memseek.gone')::bigint[], named));
+    perform set_config('memseek.gone', '', true);
     if dry_run is not false then
         raise sqlstate 'MSDRY';
     end if;
