@@ -68,14 +68,13 @@ def _stored(name: str, kind: FieldType | None) -> Value:
 
 def _view(collection: Collection, columns: list[_Column], split: list[Value]) -> SqlObject:
     view = identifier(collection.name)
-    query = (
-        exp.select(*(exp.alias_(column.value, column.name, quoted=True) for column in columns))
-        .from_("_shown_records")
-        .where(exp.column("collection").eq(exp.Literal.string(collection.name)), exp.column("is_current"))
-    )
+    conditions = [exp.column("collection").eq(exp.Literal.string(collection.name)), exp.column("is_current")]
     for name, schema in collection.properties.items():
         if Value.of(("content", name), field_type(schema)) in split:
-            query = query.where(exp.var(f"memseek.short_or_long({_stored(name, 'string').text()})"))
+            conditions.append(exp.var(f"memseek.short_or_long({_stored(name, 'string').text()})"))
+    # Left to itself, sqlglot copies the whole tree at each step, which is most of the time of compiling.
+    selected = (exp.alias_(column.value, column.name, quoted=True, copy=False) for column in columns)
+    query = exp.select(*selected).from_("_shown_records", copy=False).where(*conditions, copy=False)
     layout = {
         "collection": collection.name,
         "version": collection.version,
@@ -84,7 +83,7 @@ def _view(collection: Collection, columns: list[_Column], split: list[Value]) ->
         "fields": {column.name: column.field for column in columns if column.field},
     }
     statements = (
-        f"create or replace view {view} as\n{query.sql(DIALECT, pretty=True, normalize_functions=False)}",
+        f"create or replace view {view} as\n{query.sql(DIALECT, copy=False, pretty=True, normalize_functions=False)}",
         f"create or replace trigger stage_row instead of insert or update or delete on {view}\n"
         f"for each row execute function _stage_row({literal(json.dumps(layout, ensure_ascii=False))})",
         f"create or replace trigger ingest_staged after insert or update or delete on {view}\n"

@@ -61,7 +61,8 @@ begin
             from memseek.workspaces w join pg_namespace n on n.nspname = w.name
             where w.name = workspace
         ), routine as (
-            select p.oid, p.proname, case p.provolatile when 'v' then s.writer_role else s.reader_role end as grantee
+            select p.oid, p.proname, p.proowner, coalesce(p.proacl, acldefault('f', p.proowner)) as granted,
+                case p.provolatile when 'v' then s.writer_role else s.reader_role end as grantee
             from space s join pg_proc p on p.pronamespace = s.oid
             where pg_has_role(p.proowner, 'usage')
         ), relation as (
@@ -70,10 +71,11 @@ begin
             where c.relkind in ('v', 'm') and c.relname !~ '^_' and pg_has_role(c.relowner, 'usage')
         )
         select format('revoke execute on routine %s from public', string_agg(oid::regprocedure::text, ', '))
-        from routine where has_function_privilege('public', oid, 'execute') having count(*) > 0
+        from routine where granted @> makeaclitem(0, proowner, 'execute', false) having count(*) > 0
         union all
         select format('grant execute on routine %s to %I', string_agg(oid::regprocedure::text, ', '), grantee)
-        from routine where proname !~ '^_' and grantee is not null group by grantee
+        from routine
+        where proname !~ '^_' and not granted @> makeaclitem(to_regrole(quote_ident(grantee)), proowner, 'execute', false) group by grantee
         union all
         select format('grant select on %s to %I', oid::regclass, reader_role)
         from relation where not has_table_privilege(reader_role, oid, 'select')

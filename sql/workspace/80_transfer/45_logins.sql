@@ -41,7 +41,7 @@ begin
         union all
         select format('grant execute on routine %s to %I', oid::regprocedure, grantee)
         from pg_proc, lateral (select case provolatile when 'v' then writer else reader end) as duty (grantee)
-        where pronamespace = quote_ident(current_schema())::regnamespace and proname = any (ours) and proname !~ '^_'
+        where any_held and pronamespace = quote_ident(current_schema())::regnamespace and proname = any (ours) and proname !~ '^_'
             and not has_function_privilege(grantee, oid, 'execute')
     loop
         execute statement;
