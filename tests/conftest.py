@@ -12,6 +12,9 @@ from tests.support.model_server import ModelServer
 gc.set_threshold(100_000, 20, 100)
 atexit.register(gc.freeze)
 
+# The servers and processes that tests start are short-lived, and would spend a twentieth of the run on page faults.
+os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4000000")
+
 # A developer's own database, models and keys must not reach the tests.
 for name in ("DATABASE_URL", "OPENAI_API_KEY", "LLM_FAKE"):
     os.environ[name] = ""

@@ -8,7 +8,7 @@ import secrets
 import socket
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from datetime import timedelta
 from typing import Any
 
@@ -17,7 +17,7 @@ import psycopg
 from memseek.database.release import RELEASE, SHARED_SCHEMA
 from memseek.errors import MemseekError
 from memseek.settings import Settings
-from memseek.worker.connections import WorkspaceCalls, create_pool, is_behind_pooler, is_passing
+from memseek.worker.connections import Pool, WorkspaceCalls, create_pool, is_behind_pooler, is_passing
 from memseek.worker.destinations import destinations, routing
 from memseek.worker.handlers import handlers_for
 from memseek.worker.job import Handler
@@ -41,15 +41,16 @@ async def run_worker(
     handlers: Sequence[Handler] | None = None,
     grace_seconds: float = 5,
     lag_seconds: float = 0,
+    pool: Pool | None = None,
 ) -> int:
     """Serve `workspace`, or every workspace, and return the number of jobs that ran to their end.
 
     It returns when `stop` is set, when `limit` jobs have been tried, or with `drain` once nothing that it
     can do is left. Jobs that are running then have `grace_seconds` to end. Work that a write announces
-    is taken up `lag_seconds` later.
+    is taken up `lag_seconds` later. A `pool` from `create_pool` is left open, and so keeps its plans for another run.
     """
     settings = settings or Settings()
-    async with await create_pool(url) as pool:
+    async with nullcontext(pool) if pool else await create_pool(url) as pool:
         claimant = Claimant(
             name=f"{socket.gethostname()}:{os.getpid()}:{secrets.token_hex(2)}@{RELEASE}",
             pool=pool,

@@ -5,11 +5,15 @@ import os
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 
 from memseek.settings import Settings
+from memseek.threads import in_daemon_thread
+from memseek.worker.connections import create_pool
 from memseek.worker.loop import run_worker
+
+_pools = {}
 
 
 def drain(workspace, *, limit=None, handlers=None, **settings):
@@ -17,17 +21,36 @@ def drain(workspace, *, limit=None, handlers=None, **settings):
 
     Only the records' own words get vectors, unless `vocabulary_size` asks for more.
     """
-    work = run_worker(
-        workspace.url,
-        workspace=workspace.name,
-        drain=True,
-        limit=limit,
-        handlers=handlers,
-        settings=Settings(**{"vocabulary_size": 0, "model": None, **settings}),
-    )
-    # In a thread of its own, so that async tests can call this too.
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(asyncio.run, work).result()
+    settings = Settings(**{"vocabulary_size": 0, "model": None, **settings})
+
+    async def work():
+        pool = await _pool_for(workspace.url)
+        options = {"limit": limit, "handlers": handlers, "settings": settings, "pool": pool}
+        return await run_worker(workspace.url, workspace=workspace.name, drain=True, **options)
+
+    running = asyncio.run_coroutine_threadsafe(work(), _loop())
+    try:
+        return running.result()
+    finally:
+        running.cancel()
+
+
+@cache
+def _loop():
+    """In a thread of its own, so that async tests can drain too."""
+    loop = asyncio.new_event_loop()
+    in_daemon_thread(loop.run_forever)
+    return loop
+
+
+async def _pool_for(url):
+    """The last database's is kept, since a new connection spends longer on its plans than on a test's jobs."""
+    if url not in _pools:
+        while _pools:
+            await _pools.popitem()[1].close()
+        _pools[url] = await create_pool(url)
+        await _pools[url].open()
+    return _pools[url]
 
 
 def start_worker(url, *arguments, log=subprocess.DEVNULL, **settings):
