@@ -1,6 +1,7 @@
 """Running the real worker inside a test, or beside it."""
 
 import asyncio
+import atexit
 import os
 import subprocess
 import sys
@@ -38,16 +39,30 @@ def drain(workspace, *, limit=None, handlers=None, **settings):
 @cache
 def _loop():
     """In a thread of its own, so that async tests can drain too."""
-    loop = asyncio.new_event_loop()
-    in_daemon_thread(loop.run_forever)
+    loop, stop = asyncio.new_event_loop(), asyncio.Event()
+
+    async def until_exit():
+        await stop.wait()
+        await _close_pools()
+
+    def serve():
+        with asyncio.Runner(loop_factory=lambda: loop) as runner:
+            runner.run(until_exit())
+
+    atexit.register(in_daemon_thread(serve).result)
+    atexit.register(loop.call_soon_threadsafe, stop.set)
     return loop
+
+
+async def _close_pools():
+    while _pools:
+        await _pools.popitem()[1].close()
 
 
 async def _pool_for(url):
     """The last database's is kept, since a new connection spends longer on its plans than on a test's jobs."""
     if url not in _pools:
-        while _pools:
-            await _pools.popitem()[1].close()
+        await _close_pools()
         _pools[url] = await create_pool(url)
         await _pools[url].open()
     return _pools[url]
