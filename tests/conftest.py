@@ -28,6 +28,11 @@ os.environ.update(
 os.environ.update(PYDANTIC_AI_NO_VERSION_CHECK="1", PYDANTIC_AI_NO_BANNER="1", DO_NOT_TRACK="1")
 
 
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since tests of leases and pauses mostly wait."""
+    return os.cpu_count() + 1
+
+
 @pytest.fixture(scope="session")
 def postgres():
     # Nothing has to outlive a crash of this one. The tests of crashes and replicas have their own.
