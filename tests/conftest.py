@@ -12,9 +12,6 @@ from tests.support.model_server import ModelServer
 gc.set_threshold(100_000, 20, 100)
 atexit.register(gc.freeze)
 
-# The servers and processes that tests start are short-lived, and would spend a twentieth of the run on page faults.
-os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4000000")
-
 # A developer's own database, models and keys must not reach the tests.
 for name in ("DATABASE_URL", "OPENAI_API_KEY", "LLM_FAKE"):
     os.environ[name] = ""
@@ -26,11 +23,6 @@ os.environ.update(
     LANGSMITH_TRACING="false", OPENAI_AGENTS_DISABLE_TRACING="1", FASTMCP_CHECK_FOR_UPDATES="off"
 )
 os.environ.update(PYDANTIC_AI_NO_VERSION_CHECK="1", PYDANTIC_AI_NO_BANNER="1", DO_NOT_TRACK="1")
-
-
-def pytest_xdist_auto_num_workers():
-    """One more than there are cores, since tests of leases and pauses mostly wait."""
-    return os.cpu_count() + 1
 
 
 @pytest.fixture(scope="session")

@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import importlib
 import logging
 import os
 import warnings
@@ -16,8 +17,7 @@ def _import_litellm() -> ModuleType:
     os.environ.update(
         LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_OFFLINE_MODE="true", LITELLM_MODE="PRODUCTION"
     )
-    import litellm
-
+    litellm = importlib.import_module("litellm")
     vars(litellm).update(telemetry=False, suppress_debug_info=True, turn_off_message_logging=True)
     # Its log lines quote prompts and replies.
     logging.getLogger("LiteLLM").disabled = True
