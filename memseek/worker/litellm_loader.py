@@ -17,6 +17,7 @@ def _import_litellm() -> ModuleType:
     os.environ.update(
         LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_OFFLINE_MODE="true", LITELLM_MODE="PRODUCTION"
     )
+    # By name, so that mypy does not read all of it for types that nothing here uses.
     litellm = importlib.import_module("litellm")
     vars(litellm).update(telemetry=False, suppress_debug_info=True, turn_off_message_logging=True)
     # Its log lines quote prompts and replies.
